@@ -1,0 +1,11 @@
+"""Templates: curves, poses, deformation bases and rasterising."""
+
+from tracker.shapes.basis import Basis
+from tracker.shapes.curves import Box, Curves
+from tracker.shapes.pose import Pose
+from tracker.shapes.raster import Size, coverage, fill, oriented, trace
+from tracker.shapes.template import Template
+
+__all__ = [
+    "Basis", "Box", "Curves", "Pose", "Size", "Template", "coverage", "fill", "oriented", "trace",
+]  # fmt: skip

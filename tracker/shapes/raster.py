@@ -1,0 +1,130 @@
+"""From rings to pixels and back. Pixel `[row, column]` has its centre at `(column+.5, row+.5)`."""
+
+import numpy as np
+
+from tracker.jit import inline, kernel
+from tracker.shapes.curves import Curves
+
+Size = tuple[int, int]
+"""Width, height."""
+
+_SCANLINES = 4  # to a pixel, for coverage: finer steps than this do not show
+
+
+def fill(rings: Curves, size: Size) -> np.ndarray:
+    """A bool mask of the pixels whose centres lie inside the rings."""
+    mask = np.zeros(size[::-1], np.bool_)
+    if len(rings.points):
+        x, y, w, h = rings.box
+        left, top = max(int(x), 0), max(int(y), 0)
+        right, bottom = min(int(x + w) + 1, size[0]), min(int(y + h) + 1, size[1])
+        if left < right and top < bottom:
+            points = rings.points - (left, top)
+            inside = _winding(points, rings.starts, right - left, bottom - top, 1)
+            mask[top:bottom, left:right] = inside > 0.5
+    return mask
+
+
+def coverage(rings: Curves, size: Size) -> np.ndarray:
+    """The share of each pixel that lies inside the rings, as float32."""
+    return _winding(rings.points, rings.starts, size[0], size[1], _SCANLINES)
+
+
+def trace(field: np.ndarray, level: float = 0.5) -> Curves:
+    """The sub-pixel rings round the pixels above `level`; `fill(trace(mask))` is `mask` again."""
+    above = field > level
+    rows, columns = np.flatnonzero(above.any(axis=1)), np.flatnonzero(above.any(axis=0))
+    if not len(rows):
+        return Curves.of([])
+    left, top = max(columns[0] - 1, 0), max(rows[0] - 1, 0)
+    part = np.ascontiguousarray(field[top : rows[-1] + 2, left : columns[-1] + 2], np.float32)
+    points, starts = _trace(part, np.float32(level))
+    return Curves(points + (left, top), starts, np.ones(len(starts) - 1, np.bool_))
+
+
+def oriented(rings: Curves) -> Curves:
+    """Rings given in any direction, turned so that every second level of nesting is a hole."""
+    from matplotlib.path import Path  # slow to import, and only several rings need it
+
+    pieces, areas = rings.pieces, rings.areas
+    turned = []
+    for i, piece in enumerate(pieces):
+        larger = (other for j, other in enumerate(pieces) if abs(areas[j]) > abs(areas[i]))
+        depth = sum(Path(other).contains_points(piece).mean() > 0.9 for other in larger)
+        turned.append(piece if (areas[i] > 0) == (depth % 2 == 0) else piece[::-1])
+    return Curves.of(turned)
+
+
+@kernel
+def _winding(
+    points: np.ndarray, starts: np.ndarray, width: int, height: int, scanlines: int
+) -> np.ndarray:
+    """Note where each edge crosses each scanline, then sum the crossings along the rows."""
+    steps = np.zeros((height, width + 2), np.float32)
+    for piece in range(len(starts) - 1):
+        j = starts[piece + 1] - 1
+        for i in range(starts[piece], starts[piece + 1]):
+            x0, y0 = points[j, 0], points[j, 1] * scanlines - 0.5
+            x1, y1 = points[i, 0], points[i, 1] * scanlines - 0.5
+            j = i
+            sign = (1.0 if y1 < y0 else -1.0) / scanlines
+            low = int(np.ceil(max(min(y0, y1), 0.0)))
+            high = int(np.ceil(min(max(y0, y1), height * scanlines)))
+            for line in range(max(low, 0), min(high, height * scanlines)):
+                x = x0 + (line - y0) * (x1 - x0) / (y1 - y0)
+                if scanlines == 1:
+                    x = np.ceil(x - 0.5)
+                x = min(x, width) if x > 0 else 0.0
+                column, row = int(x), line // scanlines
+                steps[row, column] += sign * (column + 1 - x)
+                steps[row, column + 1] += sign * (x - column)
+    inside = np.empty((height, width), np.float32)
+    for row in range(height):
+        total = np.float32(0)
+        for column in range(width):
+            total += steps[row, column]
+            inside[row, column] = min(max(total, np.float32(0)), np.float32(1))
+    return inside
+
+
+@inline
+def _above(field: np.ndarray, level: float, x: int, y: int) -> bool:
+    return 0 <= x < field.shape[1] and 0 <= y < field.shape[0] and field[y, x] > level
+
+
+@kernel
+def _trace(field: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """Walk the cracks between inside and outside pixels, with the inside on the right."""
+    height, width = field.shape
+    cracks = 2 * (width + height)
+    for y in range(height):
+        for x in range(width):
+            inside = field[y, x] > level
+            cracks += inside != (field[y, max(x - 1, 0)] > level)
+            cracks += inside != (field[max(y - 1, 0), x] > level)
+    points = np.empty((cracks, 2))
+    starts = np.zeros(cracks // 4 + 2, np.int64)
+    seen = np.zeros((height, width), np.bool_)  # top cracks only: every ring has one
+    count = rings = 0
+    for row in range(height):
+        for column in range(width):
+            if not field[row, column] > level or (row > 0 and field[row - 1, column] > level):
+                continue
+            x, y, dx, dy = column, row, 1, 0
+            while not (dx == 1 and seen[y, x]):
+                seen[y, x] |= dx == 1
+                t = 0.5  # at the picture's edge, the ring follows the edge
+                if 0 <= x + dy < width and 0 <= y - dx < height:
+                    t = (field[y, x] - level) / (field[y, x] - field[y - dx, x + dy])
+                points[count, 0], points[count, 1] = x + 0.5 + t * dy, y + 0.5 - t * dx
+                count += 1
+                if _above(field, level, x + dx + dy, y + dy - dx):
+                    x, y, dx, dy = x + dx + dy, y + dy - dx, dy, -dx
+                elif _above(field, level, x + dx, y + dy):
+                    x, y = x + dx, y + dy
+                else:
+                    dx, dy = -dy, dx
+            if count > starts[rings]:
+                rings += 1
+                starts[rings] = count
+    return points[:count], starts[: rings + 1]

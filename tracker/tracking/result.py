@@ -1,0 +1,67 @@
+"""What the tracker says about one object in one frame."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+
+from tracker.shapes import Box, Curves, Size, fill
+
+
+class State(StrEnum):
+    TRACKED = "tracked"
+    OCCLUDED = "occluded"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Result:
+    """An outline is the visible part. A fully hidden object has only a predicted box, and a lost
+    one has no geometry at all."""
+
+    object: int
+    state: State
+    confidence: float
+    size: Size
+    """The frame's width and height."""
+    curves: Curves = field(default_factory=lambda: Curves.of([]), repr=False)
+    """The outline: clockwise rings, with anticlockwise holes."""
+    predicted: Box | None = None
+    """Where a fully hidden object is thought to be."""
+    refound: bool = False
+    """Whether this is the first frame after a loss, which is worth a look."""
+    name: str = ""
+    label: str = ""
+
+    @property
+    def outlines(self) -> tuple[np.ndarray, ...]:
+        """One (N, 2) array of `(x, y)` points for each piece and hole."""
+        return self.curves.pieces
+
+    @property
+    def box(self) -> Box | None:
+        return self.curves.box if len(self.curves) else self.predicted
+
+    @property
+    def centroid(self) -> tuple[float, float] | None:
+        return self.curves.centroid if len(self.curves) else None
+
+    @property
+    def area(self) -> float:
+        return float(self.curves.areas.sum())
+
+    def mask(self) -> np.ndarray:
+        """A bool array of the frame's size."""
+        return fill(self.curves, self.size)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Panels:
+    """The fused potential and its factors in the object's window: float32 images, 0 to 1."""
+
+    gradient: np.ndarray
+    motion: np.ndarray
+    colour: np.ndarray
+    product: np.ndarray
+    curves: Curves
+    """The outline in the panels' own pixels."""
