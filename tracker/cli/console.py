@@ -1,0 +1,53 @@
+"""What commands say while they work. It all goes to standard error, and is never read as markup."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+Advance = Callable[[int, int | None], None]
+"""Takes how many are done, and the total if it is known."""
+
+
+def say(message: str) -> None:
+    """One line: a notice or the summary."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """`1 frame`, `1,200 frames`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def announce_compilation() -> None:
+    """Explain the wait on the very first run."""
+    from tracker.tracking import is_compiled
+
+    if not is_compiled():
+        say("First run: compiling the tracker. Later runs start at once.")
+
+
+@contextmanager
+def progress(description: str, unit: str = "frames") -> Iterator[Advance]:
+    """A bar that is drawn on a terminal only, and gone afterwards. `say` prints above it."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+
+    from rich import progress as columns
+    from rich.console import Console
+
+    bar = columns.Progress(
+        columns.TextColumn("{task.description}", markup=False),
+        columns.BarColumn(),
+        columns.MofNCompleteColumn(),
+        columns.TextColumn(unit),
+        columns.TimeRemainingColumn(),
+        console=Console(stderr=True, highlight=False),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    )
+    with bar:
+        task = bar.add_task(description, total=None)
+        # A video's header may count too few frames.
+        yield lambda done, total: bar.update(task, completed=done, total=total and max(total, done))

@@ -1,0 +1,50 @@
+"""Masks as DAVIS keeps them: a palette PNG a frame, whose index is the object."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.results.records import FrameResults
+from tracker.shapes import Size
+from tracker.tracking import Result
+
+MAX_ID = 255
+
+# The PASCAL VOC colours: an index's bits are dealt in turn to red, green and blue, highest first.
+_PALETTE = bytes(
+    sum((index >> 3 * place + channel & 1) << 7 - place for place in range(3))
+    for index in range(256)
+    for channel in range(3)
+)
+
+
+def label_image(results: Iterable[Result], size: Size) -> np.ndarray:
+    """A uint8 image of object ids, 0 elsewhere."""
+    labels = np.zeros(size[::-1], np.uint8)
+    for result in results:
+        if result.object > MAX_ID:
+            raise TrackerError(f"a mask cannot hold object {result.object}; use ids up to {MAX_ID}")
+        if len(result.curves):
+            np.copyto(labels, result.object, where=result.mask())
+    return labels
+
+
+def save_labels(labels: np.ndarray, path: Path) -> None:
+    from PIL import Image
+
+    image = Image.fromarray(labels)
+    image.putpalette(_PALETTE)
+    image.save(path, "PNG", compress_level=3)
+
+
+class MaskWriter:
+    """Writes `00000.png`, ... by source frame number, in any order."""
+
+    def __init__(self, folder: Path, size: Size) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder, self._size = folder, size
+
+    def write(self, results: FrameResults) -> None:
+        save_labels(label_image(results, self._size), self._folder / f"{results.frame:05d}.png")

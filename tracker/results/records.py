@@ -1,0 +1,89 @@
+"""The records of a result file, as Python values."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tracker.errors import TrackerError
+from tracker.parsing import Point, Scale
+from tracker.results.source import Source
+from tracker.shapes import Box, Curves
+from tracker.tracking import CUES, Result
+
+
+class FrameResults(list[Result]):
+    """The results of one frame, in order of object. An object known to be absent has none."""
+
+    __slots__ = ("frame", "time")
+
+    def __init__(self, frame: int, time: float | None, results: Iterable[Result] = ()) -> None:
+        super().__init__(results)
+        self.frame = frame
+        self.time = time
+        """Seconds from the source's first frame; None where it has no timing."""
+
+    def find(self, object: int) -> Result | None:
+        return next((result for result in self if result.object == object), None)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Keyframe:
+    """What a user said of one object in one frame. With no shape at all, it is absent from here
+    until its next keyframe."""
+
+    frame: int
+    object: int
+    outline: Curves | None = None
+    exact: bool = False
+    """Whether the outline is taken as it is; a mask is kept as an exact outline."""
+    box: Box | None = None
+    point: tuple[Point, ...] | None = None
+    template: str | None = None
+    """The template's file."""
+
+    @property
+    def absent(self) -> bool:
+        return all(shape is None for shape in (self.outline, self.box, self.point, self.template))
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """An object that is tracked."""
+
+    id: int
+    name: str = ""
+    label: str = ""
+    begin: int | None = None
+    """Its first frame, where that is not the run's."""
+    end: int | None = None
+    """Its last frame, where that is not the run's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """How a run was asked for."""
+
+    stiffness: float | None = None
+    cues: tuple[str, ...] = CUES
+    first: int = 0
+    last: int | None = None
+    """The last frame to track, included; None for the video's last."""
+    step: int | None = 1
+    """Frames between results; None for a live run, which skips frames as it must."""
+    smooth: float = 0
+    """The standard deviation of smoothing over time, in tracked frames."""
+    scale: Scale | None = None
+    fps: float | None = None
+    """The true rate of capture, which measurements use in place of the file's times."""
+
+    def __post_init__(self) -> None:
+        if self.fps is not None and not 0 < self.fps < math.inf:
+            raise TrackerError(f"--fps {self.fps} is not a rate; give frames a second, above 0")
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Header:
+    source: Source
+    options: Options = field(default_factory=Options)
+    objects: tuple[Subject, ...] = ()
+    keyframes: tuple[Keyframe, ...] = ()
