@@ -1,0 +1,125 @@
+"""Checking outputs before work starts, and writing them without risk to earlier files."""
+
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tracker.errors import TrackerError
+from tracker.media.images import IMAGE_SUFFIXES
+
+PathLike = str | os.PathLike[str]
+
+
+def check_outputs(
+    files: Iterable[PathLike | None] = (),
+    folders: Iterable[PathLike | None] = (),
+    *,
+    inputs: Iterable[PathLike | None] = (),
+    overwrite: bool = False,
+) -> None:
+    """Refuse an output that is an input, is named twice, exists or cannot be written.
+
+    Nothing is created, and `None` entries are skipped. An empty folder does not count as existing.
+    """
+    sources = [Path(path) for path in inputs if path is not None and os.path.exists(path)]  # noqa: PTH110
+    outputs = [(Path(path), False) for path in files if path is not None]
+    outputs += [(Path(path), True) for path in folders if path is not None]
+    seen = set()
+    for path, is_folder in outputs:
+        with writing(path):
+            if path.resolve() in seen:
+                raise TrackerError(f"{path} is named for two outputs; give each its own name")
+            seen.add(path.resolve())
+            for source in sources:
+                _check_apart(path, is_folder, source)
+            (_check_folder if is_folder else _check_file)(path, overwrite)
+
+
+def _check_apart(path: Path, is_folder: bool, source: Path) -> None:
+    if path.exists() and path.samefile(source):
+        raise TrackerError(f"{path} is also an input; choose another name for the output")
+    # Pictures and folders of pictures would be mixed up with, or replace, one another.
+    inner, outer = (source, path) if is_folder else (path, source)
+    if inner.suffix.lower() in IMAGE_SUFFIXES and inner.resolve().parent == outer.resolve():
+        raise TrackerError(f"the folder {outer} holds input pictures; write somewhere else")
+
+
+def _check_file(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise TrackerError(f"{path} is a folder; give a file name")
+    if not path.parent.is_dir():
+        raise TrackerError(f"cannot write {path}: there is no folder {path.parent}; create it")
+    if path.exists():
+        if not overwrite:
+            raise TrackerError(f"{path} already exists; choose another name or pass --overwrite")
+        if not path.is_file() or not os.access(path, os.W_OK):
+            raise TrackerError(f"cannot replace {path}: it is protected; choose another name")
+    tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+def _check_folder(path: Path, overwrite: bool) -> None:
+    nearest = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
+    if not nearest.is_dir():
+        raise TrackerError(f"{nearest} is a file; give a folder for this output")
+    if nearest == path and not overwrite and any(path.iterdir()):
+        raise TrackerError(f"{path} is not empty; choose another folder or pass --overwrite")
+    tempfile.TemporaryFile(dir=nearest).close()
+
+
+@contextmanager
+def writing(path: PathLike) -> Iterator[None]:
+    """Turn a full disk, or any other refusal by the system, into one line that names `path`."""
+    try:
+        yield
+    except OSError as error:
+        cause = (error.strerror or str(error)).lower()
+        raise TrackerError(f"cannot write {path}: {cause}; free space or write elsewhere") from None
+
+
+def draft_of(path: PathLike) -> Path:
+    """A fresh hidden name beside `path`, with the same extension, to write under until done."""
+    path = Path(path).resolve()
+    return path.with_name(f".{path.stem[:40]}.{secrets.token_hex(4)}.partial{path.suffix}")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[Path]:
+    """Yield a draft to write to. It takes the place of `path` only if the block succeeds."""
+    draft = draft_of(path)
+    try:
+        with writing(path):
+            yield draft
+            draft.replace(Path(path).resolve())
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: PathLike, stale: Iterable[str] = ()) -> Iterator[Path]:
+    """Yield a draft folder, whose files move into `path` only if the block succeeds.
+
+    Earlier files that match the `stale` globs are removed then; all others are left alone.
+    """
+    path = Path(path).resolve()
+    draft = draft_of(path / "draft" if path.is_dir() else path)
+    try:
+        with writing(path):
+            draft.mkdir(parents=True)
+            yield draft
+            if not path.is_dir():
+                draft.rename(path)
+                return
+            for pattern in stale:
+                for old in path.glob(pattern):
+                    old.unlink()
+            for folder, _, names in os.walk(draft):
+                target = path / Path(folder).relative_to(draft)
+                target.mkdir(exist_ok=True)
+                for name in names:
+                    Path(folder, name).replace(target / name)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
