@@ -1,4 +1,4 @@
-"""Values as people type them, on the command line or in a file. `what` names the option or field."""
+"""Values as people type them, on the command line or in a file. `what` names the field."""
 
 import math
 import re

@@ -4,20 +4,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from tracker.errors import TrackerError
+from tracker.media.masks import label_colours
 from tracker.results.records import FrameResults
 from tracker.shapes import Size
 from tracker.tracking import Result
 
 MAX_ID = 255
-
-# The PASCAL VOC colours: an index's bits are dealt in turn to red, green and blue, highest first.
-_PALETTE = bytes(
-    sum((index >> 3 * place + channel & 1) << 7 - place for place in range(3))
-    for index in range(256)
-    for channel in range(3)
-)
 
 
 def label_image(results: Iterable[Result], size: Size) -> np.ndarray:
@@ -32,10 +27,8 @@ def label_image(results: Iterable[Result], size: Size) -> np.ndarray:
 
 
 def save_labels(labels: np.ndarray, path: Path) -> None:
-    from PIL import Image
-
     image = Image.fromarray(labels)
-    image.putpalette(_PALETTE)
+    image.putpalette(label_colours().tobytes())
     image.save(path, "PNG", compress_level=3)
 
 

@@ -1,5 +1,7 @@
 """Rings as short strings: the Encoded Polyline Algorithm Format, at two decimal places."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from tracker.jit import kernel
@@ -18,8 +20,8 @@ def rounded(rings: Curves) -> Curves:
 
 def encode(rings: Curves) -> list[str]:
     characters, ends = _encode(rings.points, rings.starts)
-    text, bounds = characters.tobytes().decode("ascii"), ends.tolist()
-    return [text[a:b] for a, b in zip(bounds, bounds[1:], strict=False)]
+    text = characters.tobytes().decode("ascii")
+    return [text[a:b] for a, b in pairwise(ends.tolist())]
 
 
 def decode(text: str) -> np.ndarray:

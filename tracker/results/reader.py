@@ -54,7 +54,7 @@ class ResultFile:
 
     def get(self, frame: int) -> FrameResults | None:
         """None where the frame was not processed."""
-        return self[frame] if frame in self else None
+        return next(self.between(frame, frame), None)
 
     def __iter__(self) -> Iterator[FrameResults]:
         return self.between(0, None)
@@ -72,7 +72,7 @@ class ResultFile:
                 yield results
 
     def video(self, given: str | PathLike[str] | None = None) -> Path:
-        """Where the tracked video is. One that is `given` is trusted, so it may be a new encoding."""
+        """Where the tracked video is. One that is `given` is trusted: it may be a new encoding."""
         source = self.header.source
         if given is not None:
             return Path(given)

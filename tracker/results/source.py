@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from tracker.media.images import list_images
 from tracker.shapes import Size
 
 _SAMPLE = 1 << 16  # bytes read at each place, so that a fingerprint is instant for any video
@@ -23,11 +24,7 @@ class Source:
 
 def fingerprint(path: Path) -> str:
     """Tells a video file, or a folder of images, from another or from an edited copy."""
-    files = [path]
-    if path.is_dir():
-        from tracker.media.images import list_images
-
-        files = list_images(path)
+    files = list_images(path) if path.is_dir() else [path]
     digest = hashlib.sha256(str([file.stat().st_size for file in files]).encode())
     for file in files[:: -(-len(files) // _PLACES) or 1]:
         with file.open("rb") as stream:
