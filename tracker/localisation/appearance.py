@@ -1,0 +1,54 @@
+"""What an object looks like inside its outline: its colours and its grain."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tracker.localisation.pyramid import Level
+from tracker.shapes import Curves, fill
+
+_LUMA, _CHROMA, _GRAIN = 8, 16, 10  # bins
+
+
+def _blur(bins: int, width: float) -> np.ndarray:
+    weights = np.exp(-0.5 * ((np.arange(bins)[:, None] - np.arange(bins)) / width) ** 2)
+    return weights / weights.sum(axis=0)
+
+
+# Neighbouring bins share their counts, so that a change of light costs little.
+_SPREAD_LUMA, _SPREAD_CHROMA, _SPREAD_GRAIN = _blur(_LUMA, 1), _blur(_CHROMA, 0.6), _blur(_GRAIN, 1)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Appearance:
+    """Square roots of histograms, a row for each example."""
+
+    colours: np.ndarray
+    grains: np.ndarray
+
+    @classmethod
+    def of(cls, level: Level, region: Curves) -> "Appearance":
+        """Of the pixels within `region`, which is in the picture's own coordinates."""
+        rings = region.moved(level.pose)
+        x, y, w, h = rings.box
+        height, width = level.colours.shape[:2]
+        left, top = min(max(int(x), 0), width - 1), min(max(int(y), 0), height - 1)
+        crop = level.colours[top : max(int(y + h), top) + 1, left : max(int(x + w), left) + 1]
+        inside = fill(rings.at(rings.points - (left, top)), crop.shape[1::-1]).view(np.uint8)
+        clipped = np.clip(crop, np.uint8([0, 48, 48]), np.uint8([255, 207, 207]))
+        bins, ranges = [_LUMA, _CHROMA, _CHROMA], [0, 256, 48, 208, 48, 208]
+        counts = _SPREAD_CHROMA @ cv2.calcHist([clipped], [0, 1, 2], inside, bins, ranges)
+        colours = _SPREAD_LUMA @ (counts @ _SPREAD_CHROMA.T).reshape(_LUMA, -1)
+        rough = cv2.morphologyEx(crop[..., 0], cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        steps = np.log1p(rough[inside > 0] / 4) * (_GRAIN / np.log(65))
+        grains = _SPREAD_GRAIN @ np.bincount(steps.astype(int), minlength=_GRAIN)
+        return cls(*(np.sqrt(h / max(h.sum(), 1e-9)).reshape(1, -1) for h in (colours, grains)))
+
+    def __add__(self, other: "Appearance") -> "Appearance":
+        """The examples of both."""
+        return Appearance(np.r_[self.colours, other.colours], np.r_[self.grains, other.grains])
+
+    def likeness(self, other: "Appearance") -> float:
+        """From 0 to 1: the Bhattacharyya coefficients of the closest examples, multiplied."""
+        return float(((self.colours @ other.colours.T) * (self.grains @ other.grains.T)).max())

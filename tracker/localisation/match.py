@@ -1,0 +1,73 @@
+"""One instance of a pattern in a picture."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tracker.shapes import Box, Curves, Pose, Size, fill
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Match:
+    score: float
+    """From 0 to 1; it compares across pictures."""
+    curves: Curves
+    """The template's curves, deformed onto the object."""
+    region: Curves
+    """Rings round the object, even where the template is open or in pieces."""
+    centre: tuple[float, float]
+    """Where the pose puts the middle of the template's bounding box."""
+    angle: float
+    """Degrees clockwise on screen, from -180 to 180."""
+    scale: float
+    """Size as a multiple of the template's."""
+    size: Size
+    """Of the picture."""
+    mirrored: bool = False
+    """Whether the template was flipped left to right before it was turned."""
+    landmarks: np.ndarray | None = None
+    """(N, 2), from a learned model."""
+
+    @property
+    def outlines(self) -> tuple[np.ndarray, ...]:
+        """(N, 2) points for each piece; `curves.closed` says which are rings."""
+        return self.curves.pieces
+
+    @property
+    def box(self) -> Box:
+        """Round the whole outline, which may leave the picture."""
+        return self.curves.box
+
+    def mask(self) -> np.ndarray:
+        """A bool array the size of the picture."""
+        return fill(self.region, self.size)
+
+    def moved(self, pose: Pose, size: Size) -> "Match":
+        """The same match in a picture of `size`, whose pixels `pose` maps this one's to."""
+        centre = pose.at(complex(*self.centre))
+        return replace(
+            self,
+            curves=self.curves.moved(pose),
+            region=self.region.moved(pose),
+            centre=(centre.real, centre.imag),
+            angle=(self.angle + pose.angle + 180) % 360 - 180,
+            scale=self.scale * pose.scale,
+            size=size,
+            landmarks=None if self.landmarks is None else pose.apply(self.landmarks),
+        )
+
+    def flipped(self) -> "Match":
+        """The same match in the picture's mirror image."""
+
+        def flip(points: np.ndarray) -> np.ndarray:
+            return points * (-1, 1) + (self.size[0], 0)
+
+        return replace(
+            self,
+            curves=self.curves.at(flip(self.curves.points)),
+            region=Curves.of(flip(ring)[::-1] for ring in self.region.pieces),
+            centre=(self.size[0] - self.centre[0], self.centre[1]),
+            angle=-self.angle,
+            mirrored=not self.mirrored,
+            landmarks=None if self.landmarks is None else flip(self.landmarks),
+        )

@@ -1,0 +1,87 @@
+"""A template as the localiser uses it: curves, the region they stand for, and perhaps colours."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.localisation.appearance import Appearance
+from tracker.localisation.chains import lengths
+from tracker.shapes import Basis, Curves, Template
+from tracker.shapes.pose import as_complex
+
+SIZE = 56.0
+"""Objects are searched for at the level where they are this many pixels across."""
+PART = 8
+"""Points to a part of the coarse search."""
+_SPACING = 2.0  # level pixels between points
+_MOST_POINTS = 256
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Finished:
+    template: Template
+    """The pattern's curves as fitted, in the picture's pixels."""
+    score: float
+    landmarks: np.ndarray | None = None
+
+
+class Finisher(Protocol):
+    """The last stage of a pattern that knows more about its object than where its edges run."""
+
+    @property
+    def tries(self) -> int:
+        """How many of the best edge fits to finish, whatever their scores."""
+
+    def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
+        """Refit `start`, which the edges of the RGB `image` placed with that `score`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """What `locate` looks for. Lengths are the pixels of the drawing or photo that it came from."""
+
+    curves: Curves
+    region: Curves
+    """Rings round the object: `curves` itself, where those are its outline and nothing more."""
+    appearance: Appearance | None = None
+    basis: Basis | None = None
+    """Its own way of bending, with a row for each point of `curves`."""
+    finisher: Finisher | None = None
+
+    def __post_init__(self) -> None:
+        points = self.curves.points
+        if not len(points) or not np.isfinite(points).all() or max(self.curves.box[2:]) <= 0:
+            raise TrackerError("the template has no outline; give a drawing or a silhouette")
+
+    @cached_property
+    def centre(self) -> complex:
+        x, y, w, h = self.curves.box
+        return complex(x + w / 2, y + h / 2)
+
+    @cached_property
+    def size(self) -> float:
+        """The geometric mean of its length and breadth, whichever way it lies."""
+        short, long = sorted(cv2.minAreaRect(self.curves.points.astype(np.float32))[1])
+        return math.sqrt(long * max(short, long / 5))
+
+    @cached_property
+    def samples(self) -> Curves:
+        """Evenly spaced points on the curves, as many as the search needs."""
+        each = lengths(self.curves)
+        spacing = max(_SPACING * self.size / SIZE, each.sum() / _MOST_POINTS)
+        return self.curves.select(each >= min(2 * spacing, each.max())).resampled(spacing, 3)
+
+    @cached_property
+    def parts(self) -> tuple[np.ndarray, np.ndarray]:
+        """(parts, PART) runs of points, as complex offsets from the centre, and their normals'
+        angles."""
+        points = as_complex(self.samples.points) - self.centre
+        angles = np.angle(as_complex(self.samples.normals()))
+        count = min(max(round(len(points) / PART), 2), 20) * PART
+        chosen = (np.arange(count) * len(points) // count).reshape(-1, PART)
+        return points[chosen], angles[chosen]

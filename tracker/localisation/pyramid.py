@@ -1,0 +1,131 @@
+"""A picture's edges at every size: made on demand, and kept for the next template."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.jit import kernel
+from tracker.potentials.edges import EdgePotential, agreement
+from tracker.shapes import Box, Pose
+
+STEPS = 5
+"""Levels to an octave."""
+DIRECTIONS = 8
+STRIDE = 2
+"""Level pixels to a cell of the coarse search."""
+FULL = 31
+"""The largest response: eight of them add up within a byte."""
+_CLUTTER = 0.6  # this share of the mean over directions is taken off each
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The picture, or a part of it, at one size."""
+
+    pose: Pose
+    """From the picture's pixels to this level's."""
+    colours: np.ndarray
+    """(H, W, 3) uint8 YCrCb."""
+
+    @cached_property
+    def edges(self) -> EdgePotential:
+        return EdgePotential.of(self.colours)
+
+    @cached_property
+    def responses(self) -> np.ndarray:
+        """(DIRECTIONS, H / STRIDE, W / STRIDE) uint8: the best edge near each cell, each way."""
+        planes = _split_directions(self.edges.field)
+        for plane in planes:
+            cv2.dilate(plane, np.ones((4, 4), np.uint8), dst=plane, anchor=(1, 1))
+        return _without_clutter(planes)
+
+
+class EdgePyramid:
+    """A picture prepared for `locate`. One pyramid serves any number of templates."""
+
+    def __init__(self, image: np.ndarray) -> None:
+        self.image = as_rgb(image)
+        self.size = self.image.shape[1], self.image.shape[0]
+        self._octaves = [self.image]
+        self._levels: dict[int, Level] = {}
+
+    @cached_property
+    def mirrored(self) -> "EdgePyramid":
+        return EdgePyramid(cv2.flip(self.image, 1))
+
+    def level(self, index: int) -> Level:
+        """The whole picture, halved in size every `STEPS` levels; level 0 is its own size."""
+        if index not in self._levels:
+            self._levels[index] = self.view(2 ** (-index / STEPS), (0, 0, *self.size))
+        return self._levels[index]
+
+    def view(self, zoom: float, box: Box) -> Level:
+        """The part of the picture within `box`, magnified by `zoom`."""
+        octave = max(math.ceil(-math.log2(zoom) - 1.001), 0)
+        while len(self._octaves) <= octave and min(self._octaves[-1].shape[:2]) > 1:
+            self._octaves.append(
+                cv2.resize(self._octaves[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+            )
+        octave = min(octave, len(self._octaves) - 1)
+        source, shrink = self._octaves[octave], 2**octave
+        x, y, w, h = (value / shrink for value in box)
+        left = min(max(int(x), 0), source.shape[1] - 1)
+        top = min(max(int(y), 0), source.shape[0] - 1)
+        part = source[top : max(math.ceil(y + h), top + 1), left : max(math.ceil(x + w), left + 1)]
+        gain = zoom * shrink
+        if min(part.shape[:2]) * gain < 2:  # too thin to hold an edge
+            part = np.zeros((2, 2, 3), np.uint8)
+        else:
+            part = cv2.resize(part, None, fx=gain, fy=gain)
+        pose = Pose(complex(zoom), -gain * complex(left, top))
+        return Level(pose, cv2.cvtColor(part, cv2.COLOR_RGB2YCrCb))
+
+
+def as_rgb(image: np.ndarray) -> np.ndarray:
+    """An RGB or grey `uint8` array as RGB."""
+    if (
+        not isinstance(image, np.ndarray)
+        or image.dtype != np.uint8
+        or image.ndim < 2
+        or image.shape[2:] not in ((), (3,))
+        or not image.size
+    ):
+        raise TrackerError("a picture must be a uint8 array, height × width × 3 (RGB) or grey")
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2RGB)
+
+
+@kernel
+def _split_directions(field: np.ndarray) -> np.ndarray:
+    height, width = field.shape[1:]
+    planes = np.empty((DIRECTIONS, height, width), np.uint8)
+    for k in range(DIRECTIONS):
+        angle = 2 * np.pi * k / DIRECTIONS
+        cosine, sine = np.float32(np.cos(angle)), np.float32(np.sin(angle))
+        for y in range(height):
+            u, v, out = field[0, y], field[1, y], planes[k, y]
+            for x in range(width):
+                out[x] = np.int32(np.float32(255) * agreement(u[x], v[x], cosine, sine))
+    return planes
+
+
+@kernel
+def _without_clutter(planes: np.ndarray) -> np.ndarray:
+    height, width = planes.shape[1] // STRIDE, planes.shape[2] // STRIDE
+    responses = np.empty((DIRECTIONS, height, width), np.uint8)
+    clutter = np.empty(width, np.float32)
+    for y in range(height):
+        clutter[:] = 0
+        for k in range(DIRECTIONS):
+            row = planes[k, y * STRIDE]
+            for x in range(width):
+                clutter[x] += np.float32(row[x * STRIDE]) * np.float32(_CLUTTER / DIRECTIONS)
+        for k in range(DIRECTIONS):
+            row, out = planes[k, y * STRIDE], responses[k, y]
+            for x in range(width):
+                left = (np.float32(row[x * STRIDE]) - clutter[x]) * np.float32(FULL / 180)
+                out[x] = min(max(np.int32(left + np.float32(0.5)), 0), FULL)
+    return responses

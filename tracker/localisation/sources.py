@@ -1,0 +1,118 @@
+"""Patterns from curves, silhouettes and photos."""
+
+import math
+
+import cv2
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.localisation.appearance import Appearance
+from tracker.localisation.chains import centred, joined, lengths, link
+from tracker.localisation.pattern import SIZE, Pattern
+from tracker.localisation.pyramid import EdgePyramid, Level
+from tracker.localisation.regions import enclosed
+from tracker.shapes import Curves, fill, trace
+
+_DETAIL = 1.5 * SIZE  # px across an object when its edges are chosen
+_SHARPEST = 600.0  # px across it when they are placed, at most
+_EDGE_LENGTH = 8.0  # times its size: the total length of the edges kept, at most
+_FAINTEST = 24.0  # Sobel units
+
+
+def from_curves(curves: Curves) -> Pattern:
+    """From strokes, open or closed. The region is whatever they enclose."""
+    Pattern(curves, curves)  # refuses what `enclosed` cannot draw
+    if len(curves) == 1 and curves.closed[0]:
+        (ring,), (area,) = curves.pieces, curves.areas
+        if abs(area) > 0.1 * math.prod(curves.box[2:]) > 0:
+            return from_rings(Curves.of([ring if area > 0 else ring[::-1]]))
+    return Pattern(curves, enclosed(curves))
+
+
+def from_rings(rings: Curves) -> Pattern:
+    """From the outline of a region, as `shapes.trace` or a tracking result gives it."""
+    return Pattern(rings, rings)
+
+
+def from_mask(mask: np.ndarray) -> Pattern:
+    """From a silhouette: non-zero on the object."""
+    return from_rings(outline_of((np.asarray(mask) != 0).astype(np.float32)))
+
+
+def from_photo(image: np.ndarray, mask: np.ndarray | None = None) -> Pattern:
+    """From an example: the outline of `mask`, the clearest edges within it, and its appearance.
+
+    Without a mask, the clearest edges of the whole RGB or grey `image` are the object.
+    """
+    pyramid = EdgePyramid(image)
+    if mask is None:
+        edges = _clearest_edges(pyramid, None, _EDGE_LENGTH)
+        if not len(edges):
+            raise TrackerError("the template is blank: it has no edges; give a shape or an object")
+        hull = Curves.of([cv2.convexHull(edges.points.astype(np.float32))])
+        curves = edges
+        region = hull.resampled(max(hull.box[2:]) / 40) if hull.areas[0] > 1 else enclosed(edges)
+    else:
+        if np.shape(mask) != image.shape[:2]:
+            raise TrackerError("the mask is not the size of its picture; give one that is")
+        region = from_mask(mask).region
+        inner = _clearest_edges(pyramid, region, _EDGE_LENGTH / 3)
+        curves = joined(region, inner) if len(inner) else region
+    level = pyramid.view(SIZE / Pattern(curves, region).size, region.box)
+    return Pattern(curves, region, Appearance.of(level, region))
+
+
+def appearance_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Appearance:
+    """Of an example cut out by `alpha`, or else cropped close, so that its middle is the object."""
+    pyramid = EdgePyramid(image)
+    if alpha is not None and alpha.min() < 128:
+        region = from_mask(alpha >= 128).region
+    else:
+        around = np.linspace(0, 2 * np.pi, 24, endpoint=False)
+        region = Curves.of([(0.5 + 0.45 * np.c_[np.cos(around), np.sin(around)]) * pyramid.size])
+    return Appearance.of(pyramid.view(SIZE / from_rings(region).size, region.box), region)
+
+
+def outline_of(coverage: np.ndarray) -> Curves:
+    """Smooth rings round the pixels of a float32 map that are over a half, without specks."""
+    rings = trace(cv2.GaussianBlur(coverage, (0, 0), 0.7))
+    if not len(rings):
+        raise TrackerError("the template is blank; give a drawing, a silhouette or an object")
+    areas = np.abs(rings.areas)
+    return rings.select(areas >= 0.002 * areas.max())
+
+
+def _clearest_edges(pyramid: EdgePyramid, region: Curves | None, allowance: float) -> Curves:
+    """The longest and strongest edges, inside `region` if there is one."""
+    box = (0.0, 0.0, *pyramid.size) if region is None else region.box
+    size = math.sqrt(max(box[2] * box[3], max(box[2:]) ** 2 / 25))
+    level = pyramid.view(_DETAIL / size, box)
+    dx, dy, slope = _slopes(level)
+    high = max(0.35 * float(np.percentile(slope, 99)), _FAINTEST)
+    thin = cv2.Canny(dx, dy, high / 2, high, L2gradient=True)
+    if region is not None:
+        inside = fill(region.moved(level.pose), thin.shape[::-1]).view(np.uint8)
+        thin *= cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=0)
+    edges = link(thin, 10)
+    if not len(edges):
+        return edges
+    each = lengths(edges)
+    heights = [slope[piece[:, 1].astype(int), piece[:, 0].astype(int)] for piece in edges.pieces]
+    order = np.argsort([-height.mean() * len(height) ** 0.5 for height in heights])
+    keep = np.zeros(len(edges), np.bool_)
+    keep[order] = np.cumsum(each[order]) - each[order] < allowance * _DETAIL
+    edges = centred(edges.select(keep), slope, 1.5).moved(level.pose.inverse())
+    if size > _DETAIL:
+        sharp = pyramid.view(min(1.0, _SHARPEST / size), box)
+        reach = max(1.5, sharp.pose.scale / level.pose.scale)
+        edges = centred(edges.moved(sharp.pose).resampled(1.0), _slopes(sharp)[2], reach)
+        return edges.moved(sharp.pose.inverse())
+    return edges
+
+
+def _slopes(level: Level) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sobel derivatives for each channel, and the size of the steepest."""
+    smooth = cv2.GaussianBlur(level.colours, (0, 0), 0.8, borderType=cv2.BORDER_REPLICATE)
+    gains = np.int16([1, 2, 2])
+    dx, dy = (cv2.Sobel(smooth, cv2.CV_16S, *order) * gains for order in ((1, 0), (0, 1)))
+    return dx, dy, np.hypot(dx, dy, dtype=np.float32).max(axis=2)
