@@ -59,8 +59,8 @@ def open_image(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
 def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
     """Width and height once upright."""
     with open_image(path) as image:
-        # Pillow turns a TIFF by itself.
-        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
+        # Pillow turns a TIFF by itself, and would decode a whole PNG in search of EXIF data.
+        turned = "exif" in image.info and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
         return image.size[::-1] if turned else image.size
 
 
@@ -108,12 +108,14 @@ def deep_pixels(path: str | os.PathLike[str], image: Image.Image) -> np.ndarray:
 
 
 def levels_of(pixels: np.ndarray) -> Levels:
-    """The range of the values, less the outermost 0.01%, so that hot pixels do not set it."""
-    values = pixels[np.isfinite(pixels)]
-    if not values.size:
-        return 0, 1
-    low, high = np.quantile(values[:: values.size // 10**6 + 1], (1e-4, 1 - 1e-4)).tolist()
-    return (low, high) if low < high else (float(values.min()), float(values.max()))
+    """The range of the values, apart from single hot or dead pixels."""
+    if pixels.dtype != np.uint16:
+        pixels = pixels.astype(np.float32)
+        known = np.isfinite(pixels)
+        pixels[~known] = pixels[known].min() if known.any() else 0
+    smooth = cv2.medianBlur(np.ascontiguousarray(pixels), 3)
+    values = smooth if smooth.min() < smooth.max() else pixels
+    return float(values.min()), float(values.max())
 
 
 def to_8_bit(pixels: np.ndarray, levels: Levels | None = None) -> np.ndarray:

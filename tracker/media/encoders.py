@@ -1,0 +1,134 @@
+"""How each kind of video file is encoded."""
+
+import os
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+
+import av
+import cv2
+from av.container import OutputContainer
+from av.video.reformatter import ColorRange, Interpolation
+
+from tracker.errors import TrackerError
+from tracker.media.pixels import BT601, BT709, UNSPECIFIED, frame_of, reformatter, to_rgb
+from tracker.picture import Picture, Planes
+
+CRF = 20
+"""On x264's scale, where 0 is lossless, 18 looks lossless and 51 is the worst."""
+PRESET = "veryfast"
+
+_THREADS = min((os.cpu_count() or 1) * 3 // 2, 6)  # x264's own choice, capped to bound memory
+_CONTAINERS = {
+    ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".gif": "gif",
+}  # fmt: skip
+_SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    container: str
+    codec: str
+    layout: str
+    options: dict[str, str] = field(default_factory=dict)
+    largest: int = 16384
+    """The longest side that the codec takes."""
+
+
+def choose_encoding(path: Path, crf: float | None = None, alpha: bool = False) -> Encoding:
+    """By the file's extension."""
+    container = _CONTAINERS.get(path.suffix.lower())
+    if container is None:
+        raise TrackerError(
+            f"cannot tell how to write {path}; end it .mp4, .mov, .mkv, .webm or .gif"
+        )
+    crf = CRF if crf is None else crf
+    if not 0 <= crf <= 51:
+        raise TrackerError(f"--crf {crf:g} is out of range; give 0 (best) to 51 (smallest)")
+    if alpha:
+        if container != "mov":
+            raise TrackerError(f"{path} cannot hold transparency; give a .mov file or a folder")
+        return Encoding(container, "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"})
+    if container == "gif":
+        return Encoding(container, "gif", "pal8", largest=65535)
+    if container == "webm":
+        options = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1", "b": "0"}
+        options["crf"] = str(round(crf * 63 / 51))
+        return Encoding(container, "libvpx-vp9", "yuv420p", options)
+    # Below 1, x264 turns to a lossless profile that browsers cannot play.
+    return Encoding(container, "libx264", "yuv420p", {"preset": PRESET, "crf": str(max(crf, 1))})
+
+
+class Encoder:
+    """A video stream that converts pictures to the colours that it is tagged with."""
+
+    def __init__(
+        self,
+        output: OutputContainer,
+        encoding: Encoding,
+        first: Picture,
+        rate: float,
+        time_base: Fraction,
+        untagged: bool,
+    ) -> None:
+        height, width = first.shape[:2]
+        if max(width, height) > encoding.largest:
+            raise TrackerError(
+                f"{width}x{height} is too large for {encoding.codec}; write a folder"
+            )
+        self._layout = encoding.layout
+        self._count = count()
+        # H.264 at 4:2:0 has no odd sizes; a repeated row or column keeps every pixel in its place.
+        self._padding = (height % 2, width % 2) if encoding.codec == "libx264" else (0, 0)
+        stream = output.add_stream(
+            encoding.codec, Fraction(rate).limit_denominator(1001), encoding.options
+        )
+        assert isinstance(stream, av.VideoStream)
+        self.stream = stream
+        stream.height, stream.width = height + self._padding[0], width + self._padding[1]
+        stream.pix_fmt = encoding.layout
+        stream.time_base = stream.codec_context.time_base = time_base
+        stream.thread_type, stream.thread_count = "AUTO", _THREADS
+        self._palette = _palette_graph(width, height) if encoding.layout == "pal8" else None
+        self._bt709 = first.bt709 if isinstance(first, Planes) else True
+        # Players guess differently about untagged HD; staying untagged keeps each one's guess.
+        guessed = untagged and isinstance(first, Planes) and (width >= 1280 or height > 576)
+        if not self._palette and not guessed:
+            stream.colorspace = BT709 if self._bt709 else BT601
+            stream.color_primaries = stream.color_trc = BT709 if self._bt709 else UNSPECIFIED
+            stream.color_range = ColorRange.MPEG
+
+    def frame(self, picture: Picture) -> av.VideoFrame:
+        if self._palette:
+            frame = frame_of(to_rgb(picture))
+            frame.pts = next(self._count)
+            self._palette.vpush(frame)
+            return self._palette.vpull()
+        if any(self._padding):
+            rows, columns = self._padding
+            picture = cv2.copyMakeBorder(to_rgb(picture), 0, rows, 0, columns, cv2.BORDER_REPLICATE)
+        return reformatter().reformat(
+            frame_of(picture),
+            format=self._layout,
+            dst_colorspace="ITU709" if self._bt709 else "ITU601",
+            dst_color_range=ColorRange.MPEG,
+            interpolation=_SCALING,
+            threads=1,
+        )
+
+
+def _palette_graph(width: int, height: int) -> av.filter.Graph:
+    """Gives each frame its own 256 colours, which needs no first pass over the video."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1))
+    split = graph.add("split")
+    choose = graph.add("palettegen", "stats_mode=single:reserve_transparent=0")
+    apply = graph.add("paletteuse", "new=1:dither=none")
+    source.link_to(split)
+    split.link_to(apply, 0, 0)
+    split.link_to(choose, 1, 0)
+    choose.link_to(apply, 0, 1)
+    apply.link_to(graph.add("buffersink"))
+    graph.configure()
+    return graph

@@ -1,0 +1,144 @@
+"""What every kind of video offers: frames forwards, backwards and at random."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Generator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.media.pixels import to_rgb
+from tracker.media.threads import ahead
+from tracker.picture import Picture, Planes
+
+MAX_FRAME_PIXELS = 16384 * 8192
+"""Four times 8K."""
+
+_QUEUE_BYTES = 16 << 20
+_BLOCK_BYTES = 96 << 20  # frames held to go backwards; more would save re-decoding, but not much
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Frame:
+    index: int
+    time: float | None
+    """Seconds from the first frame; None where the source has no timing."""
+    duration: float | None
+    """How long it is shown, if the file says."""
+    picture: Picture
+    """Upright, with square pixels. Read it only: it may be the decoder's own memory."""
+
+    def rgb(self) -> np.ndarray:
+        """Converted on each call, if `picture` is `Planes`."""
+        return to_rgb(self.picture)
+
+
+Frames = Generator[Frame, None, None]
+
+
+class Video(ABC):
+    """It holds no open file between reads, except for the decoder that `frame` leaves waiting."""
+
+    path: Path
+    size: tuple[int, int]
+    """Width and height as a player shows them."""
+    rate: float | None = None
+    """Frames a second on average; None where the source has no timing."""
+    expected: int | None = None
+    """Roughly how many frames there are, for a progress bar."""
+    hdr = False
+    """Whether frames are converted from HDR."""
+    damage: str | None = None
+    """One line on where the file first broke, once reading has passed that place."""
+
+    def __init__(self, path: Path, size: tuple[int, int]) -> None:
+        check_frame_size(path, size)
+        self.path, self.size = path, size
+        self._recent: deque[Frame] = deque()
+        self._cursor: Frames | None = None
+        self._broke_at = 0
+
+    @abstractmethod
+    def count(self) -> int:
+        """The exact number of frames. It may take a pass over the file, once."""
+
+    @abstractmethod
+    def _read(self, start: int, stop: int | None, step: int) -> Frames: ...
+
+    def index_at(self, when: int | float) -> int:
+        """The frame with this number (an int), or on show at this many seconds (a float)."""
+        if isinstance(when, float):
+            return self._index_at_time(when)
+        if when < 0 or not self._has(when):
+            raise TrackerError(
+                f"{self.path} has no frame {when}; give one from 0 to {self.count() - 1}"
+            )
+        return when
+
+    def frames(self, start: int = 0, stop: int | None = None, step: int = 1) -> Frames:
+        """The frames of `range(start, stop, step)` that exist, decoded ahead on a thread."""
+        return ahead(self._read(start, stop, step), self._queue_depth())
+
+    def backwards(self, start: int, stop: int = -1, step: int = 1) -> Frames:
+        """The frames of `range(start, stop, -step)`, decoded a block at a time on a thread."""
+        return ahead(self._reversed(range(start, stop, -step)), self._queue_depth())
+
+    def frame(self, index: int) -> Frame:
+        """Any frame. Playing on, or stepping back, from the last one asked for is quick."""
+        recent = self._recent
+        if not recent or not recent[0].index <= index <= recent[-1].index + 8:
+            back = bool(recent) and 0 < recent[0].index - index <= 8
+            start = max(index - self._fit(recent[0].picture) + 1, 0) if back else index
+            self.close()
+            self._cursor = self._read(self.index_at(start), None, 1)
+        while not recent or recent[-1].index < index:
+            frame = next(self._cursor, None) if self._cursor else None
+            if frame is None:
+                raise TrackerError(f"{self.path} ends before frame {index}; give an earlier one")
+            recent.append(frame)
+            if len(recent) > self._fit(frame.picture):
+                recent.popleft()
+        return recent[index - recent[0].index]
+
+    def close(self) -> None:
+        """Let go of what `frame` keeps. The video can still be read afterwards."""
+        if self._cursor:
+            self._cursor.close()
+        self._cursor = None
+        self._recent.clear()
+
+    def _has(self, index: int) -> bool:
+        return index < self.count()
+
+    def _index_at_time(self, seconds: float) -> int:
+        raise TrackerError(f"{self.path} has no timing; give a frame number, not {seconds:g}s")
+
+    def _broke(self, index: int, message: str) -> None:
+        if self.damage is None or index < self._broke_at:
+            self.damage, self._broke_at = message, index
+
+    def _reversed(self, indices: range) -> Frames:
+        length = 1  # until a frame has shown how large they are; the first also comes sooner
+        while indices:
+            wanted, indices = indices[:length], indices[length:]
+            block = list(self._read(wanted[-1], wanted[0] + 1, -wanted.step))
+            while block:
+                length = self._fit(block[-1].picture)
+                yield block.pop()
+
+    def _fit(self, picture: Picture) -> int:
+        size = picture.y.size * 3 // 2 if isinstance(picture, Planes) else picture.size
+        return min(max(_BLOCK_BYTES // size, 2), 250)
+
+    def _queue_depth(self) -> int:
+        return min(max(_QUEUE_BYTES // (2 * self.size[0] * self.size[1]), 2), 8)
+
+
+def check_frame_size(path: Path, size: tuple[int, int]) -> None:
+    if size[0] * size[1] > MAX_FRAME_PIXELS:
+        raise TrackerError(
+            f"{path} is {size[0]}x{size[1]}, over the limit of {MAX_FRAME_PIXELS // 10**6} "
+            "megapixels a frame; scale it down"
+        )

@@ -1,0 +1,1 @@
+"""Drawing results: overlays, effects and plots."""
