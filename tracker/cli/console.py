@@ -1,5 +1,6 @@
 """What commands say while they work. It all goes to standard error, and is never read as markup."""
 
+import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -51,3 +52,27 @@ def progress(description: str, unit: str = "frames") -> Iterator[Advance]:
         task = bar.add_task(description, total=None)
         # A video's header may count too few frames.
         yield lambda done, total: bar.update(task, completed=done, total=total and max(total, done))
+
+
+@contextmanager
+def interruptible(advance: Advance) -> Iterator[Advance]:
+    """Hold Ctrl-C, or a request to end, until the next report of progress, so that it stops work
+    between two frames and not inside one. A second Ctrl-C is not held."""
+    asked = False
+
+    def hold(*_: object) -> None:
+        nonlocal asked
+        asked = True
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def checked(done: int, total: int | None) -> None:
+        advance(done, total)
+        if asked:
+            raise KeyboardInterrupt
+
+    before = {number: signal.signal(number, hold) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield checked
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

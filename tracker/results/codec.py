@@ -17,6 +17,7 @@ FORMAT = "tracker-result"
 VERSION = 1
 
 Json = dict[str, Any]
+END: Json = {"type": "end"}
 
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
@@ -36,6 +37,7 @@ def dump_header(header: Header) -> Json:
         "settings": asdict(options) | {"scale": options.scale and str(options.scale)},
         "objects": [asdict(subject) for subject in header.objects],
         "keyframes": [_dump_keyframe(keyframe) for keyframe in header.keyframes],
+        "outputs": header.outputs,
     }
 
 
@@ -48,6 +50,7 @@ def load_header(record: Json) -> Header:
         Options(**settings),
         tuple(map(load_subject, record["objects"])),
         tuple(map(_load_keyframe, record["keyframes"])),
+        tuple(record["outputs"]),
     )
 
 
@@ -66,11 +69,11 @@ def dump_frame(results: FrameResults, plain: bool) -> Json:
         "frame": int(results.frame),
         "time": None if results.time is None else round(float(results.time), 6),
         "objects": [_dump_result(result, plain) for result in results],
-    }
+    } | ({"draft": True} if results.draft else {})
 
 
 def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> FrameResults:
-    results = FrameResults(record["frame"], record["time"])
+    results = FrameResults(record["frame"], record["time"], draft=record.get("draft", False))
     for entry in record["objects"]:
         subject, curves = subjects[entry["id"]], _load_rings(entry.get("outlines", ()))
         results.append(
@@ -111,8 +114,11 @@ def _dump_keyframe(keyframe: Keyframe) -> Json:
     entry: Json = {"frame": keyframe.frame, "object": keyframe.object}
     if keyframe.outline is not None:
         return entry | {"outlines": polyline.encode(keyframe.outline), "exact": keyframe.exact}
-    shapes = {"box": keyframe.box, "point": keyframe.point, "template": keyframe.template}
-    return entry | ({name: shape for name, shape in shapes.items() if shape} or {"absent": True})
+    if keyframe.template is not None:
+        return entry | {"template": keyframe.template if isinstance(keyframe.template, str) else ""}
+    if keyframe.absent:
+        return entry | {"absent": True, "until": keyframe.until}
+    return entry | ({"box": keyframe.box} if keyframe.box else {"point": keyframe.point})
 
 
 def _load_keyframe(entry: Json) -> Keyframe:
@@ -124,6 +130,7 @@ def _load_keyframe(entry: Json) -> Keyframe:
         box=tuple(entry["box"]) if "box" in entry else None,
         point=tuple(map(tuple, entry["point"])) if "point" in entry else None,
         template=entry.get("template"),
+        until=entry.get("until"),
     )
 
 

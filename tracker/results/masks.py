@@ -15,12 +15,16 @@ from tracker.tracking import Result
 MAX_ID = 255
 
 
+def check_ids(ids: Iterable[int]) -> None:
+    if (highest := max(ids, default=0)) > MAX_ID:
+        raise TrackerError(f"a mask cannot hold object {highest}; use ids up to {MAX_ID}")
+
+
 def label_image(results: Iterable[Result], size: Size) -> np.ndarray:
     """A uint8 image of object ids, 0 elsewhere."""
     labels = np.zeros(size[::-1], np.uint8)
     for result in results:
-        if result.object > MAX_ID:
-            raise TrackerError(f"a mask cannot hold object {result.object}; use ids up to {MAX_ID}")
+        check_ids([result.object])
         if len(result.curves):
             np.copyto(labels, result.object, where=result.mask())
     return labels

@@ -71,6 +71,18 @@ class ResultFile:
                     results = codec.load_frame(record, self.header.source.size, self._subjects)
                 yield results
 
+    def copy_to(self, target: BinaryIO) -> None:
+        """Write the file again with one line for each frame, in order."""
+        with self._open() as stream:
+            target.write(stream.readline())
+            listed = {subject.id for subject in self.header.objects}
+            added = (subject for subject in self.objects if subject.id not in listed)
+            target.writelines(codec.line(codec.dump_subject(subject)) for subject in added)
+            for offset in self._offsets:
+                stream.seek(offset)
+                target.write(stream.readline())
+        target.write(codec.line(codec.END) * self.complete)
+
     def video(self, given: str | PathLike[str] | None = None) -> Path:
         """Where the tracked video is. One that is `given` is trusted: it may be a new encoding."""
         source = self.header.source

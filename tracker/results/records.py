@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from tracker.errors import TrackerError
 from tracker.parsing import Point, Scale
@@ -14,13 +15,17 @@ from tracker.tracking import CUES, Result
 class FrameResults(list[Result]):
     """The results of one frame, in order of object. An object known to be absent has none."""
 
-    __slots__ = ("frame", "time")
+    __slots__ = ("draft", "frame", "time")
 
-    def __init__(self, frame: int, time: float | None, results: Iterable[Result] = ()) -> None:
+    def __init__(
+        self, frame: int, time: float | None, results: Iterable[Result] = (), draft: bool = False
+    ) -> None:
         super().__init__(results)
         self.frame = frame
         self.time = time
         """Seconds from the source's first frame; None where it has no timing."""
+        self.draft = draft
+        """Whether only the backward pass has been here, as in a run that was stopped."""
 
     def find(self, object: int) -> Result | None:
         return next((result for result in self if result.object == object), None)
@@ -28,8 +33,7 @@ class FrameResults(list[Result]):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Keyframe:
-    """What a user said of one object in one frame. With no shape at all, it is absent from here
-    until its next keyframe."""
+    """What a user said of one object in one frame. With no shape, it is absent from here on."""
 
     frame: int
     object: int
@@ -38,8 +42,10 @@ class Keyframe:
     """Whether the outline is taken as it is; a mask is kept as an exact outline."""
     box: Box | None = None
     point: tuple[Point, ...] | None = None
-    template: str | None = None
-    """The template's file."""
+    template: Any = None
+    """A template's file, or an open template, which a result file cannot keep."""
+    until: int | None = None
+    """The last frame of an absence; by default it lasts up to the object's next keyframe."""
 
     @property
     def absent(self) -> bool:
@@ -87,3 +93,5 @@ class Header:
     options: Options = field(default_factory=Options)
     objects: tuple[Subject, ...] = ()
     keyframes: tuple[Keyframe, ...] = ()
+    outputs: tuple[str, ...] = ()
+    """The run's other outputs, from the result's folder: those that resuming it may replace."""

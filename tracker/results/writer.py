@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from tracker.media.outputs import replacing
 from tracker.results import codec
 from tracker.results.reader import ResultFile
 from tracker.results.records import FrameResults, Header, Subject
@@ -19,11 +20,16 @@ class ResultWriter:
 
     def __init__(self, path: Path | None, header: Header) -> None:
         """With no path the lines go to standard output, with outlines as plain numbers."""
-        self._start(path.open("wb") if path else sys.stdout.buffer, header)
         record = codec.dump_header(header)
-        if path and header.source.fingerprint:
+        if path is None:
+            self._start(sys.stdout.buffer, header)
+            self._put(record)
+            return
+        if header.source.fingerprint:
             record["source"]["relative"] = _relative(Path(header.source.path), path)
-        self._put(record)
+        with replacing(path) as draft:  # no result file is ever without its header
+            draft.write_bytes(codec.line(record))
+        self._start(path.open("ab"), header)
 
     @classmethod
     def resuming(cls, earlier: ResultFile) -> Self:
@@ -49,7 +55,7 @@ class ResultWriter:
 
     def finish(self) -> None:
         """Mark the result as complete."""
-        self._put({"type": "end"})
+        self._put(codec.END)
 
     def close(self) -> None:
         if not self._plain:

@@ -1,0 +1,53 @@
+"""`tracker batch`."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.cli.console import announce_compilation, count, progress, say
+
+
+def command(
+    file: Annotated[
+        Path, typer.Argument(metavar="JOBS.csv", help="Columns are the options of `track`.")
+    ],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="For outputs; by default the file's."),
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Videos at a time; by default one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Run finished jobs again, and replace outputs.")
+    ] = False,
+) -> None:
+    """Track many videos. Run it again to do only what is not finished."""
+    from tracker.workflows.batch import run_batch
+
+    announce_compilation()
+    try:
+        with progress("Tracking", "videos") as advance:
+            outcomes = run_batch(
+                file,
+                folder=output,
+                workers=jobs,
+                scheduler=scheduler,
+                overwrite=overwrite,
+                progress=advance,
+                notify=say,
+            )
+    except KeyboardInterrupt:
+        say("Stopped. Finished jobs are kept; run it again for the rest.")
+        raise typer.Exit(130) from None
+    tally = Counter(outcome.status for outcome in outcomes)
+    say(
+        f"{count(len(outcomes), 'job')}: {tally['done']} done,"
+        f" {tally['skipped']} skipped as already finished, {tally['failed']} failed."
+    )
+    raise typer.Exit(1 if tally["failed"] else 0)
