@@ -14,6 +14,9 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `tracker --help` does not wait for numba, OpenCV or PyAV.
 _HOMES = {
+    "FrameResults": "results",
+    "Keyframe": "results",
+    "Style": "render.style",
     "Index": "workflows.index",
     "Match": "localisation",
     "MultiTracker": "tracking",

@@ -41,7 +41,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command; bad input ends in one line on standard error and a non-zero exit."""
+    words = sys.argv[1:] if arguments is None else arguments  # Typer forgets their order
     try:
-        build_app()(arguments, prog_name="tracker")
+        build_app()(words, prog_name="tracker", obj=words)
     except TrackerError as error:
         sys.exit(f"error: {error}")

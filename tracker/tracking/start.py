@@ -18,7 +18,7 @@ class Start:
     box: ArrayLike | None = None
     """x, y, width, height."""
     outline: ArrayLike | Curves | None = None
-    """A polygon or a list of them (nested ones are holes); it snaps to the object unless `exact`."""
+    """One polygon or several (nested ones are holes); snaps to the object unless `exact`."""
     point: ArrayLike | None = None
     """One click on the object, or several."""
     template: Any = None
