@@ -1,7 +1,6 @@
 """The options that say what to track and how, for `track` and `live`."""
 
 import math
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -96,7 +95,7 @@ def starts_from(
 
     placed = []
     for name, (kind, values) in shapes.items():
-        places = _places(context.obj or sys.argv, name)
+        places = _places(context.obj or [], name)
         placed += [(next(places, math.inf), Start(**{kind: value})) for value in values]
     return [start for _, start in sorted(placed, key=lambda pair: pair[0])]
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from tracker import __version__
@@ -67,7 +67,7 @@ def dump_frame(results: FrameResults, plain: bool) -> Json:
     return {
         "type": "frame",
         "frame": int(results.frame),
-        "time": None if results.time is None else round(float(results.time), 6),
+        "time": _stored_time(results),
         "objects": [_dump_result(result, plain) for result in results],
     } | ({"draft": True} if results.draft else {})
 
@@ -90,6 +90,16 @@ def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> Fra
             )
         )
     return results
+
+
+def as_stored(results: FrameResults) -> FrameResults:
+    """Rounded as in a file, so that what is measured now is what would be measured from it."""
+    stored = (replace(result, curves=polyline.rounded(result.curves)) for result in results)
+    return FrameResults(results.frame, _stored_time(results), stored)
+
+
+def _stored_time(results: FrameResults) -> float | None:
+    return None if results.time is None else round(float(results.time), 6)
 
 
 def _dump_result(result: Result, plain: bool) -> Json:

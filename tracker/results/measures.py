@@ -11,7 +11,7 @@ from tracker.results.source import Source
 from tracker.tracking import Result, State
 
 _CHORD = 4.0  # px: shorter steps along an outline would measure the staircase of a mask's pixels
-_CHORDS = 32  # at least, round a small piece
+_CHORDS = 48  # at least, round a small piece
 
 
 @dataclass(frozen=True, slots=True)

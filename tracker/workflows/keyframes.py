@@ -58,7 +58,8 @@ def _from_masks(folder: Path, video: Video) -> Keyframes:
         )
     found = Keyframes([Subject(id) for id in ids], files=[folder, *files.values()])
     for id in ids:
-        for present, group in groupby(outlines, lambda frame, id=id: id in outlines[frame]):
+        shown = {frame: id in marked for frame, marked in outlines.items()}
+        for present, group in groupby(shown, shown.get):
             frames = list(group)
             if present:
                 found.keyframes += [Keyframe(f, id, outlines[f][id], exact=True) for f in frames]

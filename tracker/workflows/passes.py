@@ -63,10 +63,12 @@ class Passes:
     def backward_count(self) -> int:
         """About how many frames the backward pass visits."""
         todo = legs(self._plan, BACKWARD)
-        span = max(g.keyframes[0].frame for g in todo) - min(g.stop for g in todo) if todo else 0
-        return math.ceil(span / (self._options.step or 1))
+        if not todo:
+            return 0
+        first, last = _extent(todo)
+        return (last - first) // (self._options.step or 1) + 1
 
-    def backward(self, earlier: ResultFile | None) -> Iterator[FrameResults]:
+    def backward(self, earlier: ResultFile | None) -> Generator[FrameResults, None, None]:
         """Drafts, from the last keyframe back, or from where an `earlier` pass stopped."""
         todo, reached = legs(self._plan, BACKWARD), math.inf
         if earlier:
@@ -74,8 +76,7 @@ class Passes:
             todo = resumed(todo, BACKWARD, earlier, reached)
         if not todo:
             return
-        first, last = min(leg.stop for leg in todo), max(leg.keyframes[0].frame for leg in todo)
-        with closing(self.frames(first, last, BACKWARD)) as frames:
+        with closing(self.frames(*_extent(todo), BACKWARD)) as frames:
             for frame, found, _ in self._sweep(frames, todo, BACKWARD):
                 if found and frame.index < reached:
                     results = [
@@ -86,7 +87,7 @@ class Passes:
 
     def forward(
         self, drafts: ResultFile | None, reached: int | None, show_potential: bool
-    ) -> Iterator[Tracked]:
+    ) -> Generator[Tracked, None, None]:
         """Final results; only those after frame `reached`, up to which `drafts` has final ones."""
         todo, first = legs(self._plan, FORWARD), self._options.first
         if drafts and reached is not None:
@@ -207,6 +208,10 @@ class Passes:
                 reach = min(reach, abs(place - radius))
         near = [result for result in track[radius - reach : radius + reach + 1] if result]
         return smoothed(near, self._options.smooth) if reach else near[0]
+
+
+def _extent(backward: list[Leg]) -> tuple[int, int]:
+    return min(leg.stop for leg in backward), max(leg.keyframes[0].frame for leg in backward)
 
 
 def _lost(subject: Subject, size: Size) -> Result:

@@ -18,6 +18,7 @@ from tracker.render.overlay import Overlay
 from tracker.render.panels import add_panels
 from tracker.render.style import Style
 from tracker.results import CsvWriter, FrameResults, Header, MaskWriter, ResultFile, ResultWriter
+from tracker.results.codec import as_stored
 from tracker.results.masks import check_ids
 from tracker.tracking import Panels
 
@@ -98,7 +99,7 @@ class Sinks:
         self, frame: Frame | None, results: FrameResults, panels: Panels | None = None
     ) -> None:
         """Write a frame to all but the result file. Only the video needs `frame`."""
-        outputs = self._outputs
+        outputs, results = self._outputs, as_stored(results)
         if not self._opened:
             self._open()
         if self._csv and outputs.csv:

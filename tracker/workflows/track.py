@@ -82,8 +82,17 @@ def track_video(
         None if scale is None else parse_scale(scale),
         fps,
     )
-    paths = (None if path is None else Path(path) for path in (output, csv, masks, result))
-    outputs = _with_result(Outputs(*paths, style or Style(), crf, show_potential))
+    outputs = Outputs(
+        _path(output),
+        _path(csv),
+        _path(masks),
+        _path(result),
+        style or Style(),
+        crf,
+        show_potential,
+    )
+    if outputs.products and not outputs.result:
+        outputs = replace(outputs, result=result_beside(outputs.products[0]))
     earlier = _earlier(outputs) if resume else None
 
     marks = _marks(source, starts, keyframes, at, options.first)
@@ -145,10 +154,8 @@ def _listed(words: Sequence[str]) -> Sequence[str]:
     return [words] if isinstance(words, str) else words
 
 
-def _with_result(outputs: Outputs) -> Outputs:
-    if outputs.result or not outputs.products:
-        return outputs
-    return replace(outputs, result=result_beside(outputs.products[0]))
+def _path(name: PathLike | None) -> Path | None:
+    return None if name is None else Path(name)
 
 
 def _marks(

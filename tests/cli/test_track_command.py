@@ -1,0 +1,81 @@
+import signal
+from dataclasses import replace
+
+import pytest
+
+from scripts.make_clips import save_video
+from tests.footage import TWO, overlap, rows_of
+from tracker.cli import main
+from tracker.media.video import open_video
+from tracker.results import open_result
+from tracker.results.masks import save_labels
+from tracker.tracking import MultiTracker
+
+
+def run(*words):
+    with pytest.raises(SystemExit) as stop:
+        main(list(words))
+    return stop.value.code
+
+
+@pytest.fixture(autouse=True)
+def clip(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_video(TWO, tmp_path / "[red]clip.mp4")
+    save_labels(TWO.labels(0), tmp_path / "start.png")
+    return "[red]clip.mp4"
+
+
+def test_with_no_output_named_it_writes_the_video_and_result_here(clip, capsys):
+    assert run("track", clip, "--mask", "start.png") == 0
+    summary = capsys.readouterr().err.splitlines()[-1]
+    assert "2 objects through 24 frames" in summary and "[red]clip.tracked.mp4" in summary
+    assert open_video("[red]clip.tracked.mp4").count() == len(
+        open_result("[red]clip.tracked.jsonl")
+    )
+    assert "--overwrite" in run("track", clip, "--mask", "start.png")
+
+
+def test_objects_are_numbered_and_named_as_typed(clip):
+    words = ["--point", "190,115", "--name", "green", "--box", "24,18,54,44", "--name", "blue"]
+    assert run("track", clip, *words, "--to", "5", "--result", "r") == 0
+    green, blue = open_result("r")[5]
+    assert (green.name, blue.name) == ("green", "blue")
+    assert (
+        overlap(green.mask(), TWO.mask(5, 2)) > 0.5 and overlap(blue.mask(), TWO.mask(5, 1)) > 0.5
+    )
+
+
+def test_refinds_are_listed(clip, capsys, monkeypatch):
+    update = MultiTracker.update
+
+    def refinding(group, frame, time):
+        return [
+            replace(r, refound=(r.object, time) == (2, 0.2)) for r in update(group, frame, time)
+        ]
+
+    monkeypatch.setattr(MultiTracker, "update", refinding)
+    run("track", clip, "--mask", "start.png", "--result", "r")
+    assert "Found again, worth a look: object 2 at frame 5." in capsys.readouterr().err
+
+
+def test_ctrl_c_stops_between_frames_with_every_output_whole(clip, tmp_path, capsys, monkeypatch):
+    update = MultiTracker.update
+
+    def interrupted(group, frame, time):
+        if time == 0.2:
+            signal.raise_signal(signal.SIGINT)
+        return update(group, frame, time)
+
+    monkeypatch.setattr(MultiTracker, "update", interrupted)
+    assert run("track", clip, "--mask", "start.png", "-o", "o.mp4", "--csv", "o.csv") == 130
+    assert "Stopped after frame 5" in capsys.readouterr().err
+    assert open_video("o.mp4").count() == len(open_result("o.jsonl")) == 6
+    assert len(rows_of(tmp_path / "o.csv")) == 12 and not open_result("o.jsonl").complete
+
+
+def test_batch_fails_if_any_job_does(clip, tmp_path, capsys):
+    (tmp_path / "jobs.csv").write_text(f"video,mask\n{clip},start.png\ngone.mp4,start.png\n")
+    assert run("batch", "jobs.csv", "--jobs", "1", "-o", "out") == 1
+    assert "2 jobs: 1 done, 0 skipped as already finished, 1 failed" in capsys.readouterr().err
+    assert len(rows_of(tmp_path / "out/[red]clip.tracked.csv")) == 48

@@ -1,0 +1,94 @@
+import csv
+import io
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from tests.footage import SIZE, ellipse, frame_of, tracked
+from tracker.parsing import Scale
+from tracker.results import CsvWriter, Header, MaskWriter, Options, Source, Subject
+from tracker.shapes import Curves, fill, trace
+from tracker.tracking import Result, State
+
+
+def table(frames, rate=10, objects=(), **options):
+    stream = io.StringIO()
+    writer = CsvWriter(stream, Header(Source("", SIZE, rate), Options(**options), objects))
+    for results in frames:
+        writer.write(results)
+    return list(csv.DictReader(io.StringIO(stream.getvalue())))
+
+
+def moving(frames, rate=10):
+    return [frame_of(i, tracked(ellipse(50 + 3 * i, 40 + 4 * i)), rate=rate) for i in frames]
+
+
+@given(st.floats(30, 50), st.floats(10, 25), st.floats(-85, 85))
+def test_an_ellipse_is_measured(a, b, degrees):
+    (row,) = table([frame_of(0, tracked(ellipse(120, 80, a, b, degrees)))])
+    ramanujan = math.pi * (3 * (a + b) - math.sqrt((3 * a + b) * (a + 3 * b)))
+    truth = {
+        "cx": 120,
+        "cy": 80,
+        "area": math.pi * a * b,
+        "major_px": 2 * a,
+        "minor_px": 2 * b,
+        "perimeter_px": ramanujan,
+    }
+    assert {name: float(row[name]) for name in truth} == pytest.approx(truth, rel=0.004)
+    assert float(row["orientation_deg"]) == pytest.approx(degrees, abs=0.05)
+    assert ",".join(row).startswith("frame,time,object,state,confidence,x,y,w,h,cx,cy,area,")
+
+
+def test_the_staircase_of_a_mask_does_not_lengthen_its_perimeter():
+    (row,) = table([frame_of(0, tracked(trace(fill(ellipse(120, 80, 50, 50), SIZE))))])
+    assert float(row["perimeter_px"]) == pytest.approx(100 * math.pi, rel=0.01)
+
+
+def test_speed_uses_true_times_and_real_units():
+    frames = moving([0, 1, 2])
+    frames[2].time = 0.35
+    rows = table(frames, scale=Scale(0.5, "um"))
+    assert [row["speed_um_per_s"] for row in rows] == ["", "25", "10"]
+    assert (rows[1]["vx_um_per_s"], rows[2]["distance_um"], rows[0]["cx_um"]) == ("15", "5", "25")
+    assert float(rows[0]["area_um2"]) == pytest.approx(float(rows[0]["area"]) / 4, rel=1e-4)
+
+
+def test_no_rate_is_assumed_and_a_true_rate_wins():
+    untimed = table(moving([0, 2], rate=None), rate=None, step=2)[1]
+    assert (untimed["time"], untimed["speed_px_per_frame"]) == ("", "5")
+    slowed = table(moving([0, 1]), fps=1000)[1]
+    assert (slowed["time"], slowed["speed_px_per_s"]) == ("0.001000", "5000")
+
+
+def test_speed_is_empty_across_gaps_and_at_the_edge():
+    frames = moving([0, 1, 2, 3, 4, 7, 8, 9, 10])
+    frames[2][0] = Result(1, State.LOST, 0, SIZE)
+    frames[7][0] = tracked(Curves.of([[(0, 10), (30, 10), (30, 40), (0, 40)]]))
+    rows = table(frames)
+    assert [row["speed_px_per_s"] for row in rows] == ["", "50", "", "", "50", "", "50", "", ""]
+    assert [row["at_edge"] for row in rows] == ["0", "0", "", "0", "0", "0", "0", "1", "0"]
+    assert rows[2]["x"] == rows[2]["area"] == "" and rows[-1]["distance_px"] == "15"
+
+
+def test_names_stay_text_and_absent_objects_keep_a_row():
+    rows = table(
+        [frame_of(0, tracked(ellipse(50, 50), 2, name='=1+1,"x"'))],
+        objects=(Subject(1), Subject(2)),
+    )
+    assert [(row["object"], row["state"], row["name"]) for row in rows] == [
+        ("1", "lost", ""),
+        ("2", "tracked", '\'=1+1,"x"'),
+    ]
+
+
+def test_masks_are_palette_indices(tmp_path):
+    results = frame_of(12, tracked(ellipse(50, 50), 1), tracked(ellipse(150, 90), 7))
+    MaskWriter(tmp_path, SIZE).write(results)
+    with Image.open(tmp_path / "00012.png") as image:
+        assert image.mode == "P" and image.getpalette()[3:6] == [128, 0, 0]
+        assert (np.asarray(image) == results[0].mask() + 7 * results[1].mask()).all()

@@ -1,0 +1,107 @@
+import shutil
+
+import pytest
+
+from scripts.make_clips import save_video
+from tests.footage import TWO, overlap
+from tracker.errors import TrackerError
+from tracker.results import open_result
+from tracker.results.masks import save_labels
+from tracker.workflows.batch import run_batch
+from tracker.workflows.jobs import read_jobs
+
+
+@pytest.fixture
+def folder(tmp_path):
+    save_video((TWO.frame(i) for i in range(8)), tmp_path / "a.mp4")
+    shutil.copy(tmp_path / "a.mp4", tmp_path / "b.mp4")
+    save_labels(TWO.labels(0), tmp_path / "start.png")
+    return tmp_path
+
+
+def jobs_file(folder, text):
+    (folder / "jobs.csv").write_text(text, "utf-8", newline="")
+    return folder / "jobs.csv"
+
+
+def statuses(path, **options):
+    return [outcome.status for outcome in run_batch(path, **{"workers": 1} | options)]
+
+
+def test_it_goes_on_past_failures_and_does_only_what_is_left(folder):
+    path = jobs_file(folder, "video,mask\na.mp4,start.png\nc.mp4,start.png\nb.mp4,start.png\n")
+    said = []
+    assert statuses(path, notify=said.append) == ["done", "failed", "done"]
+    assert len(said) == 1 and "Line 3" in said[0] and "does not exist" in said[0]
+    assert overlap(open_result(folder / "b.tracked.jsonl")[7][1].mask(), TWO.mask(7, 2)) > 0.8
+
+    whole = (folder / "b.tracked.jsonl").read_bytes()
+    (folder / "b.tracked.jsonl").write_bytes(whole[:-2000])
+    shutil.copy(folder / "a.mp4", folder / "c.mp4")
+    assert statuses(path) == ["skipped", "done", "done"]
+    assert (folder / "b.tracked.jsonl").read_bytes() == whole
+
+    (folder / "a.tracked.csv").unlink()
+    assert statuses(path) == ["done", "skipped", "skipped"]
+    assert (folder / "a.tracked.csv").read_text() == (folder / "b.tracked.csv").read_text()
+
+
+def test_a_changed_job_or_a_foreign_file_is_replaced_only_when_asked(folder):
+    statuses(jobs_file(folder, "video,mask,csv\na.mp4,start.png,a.csv\n"))
+    (folder / "b.csv").write_text("mine")
+    path = jobs_file(folder, "video,mask,csv,to\na.mp4,start.png,a.csv,3\nb.mp4,start.png,b.csv\n")
+    assert statuses(path) == ["failed", "failed"] and (folder / "b.csv").read_text() == "mine"
+    assert statuses(path, overwrite=True) == ["done", "done"]
+    assert len(open_result(folder / "a.jsonl")) == 4
+
+
+def test_processes_and_a_cluster_give_what_one_process_gives(folder):
+    distributed = pytest.importorskip("distributed")
+    path = jobs_file(folder, "video,mask,csv\na.mp4,start.png,a.csv\nb.mp4,start.png,b.csv\n")
+    statuses(path, folder=folder / "one")
+    statuses(path, folder=folder / "two", workers=2)
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        statuses(path, folder=folder / "far", workers=None, scheduler=cluster.scheduler_address)
+    for name in ("a.csv", "b.csv"):
+        assert len({(folder / place / name).read_text() for place in ("one", "two", "far")}) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'video,box,name\na.mp4,"1,2,3,4",Zoë\n',
+        "\ufeffMy jobs\r\n\r\nVideo; Box ;NAME;notes\r\na.mp4;1,2,3,4;Zoë;soon\r\n;;\r\n",
+        "video\tbox\tname\n# later\n./a.mp4\t1,2,3,4\t Zoë",
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    (job,), _ = read_jobs(jobs_file(tmp_path, text))
+    assert (job.video, job.starts) == (str(tmp_path / "a.mp4"), [{"box": "1,2,3,4", "name": "Zoë"}])
+
+
+def test_rows_of_one_video_are_one_job_and_no_two_jobs_share_an_output(tmp_path):
+    text = "video,point,to\nx/a.mp4,1 2\ny/a.mp4,3 4\nx/a.mp4,5 6\nx/a.mp4,1 2,9\nb.mp4,1,2,3\n"
+    (first, second, clash, unquoted), _ = read_jobs(jobs_file(tmp_path, text))
+    assert [start["point"] for start in first.starts] == ["1 2", "5 6"]
+    assert not set(first.outputs) & set(second.outputs) and not first.error and not second.error
+    assert "output of line 2" in clash.error and "quotes" in unquoted.error
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "column names"),
+        ("video,box\n", "no jobs"),
+        ("video,boxx\na,1\n", "mean 'box'"),
+        ("video,to\na,1\n", "no starts"),
+    ],
+)
+def test_an_unusable_file_is_refused(tmp_path, text, message):
+    with pytest.raises(TrackerError, match=message):
+        read_jobs(jobs_file(tmp_path, text))
