@@ -44,9 +44,9 @@ class Curves:
 
     @property
     def box(self) -> Box:
-        x, y = self.points[:, 0], self.points[:, 1]
-        left, top = float(x.min()), float(y.min())
-        return left, top, float(x.max()) - left, float(y.max()) - top
+        if not len(self.points):
+            raise ValueError("curves without points have no box")
+        return _box(self.points)
 
     @property
     def areas(self) -> np.ndarray:
@@ -72,6 +72,10 @@ class Curves:
     def moved(self, pose: Pose) -> "Curves":
         return self.at(pose.apply(self.points))
 
+    def within(self, size: tuple[int, int]) -> "Curves":
+        """The points pressed inside a picture of this width and height."""
+        return self.at(_clamp(self.points, float(size[0]), float(size[1])))
+
     def select(self, keep: np.ndarray) -> "Curves":
         """The pieces whose flag in `keep` is set."""
         if keep.all():
@@ -83,6 +87,25 @@ class Curves:
         """Evenly spaced points, about `spacing` apart and at least `least` to a piece."""
         points, starts = _resample(self.points, self.starts, self.closed, float(spacing), least)
         return Curves(points, starts, self.closed)
+
+
+@kernel
+def _box(points: np.ndarray) -> Box:
+    left = right = points[0, 0]
+    top = bottom = points[0, 1]
+    for i in range(len(points)):
+        left, right = min(left, points[i, 0]), max(right, points[i, 0])
+        top, bottom = min(top, points[i, 1]), max(bottom, points[i, 1])
+    return left, top, right - left, bottom - top
+
+
+@kernel
+def _clamp(points: np.ndarray, width: float, height: float) -> np.ndarray:
+    out = np.empty(points.shape)
+    for i in range(len(points)):
+        out[i, 0] = min(max(points[i, 0], 0.0), width)
+        out[i, 1] = min(max(points[i, 1], 0.0), height)
+    return out
 
 
 @kernel

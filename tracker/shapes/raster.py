@@ -1,5 +1,6 @@
 """From rings to pixels and back. Pixel `[row, column]` has its centre at `(column+.5, row+.5)`."""
 
+import cv2
 import numpy as np
 
 from tracker.jit import inline, kernel
@@ -32,14 +33,13 @@ def coverage(rings: Curves, size: Size) -> np.ndarray:
 
 def trace(field: np.ndarray, level: float = 0.5) -> Curves:
     """The sub-pixel rings round the pixels above `level`; `fill(trace(mask))` is `mask` again."""
-    above = field > level
-    rows, columns = np.flatnonzero(above.any(axis=1)), np.flatnonzero(above.any(axis=0))
-    if not len(rows):
+    x, y, w, h = cv2.boundingRect(np.ascontiguousarray(field > level).view(np.uint8))
+    if not w:
         return Curves.of([])
-    left, top = max(columns[0] - 1, 0), max(rows[0] - 1, 0)
-    part = np.ascontiguousarray(field[top : rows[-1] + 2, left : columns[-1] + 2], np.float32)
-    points, starts = _trace(part, np.float32(level))
-    return Curves(points + (left, top), starts, np.ones(len(starts) - 1, np.bool_))
+    left, top = max(x - 1, 0), max(y - 1, 0)
+    part = np.array(field[top : y + h + 1, left : x + w + 1], np.float32, order="C")
+    points, starts = _trace(part, np.float32(level), left + 0.5, top + 0.5)
+    return Curves(points, starts, np.ones(len(starts) - 1, np.bool_))
 
 
 def oriented(rings: Curves) -> Curves:
@@ -83,7 +83,9 @@ def _winding(
         total = np.float32(0)
         for column in range(width):
             total += steps[row, column]
-            inside[row, column] = min(max(total, np.float32(0)), np.float32(1))
+            inside[row, column] = total
+        for column in range(width):
+            inside[row, column] = min(max(inside[row, column], np.float32(0)), np.float32(1))
     return inside
 
 
@@ -93,30 +95,33 @@ def _above(field: np.ndarray, level: float, x: int, y: int) -> bool:
 
 
 @kernel
-def _trace(field: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+def _trace(
+    field: np.ndarray, level: float, left: float, top: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Walk the cracks between inside and outside pixels, with the inside on the right."""
     height, width = field.shape
-    cracks = 2 * (width + height)
+    cracks, tops = 2 * (width + height), np.empty((height, width), np.bool_)
     for y in range(height):
+        line, up = field[y], field[max(y - 1, 0)]
+        for x in range(width - 1):
+            cracks += (line[x] > level) != (line[x + 1] > level)
         for x in range(width):
-            inside = field[y, x] > level
-            cracks += inside != (field[y, max(x - 1, 0)] > level)
-            cracks += inside != (field[max(y - 1, 0), x] > level)
+            cracks += (line[x] > level) != (up[x] > level)
+            tops[y, x] = (line[x] > level) & ((y == 0) | (not up[x] > level))
     points = np.empty((cracks, 2))
     starts = np.zeros(cracks // 4 + 2, np.int64)
-    seen = np.zeros((height, width), np.bool_)  # top cracks only: every ring has one
     count = rings = 0
     for row in range(height):
         for column in range(width):
-            if not field[row, column] > level or (row > 0 and field[row - 1, column] > level):
+            if not tops[row, column]:  # every ring has a top crack; walking it crosses it off
                 continue
             x, y, dx, dy = column, row, 1, 0
-            while not (dx == 1 and seen[y, x]):
-                seen[y, x] |= dx == 1
+            while dx != 1 or tops[y, x]:
+                tops[y, x] &= dx != 1
                 t = 0.5  # at the picture's edge, the ring follows the edge
                 if 0 <= x + dy < width and 0 <= y - dx < height:
                     t = (field[y, x] - level) / (field[y, x] - field[y - dx, x + dy])
-                points[count, 0], points[count, 1] = x + 0.5 + t * dy, y + 0.5 - t * dx
+                points[count, 0], points[count, 1] = left + x + t * dy, top + y - t * dx
                 count += 1
                 if _above(field, level, x + dx + dy, y + dy - dx):
                     x, y, dx, dy = x + dx + dy, y + dy - dx, dy, -dx
@@ -124,7 +129,6 @@ def _trace(field: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
                     x, y = x + dx, y + dy
                 else:
                     dx, dy = -dy, dx
-            if count > starts[rings]:
-                rings += 1
-                starts[rings] = count
+            rings += 1
+            starts[rings] = count
     return points[:count], starts[: rings + 1]
