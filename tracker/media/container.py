@@ -107,7 +107,7 @@ class ContainerVideo(Video):
         self._explore(float("inf"), float("inf"))
         return len(self._stamps)
 
-    def _has(self, index: int) -> bool:
+    def has(self, index: int) -> bool:
         self._explore(index, float("inf"))
         return index < len(self._stamps)
 

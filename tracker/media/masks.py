@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from tracker.errors import TrackerError
 from tracker.media.images import open_image
 
-_VOID = 255  # the palette index that DAVIS and PASCAL VOC give to unlabelled borders
+VOID = 255  # the palette index that DAVIS and PASCAL VOC give to unlabelled borders
 _SAME_COLOUR = 48  # how far apart two shades of one painted colour may lie after JPEG
 
 
@@ -50,7 +50,7 @@ def _labels(image: Image.Image, lossy: bool) -> np.ndarray | None:
     if image.mode == "P" and not grey:
         indices = np.array(image)
         if not (rgb.any(axis=2) & opaque)[indices == 0].any() and not _is_soft(indices):
-            void = (indices == _VOID) & (len(np.unique(indices)) > 2)
+            void = (indices == VOID) & (len(np.unique(indices)) > 2)
             return np.where(void, 0, indices)
     if not opaque.all():
         # Black under the transparency tells flat paint, which may be several objects, from a photo.

@@ -1,9 +1,11 @@
 """Checking outputs before work starts, and writing them without risk to earlier files."""
 
+import glob
 import os
 import secrets
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +14,8 @@ from tracker.errors import TrackerError
 from tracker.media.images import IMAGE_SUFFIXES
 
 PathLike = str | os.PathLike[str]
+
+_INSIDE = "draft"  # the draft of an existing folder lies within it, since it may be a mount point
 
 
 def check_outputs(
@@ -70,6 +74,12 @@ def _check_folder(path: Path, overwrite: bool) -> None:
     tempfile.TemporaryFile(dir=nearest).close()
 
 
+def is_folder(output: PathLike) -> bool:
+    """Whether a name that could be a file or a folder means a folder."""
+    slash = os.fspath(output).endswith(("/", os.sep))
+    return slash or not Path(output).suffix or os.path.isdir(output)  # noqa: PTH112
+
+
 @contextmanager
 def writing(path: PathLike) -> Iterator[None]:
     """Turn a full disk, or any other refusal by the system, into one line that names `path`."""
@@ -83,7 +93,20 @@ def writing(path: PathLike) -> Iterator[None]:
 def draft_of(path: PathLike) -> Path:
     """A fresh hidden name beside `path`, with the same extension, to write under until done."""
     path = Path(path).resolve()
-    return path.with_name(f".{path.stem[:40]}.{secrets.token_hex(4)}.partial{path.suffix}")
+    return path.with_name(f"{_draft_prefix(path)}{secrets.token_hex(3)}.partial{path.suffix}")
+
+
+def remove_drafts(path: PathLike) -> None:
+    """Delete what a killed run left of this output, which no running one may be writing."""
+    path = Path(path).resolve()
+    for target in (path, path / _INSIDE):
+        for draft in target.parent.glob(f"{glob.escape(_draft_prefix(target))}*.partial*"):
+            shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
+
+
+def _draft_prefix(path: Path) -> str:
+    """Short enough for any file system, yet different for names that begin alike."""
+    return f".{path.stem[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
 @contextmanager
@@ -105,7 +128,7 @@ def replacing_folder(path: PathLike, stale: Iterable[str] = ()) -> Iterator[Path
     Earlier files that match the `stale` globs are removed then; all others are left alone.
     """
     path = Path(path).resolve()
-    draft = draft_of(path / "draft" if path.is_dir() else path)
+    draft = draft_of(path / _INSIDE if path.is_dir() else path)
     try:
         with writing(path):
             draft.mkdir(parents=True)

@@ -71,7 +71,7 @@ class Video(ABC):
         """The frame with this number (an int), or on show at this many seconds (a float)."""
         if isinstance(when, float):
             return self._index_at_time(when)
-        if when < 0 or not self._has(when):
+        if when < 0 or not self.has(when):
             raise TrackerError(
                 f"{self.path} has no frame {when}; give one from 0 to {self.count() - 1}"
             )
@@ -109,7 +109,8 @@ class Video(ABC):
         self._cursor = None
         self._recent.clear()
 
-    def _has(self, index: int) -> bool:
+    def has(self, index: int) -> bool:
+        """Whether there is such a frame; it reads no further than it must."""
         return index < self.count()
 
     def _index_at_time(self, seconds: float) -> int:

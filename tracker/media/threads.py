@@ -56,6 +56,13 @@ class Worker:
         self._done = threading.Event()
         threading.Thread(target=self._run, name="encode", daemon=True).start()
 
+    def __enter__(self) -> "Worker":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.finish()
+        self.check()
+
     def submit(self, job: Callable[[], object]) -> None:
         """Waits while the queue is full."""
         self.check()

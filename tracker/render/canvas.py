@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.jit import kernel
 from tracker.picture import Picture, Planes
+from tracker.render.mixing import shrunk
 from tracker.render.style import Colour
 from tracker.shapes import Box, Curves, Size
 
@@ -15,12 +16,12 @@ _FAR = 1e6  # pixels; coordinates are held within it, so that they fit those
 
 
 class Layer:
-    """Opacity, 0 to 255, over the part of a picture round `box`. Its edges lie on even pixels."""
+    """Opacity, 0 to 255, over the part of a picture round `box`. Its edges lie on a `grid`."""
 
-    def __init__(self, box: Box, margin: float, size: Size) -> None:
+    def __init__(self, box: Box, margin: float, size: Size, grid: int = 2) -> None:
         x, y, w, h = box
-        self.left, right = _span(x - margin, x + w + margin, size[0])
-        self.top, bottom = _span(y - margin, y + h + margin, size[1])
+        self.left, right = _span(x - margin, x + w + margin, size[0], grid)
+        self.top, bottom = _span(y - margin, y + h + margin, size[1], grid)
         self.alpha = np.zeros((bottom - self.top, right - self.left), np.uint8)
 
     def fill(self, rings: Curves, opacity: float) -> None:
@@ -58,7 +59,7 @@ class Canvas:
             _blend(rows, alpha, left, top, np.array(colour, np.uint8))
             return
         values = encoded(colour, self.picture)
-        half = cv2.resize(alpha, halved(alpha), interpolation=cv2.INTER_AREA)
+        half = shrunk(alpha, 2)
         _blend(self.picture.y, alpha, left, top, values[:1])
         _blend(self.picture.u, half, left // 2, top // 2, values[1:2])
         _blend(self.picture.v, half, left // 2, top // 2, values[2:])
@@ -79,10 +80,6 @@ def with_planes(picture: Picture, new: list[np.ndarray]) -> Picture:
     return new[0]
 
 
-def halved(image: np.ndarray) -> Size:
-    return (image.shape[1] + 1) // 2, (image.shape[0] + 1) // 2
-
-
 def yuv_matrix(like: Planes) -> np.ndarray:
     """The 3x4 affine map from RGB to the Y, U and V of these planes."""
     red, blue = (0.2126, 0.0722) if like.bt709 else (0.299, 0.114)
@@ -96,9 +93,9 @@ def encoded(colour: Colour, like: Planes) -> np.ndarray:
     return np.clip(yuv_matrix(like) @ (*colour, 1) + 0.5, 0, 255).astype(np.uint8)
 
 
-def _span(low: float, high: float, limit: int) -> tuple[int, int]:
-    first = int(min(max(low, 0), limit)) // 2 * 2
-    return first, max(min(int(min(high, limit)) // 2 * 2 + 2, limit), first)
+def _span(low: float, high: float, limit: int, grid: int) -> tuple[int, int]:
+    first = int(min(max(low, 0), limit)) // grid * grid
+    return first, max(min(int(min(high, limit)) // grid * grid + grid, limit), first)
 
 
 @kernel

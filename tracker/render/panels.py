@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from tracker.picture import Picture, Planes
-from tracker.render.canvas import Canvas, Layer, halved, planes, with_planes, yuv_matrix
+from tracker.render.canvas import Canvas, Layer, planes, with_planes, yuv_matrix
+from tracker.render.mixing import shrunk
 from tracker.render.overlay import text_height
 from tracker.render.text import draw_tag
 from tracker.shapes import Size
@@ -24,7 +25,7 @@ def add_panels(picture: Picture, panels: Panels | None) -> Picture:
     below = [strip]
     if isinstance(picture, Planes):
         y, u, v = cv2.split(cv2.transform(strip, yuv_matrix(picture)))
-        below = [y, *(cv2.resize(p, halved(p), interpolation=cv2.INTER_AREA) for p in (u, v))]
+        below = [y, shrunk(u, 2), shrunk(v, 2)]
     return with_planes(
         picture, [np.vstack(pair) for pair in zip(planes(picture), below, strict=True)]
     )

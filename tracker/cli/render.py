@@ -1,0 +1,70 @@
+"""`tracker render`."""
+
+from typing import Annotated
+
+import typer
+
+from tracker.cli import reopening, styling
+from tracker.cli.console import interruptible, progress
+from tracker.cli.marking import option
+
+_EFFECTS = "Effects (they draw no overlay)"
+_FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
+_NAMES = "blur, pixelate, blur-background, cutout (.mov or a folder), matte or crop."
+
+
+def command(
+    result: reopening.ResultIn,
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output", "-o", metavar="PATH", help="MP4, MOV, MKV, WebM, GIF or a folder of PNGs."
+        ),
+    ],
+    effect: Annotated[str | None, option("--effect", "NAME", _NAMES, _EFFECTS)] = None,
+    strength: Annotated[
+        float | None, option("--strength", "TIMES", "More or less blur; 1 is usual.", _EFFECTS)
+    ] = None,
+    grow: Annotated[
+        float | None, option("--grow", "PIXELS", "Move the edge out (or in, below 0).", _EFFECTS)
+    ] = None,
+    feather: Annotated[
+        float | None, option("--feather", "PIXELS", "Soften the edge.", _EFFECTS)
+    ] = None,
+    size: Annotated[
+        str | None, option("--size", "WxH", "Of the crop; by default it fits the object.", _EFFECTS)
+    ] = None,
+    first: Annotated[str | None, option("--from", "WHEN", "The first frame.", _FRAMES)] = None,
+    last: Annotated[
+        str | None, option("--to", "WHEN", "The last frame, included.", _FRAMES)
+    ] = None,
+    objects: reopening.Objects = None,
+    overlay: styling.OverlayOption = None,
+    colour: styling.ColourOption = None,
+    line_width: styling.LineWidthOption = None,
+    crf: styling.CrfOption = None,
+    video: reopening.Video = None,
+    overwrite: reopening.Overwrite = False,
+) -> None:
+    """Restyle a result, or blur, cut out or follow its objects, without tracking again."""
+    from tracker.workflows.render import render_result
+
+    with progress("Rendering") as advance, interruptible(advance) as checked:
+        report = render_result(
+            result,
+            output,
+            effect,
+            style=styling.style_of(overlay, colour, line_width),
+            objects=objects,
+            strength=strength,
+            grow=grow,
+            feather=feather,
+            size=size,
+            first=first,
+            last=last,
+            crf=crf,
+            video=video,
+            overwrite=overwrite,
+            progress=checked,
+        )
+    reopening.summarise(report)

@@ -1,0 +1,55 @@
+"""Plotting a result."""
+
+from pathlib import Path
+
+import cv2
+
+from tracker.errors import TrackerError
+from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.parsing import parse_when
+from tracker.render.overlay import Overlay
+from tracker.render.plot import motion_figure
+from tracker.render.style import Style
+from tracker.results import ResultFile
+from tracker.workflows.reopening import Objects, Reopened, Report, title_of
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
+_BACKDROP_PIXELS = 1600  # on its long side: more than the figure shows
+
+
+def plot_result(
+    result: PathLike | ResultFile,
+    output: PathLike,
+    *,
+    objects: Objects = None,
+    at: int | str | None = None,
+    scale: str | None = None,
+    fps: float | None = None,
+    video: PathLike | None = None,
+    overwrite: bool = False,
+) -> Report:
+    """Draw the objects' paths over frame `at` (by default the first tracked), beside their speed,
+    area and confidence against time. The keywords are the options of `tracker plot`."""
+    path = Path(output)
+    if path.suffix.lower() not in _SUFFIXES:
+        raise TrackerError(f"cannot tell how to write {path}; end it .png, .svg, .pdf or .jpg")
+    source = Reopened(result, objects, video)
+    header = source.header(scale, fps)
+    live = not header.source.fingerprint and video is None and at is None
+    pictures = None if live else source.video()
+    check_outputs([path], inputs=[*source.inputs, pictures and pictures.path], overwrite=overwrite)
+    backdrop = None
+    if pictures:
+        index = source.first if at is None else pictures.index_at(parse_when(at, "--at"))
+        results = next(source.between(index, index), [])
+        backdrop = Overlay(Style(("outline",))).draw(pictures.frame(index).rgb(), results)
+        pictures.close()
+        if (shrink := _BACKDROP_PIXELS / max(pictures.size)) < 1:
+            backdrop = cv2.resize(
+                backdrop, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA
+            )
+    titles = {subject.id: title_of(subject) for subject in source.objects}
+    figure = motion_figure(header, source.between(), titles, backdrop)
+    with replacing(path) as draft:
+        figure.savefig(draft)
+    return Report(path, len(source.file), source.notes)

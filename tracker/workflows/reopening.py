@@ -1,0 +1,117 @@
+"""What `render`, `export` and `plot` share: going back from a result to its objects and video."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from tracker.errors import TrackerError
+from tracker.media.outputs import PathLike
+from tracker.media.video import Video, open_video
+from tracker.parsing import parse_scale
+from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
+from tracker.results.source import fingerprint
+
+Progress = Callable[[int, int | None], None]
+"""Takes how many frames are done, and of how many."""
+Objects = str | Iterable[int | str] | None
+"""Ids, names or class labels, as a list or with commas between. None is every object."""
+
+
+@dataclass(slots=True)
+class Report:
+    """What was written."""
+
+    path: Path
+    frames: int = 0
+    notes: list[str] = field(default_factory=list)
+    """Lines that the user should read."""
+    doubtful: dict[int, list[tuple[int, int]]] = field(default_factory=dict)
+    """For an effect: by object, the first and last frame of each span that is worth a look."""
+
+
+class Reopened:
+    """A result that has frames, narrowed to some of its objects."""
+
+    def __init__(
+        self, result: PathLike | ResultFile, objects: Objects, video: PathLike | None
+    ) -> None:
+        self.file = result if isinstance(result, ResultFile) else open_result(result)
+        if not len(self.file):
+            raise TrackerError(f"{self.file.path} has no frames; track the video again")
+        self.objects = _chosen(self.file, objects)
+        self.first, self.last = int(self.file.frames[0]), int(self.file.frames[-1])
+        self.notes = []
+        if not self.file.complete:
+            self.notes.append(
+                f"{self.file.path} is from a run that did not finish; it has frames "
+                f"{self.first} to {self.last}."
+            )
+        self._given = video
+
+    @property
+    def inputs(self) -> list[PathLike | None]:
+        """What must not be written over, wherever the video may be now."""
+        source = Path(self.file.header.source.path)
+        return [self.file.path, self._given, source, self.file.path.parent / source.name]
+
+    def header(self, scale: str | None, fps: float | None) -> Header:
+        """The result's, with the chosen objects and with any new units in place of its own."""
+        options = self.file.header.options
+        if scale is not None:
+            options = replace(options, scale=parse_scale(scale))
+        if fps is not None:
+            options = replace(options, fps=fps)
+        return replace(self.file.header, options=options, objects=self.objects)
+
+    def between(self, first: int = 0, last: int | None = None) -> Iterator[FrameResults]:
+        ids = {subject.id for subject in self.objects}
+        for results in self.file.between(first, last):
+            results[:] = [result for result in results if result.object in ids]
+            yield results
+
+    def video(self) -> Video:
+        """The video that was tracked. Another encoding of it must have the same frames."""
+        video = open_video(self.file.video(self._given))
+        source = self.file.header.source
+        if self._given is None or fingerprint(video.path) == source.fingerprint:
+            return video
+        wrong = "; give the video that was tracked"
+        if video.size != source.size:
+            raise TrackerError(
+                f"{video.path} is {video.size[0]}x{video.size[1]} but the result is for "
+                f"{source.size[0]}x{source.size[1]}{wrong}"
+            )
+        if source.fingerprint:
+            if not video.has(self.last):
+                raise TrackerError(
+                    f"{video.path} ends before the result's frame {self.last}{wrong}"
+                )
+            tracked, found = self.file[self.last].time, video.frame(self.last).time
+            video.close()
+            if tracked and found and video.rate and abs(tracked - found) > 1 / video.rate:
+                raise TrackerError(
+                    f"frame {self.last} is at {found:.2f}s in {video.path} but was tracked at "
+                    f"{tracked:.2f}s{wrong}"
+                )
+            self.notes.append(
+                f"{video.path} is not the very file that was tracked; check that it fits."
+            )
+        return video
+
+
+def _chosen(file: ResultFile, objects: Objects) -> tuple[Subject, ...]:
+    if objects is None:
+        return file.objects
+    words = objects.split(",") if isinstance(objects, str) else objects
+    ids = set()
+    for word in [str(word).strip() for word in words] or [""]:
+        found = [s.id for s in file.objects if word and word in (str(s.id), s.name, s.label)]
+        if not found:
+            known = ", ".join(f"{s.id} {s.name}".strip() for s in file.objects[:12])
+            raise TrackerError(f"{file.path} has no object {word!r}; choose from {known}")
+        ids.update(found)
+    return tuple(subject for subject in file.objects if subject.id in ids)
+
+
+def title_of(subject: Subject) -> str:
+    return subject.name or f"{subject.label or 'object'} {subject.id}"
