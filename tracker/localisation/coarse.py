@@ -1,24 +1,33 @@
 """The coarse search: every position, angle and size, with parts that shift a little each."""
 
+import cmath
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 
+import cv2
 import numpy as np
 
 from tracker.jit import kernel
 from tracker.localisation.pattern import PART, SIZE, Pattern
-from tracker.localisation.pyramid import DIRECTIONS, FULL, STEPS, STRIDE, EdgePyramid
+from tracker.localisation.pyramid import DIRECTIONS, FULL, STEPS, STRIDE, EdgePyramid, Level
 from tracker.localisation.settings import Search
-from tracker.shapes import Pose
+from tracker.shapes import Box, Pose
 
-_TURN = 12.0  # degrees between the angles tried, at most
-_SECTOR = 4  # this many neighbouring angles compete for a place; farther ones may share it
+_TURN = 13.5  # degrees between the angles tried, at most
+_SECTOR = 5  # this many neighbouring angles compete for a place; farther ones may share it
 _STRETCHES = (0.0, -0.14, 0.14, -0.28, 0.28)
 _STRETCH_COST = 0.3  # times the stretch squared
 _SHIFT_COST = 6  # of a part's 8 * FULL, for a shift of one cell
-_OVERHANG = 0.25  # the share of its width or height by which an object may leave the picture
+_INSET = 0.1  # of its width or height: how far inside the picture an object's centre must be
+_WORTHWHILE = 0.5  # of the best score at a level: weaker places are not listed
+_MOST_PEAKS = 1000  # at one level and sector, in one tile
+_SAME = 0.14  # poses that differ by less than this share of the size lead to the same fit
 _OUTSIDE = 6  # the response there: about what clutter gives
-_LARGER = 0.04  # small likenesses arise by chance more often: this much is added per log of size
+_LARGER = 0.05  # small likenesses arise by chance more often: this much is added per log of size
+_SMALL = 0.1  # of the picture's size: smaller objects lose no more than this one
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,120 +44,179 @@ class Candidate:
 
 def propose(pattern: Pattern, pyramid: EdgePyramid, search: Search, count: int) -> list[Candidate]:
     """The best `count` places for `pattern` within the search's angles, scales and region."""
-    low, high = search.angles
-    steps = math.ceil((high - low) / _TURN)
-    angles = np.radians(low + (np.arange(max(steps, 1)) + 0.5) * (high - low) / max(steps, 1))
-    sectors = np.array_split(angles, math.ceil(len(angles) / _SECTOR))
-    stretches = np.array(_STRETCHES if search.stiffness < 1 and pattern.basis is None else [0.0])
-    points, normals = pattern.parts
-    scales = search.scale_range(pattern, pyramid.size)
-    rows = []
-    for index in level_indices(pattern, scales):
-        level = pyramid.level(index)
-        zoom = level.pose.scale
-        scale = min(max(SIZE / (pattern.size * zoom), scales[0]), scales[1])
-        cells = points * (scale * zoom / STRIDE)
-        margin = math.ceil(np.abs(cells).max() * (1 + stretches.max())) + 3
-        padded = _pad(level.responses, margin)
-        bonus = _LARGER * math.log(scale * pattern.size / math.sqrt(math.prod(pyramid.size)))
-        for sector in sectors:
-            scores, choices = _score_places(padded, margin, cells, normals, sector, stretches)
-            peaks = _peaks(
-                scores,
-                choices,
-                padded.shape[2],
-                _bounds(cells, sector, level.responses.shape, search, zoom),
-            )
-            peaks = peaks[np.argsort(-peaks[:, 0], kind="stable")[:count]]
-            turns = scale * np.exp(1j * sector[peaks[:, 3] // len(stretches)])
-            centres = (peaks[:, 1] + 0.5 + 1j * (peaks[:, 2] + 0.5)) * (STRIDE / zoom)
-            merits = peaks[:, 0] / (FULL * points.size) + bonus
-            rows.append(np.c_[merits, turns, centres, stretches[peaks[:, 3] % len(stretches)]])
-    table = np.concatenate(rows)
+    return list(islice(candidates(pattern, pyramid, search), count))
+
+
+def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterator[Candidate]:
+    """Every place that beats its neighbours, best first."""
+    low, high = search.scale_range(pattern, pyramid.size)
+    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
+        yield from finisher.propose(pyramid, search, (low, high)) or ()
+        return
+    indices = range(level_for(pattern, low), level_for(pattern, high) + 1 if low <= high else -99)
+    width, height = pyramid.size
+    x, y, w, h = search.region or (0, 0, width, height)
+    region = max(x, 0), max(y, 0), min(x + w, width) - max(x, 0), min(y + h, height) - max(y, 0)
+    tables = [np.empty((0, 4), np.complex128)]
+    for index in indices:
+        scale = min(max(SIZE / pattern.size * 2 ** (index / STEPS), low), high)
+        share = max(scale * pattern.size / math.sqrt(width * height), _SMALL)
+        for tile in pyramid.tiles(index, region):
+            level = pyramid.level(index, surroundings(pattern, scale, tile))
+            for table in _scan(pattern, level, scale, tile, search):
+                table[:, 0] += _LARGER * math.log(share)
+                tables.append(table)
+    table = np.concatenate(tables)
     table = table[np.argsort(-table[:, 0].real, kind="stable")]
-    return [
-        Candidate(merit.real, Pose(turn, centre - turn * pattern.centre), stretch.real)
-        for merit, turn, centre, stretch in table[_distinct(table, pattern.size, count)].tolist()
-    ]
+    kept = row = 0
+    while (row := _next_distinct(table, kept, row, pattern.size)) < len(table):
+        table[kept] = table[row]
+        score, turn, centre, stretch = table[row].tolist()
+        yield Candidate(score.real, Pose(turn, centre - turn * pattern.centre), stretch.real)
+        kept, row = kept + 1, row + 1
 
 
-def level_indices(pattern: Pattern, scales: tuple[float, float]) -> range:
-    """The levels at which objects of these scales are about `SIZE` pixels across."""
-    first, last = (round(STEPS * math.log2(scale * pattern.size / SIZE)) for scale in scales)
-    return range(first, last + 1)
+def level_for(pattern: Pattern, scale: float) -> int:
+    """The level at which an object of this scale is about `SIZE` pixels across."""
+    return round(STEPS * math.log2(scale * pattern.size / SIZE))
 
 
-def _bounds(
-    cells: np.ndarray, sector: np.ndarray, shape: tuple[int, ...], search: Search, zoom: float
-) -> tuple[int, int, int, int]:
-    """The cells where the object's centre may lie: left, top, right, bottom."""
-    turned = cells * np.exp(1j * sector.mean())
-    inset_x = int(np.ptp(turned.real) * (0.5 - _OVERHANG) * 0.8)
-    inset_y = int(np.ptp(turned.imag) * (0.5 - _OVERHANG) * 0.8)
-    left, top, right, bottom = inset_x, inset_y, shape[2] - inset_x, shape[1] - inset_y
-    if search.region is not None:
-        x, y, w, h = (value * zoom / STRIDE for value in search.region)
-        left, top = max(left, int(x)), max(top, int(y))
-        right, bottom = min(right, math.ceil(x + w)), min(bottom, math.ceil(y + h))
-    return left, top, right, bottom
+def surroundings(pattern: Pattern, scale: float, centres: Box) -> Box:
+    """All that an object of this scale may cover, with its centre in `centres`."""
+    reach = scale * (0.65 * math.hypot(*pattern.curves.box[2:]) + 0.25 * pattern.size)
+    x, y, w, h = centres
+    return x - reach, y - reach, w + 2 * reach, h + 2 * reach
 
 
-def _pad(responses: np.ndarray, margin: int) -> np.ndarray:
-    """Rows follow each other in memory, so one margin serves as both the left and the right."""
-    _, height, width = responses.shape
-    padded = np.full((DIRECTIONS, height + 4 * margin + 2, width + margin), _OUTSIDE, np.uint8)
-    padded[:, 2 * margin + 1 : 2 * margin + 1 + height, :width] = responses
-    return padded
+def _scan(
+    pattern: Pattern, level: Level, scale: float, region: Box, search: Search
+) -> Iterator[np.ndarray]:
+    """For each sector of angles, complex rows of score, turn, centre and stretch."""
+    points, normals = pattern.parts
+    per_pixel = level.pose.scale / STRIDE
+    cells = points * (scale * per_pixel)
+    _, height, width = level.responses.shape
+    stretches = np.array(_STRETCHES if search.stiffness < 1 and pattern.basis is None else [0.0])
+    corner = level.pose.at(complex(*region[:2])) / STRIDE
+    far = corner + complex(*region[2:]) * per_pixel
+    for sector in _sectors(*search.angles):
+        turned = cells.ravel() * cmath.rect(1, sector[len(sector) // 2])
+        inset_x, inset_y = int(np.ptp(turned.real) * _INSET), int(np.ptp(turned.imag) * _INSET)
+        left, right = max(inset_x, int(corner.real)), min(width - inset_x, math.ceil(far.real))
+        top, bottom = max(inset_y, int(corner.imag)), min(height - inset_y, math.ceil(far.imag))
+        if left >= right or top >= bottom:
+            continue
+        window = left, top, right - left, bottom - top
+        scores, choices = _score_places(level.responses, window, cells, normals, sector, stretches)
+        down, across = _peaks(scores[:, : right - left])
+        angle, stretch = np.divmod(choices[down, across], len(stretches))
+        table = np.empty((len(down), 4), np.complex128)
+        table[:, 0] = scores[down, across] / (FULL * points.size)
+        table[:, 1] = scale * np.exp(1j * sector[angle])
+        table[:, 2] = (across + 1j * down + complex(left + 0.5, top + 0.5)) / per_pixel
+        table[:, 2] += level.pose.inverse().shift
+        table[:, 3] = stretches[stretch]
+        yield table
+
+
+@lru_cache(maxsize=8)
+def _sectors(low: float, high: float) -> list[np.ndarray]:
+    """Evenly spread angles in radians; an odd number, so that the middle of the range is one."""
+    steps = max(math.ceil((high - low) / _TURN), 1)
+    steps += steps % 2 == 0
+    angles = np.radians(low + (np.arange(steps) + 0.5) * (high - low) / steps)
+    return np.array_split(angles, math.ceil(steps / _SECTOR))
+
+
+def _peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows and columns of the best cells among those that none within two beats."""
+    best = cv2.dilate(scores, np.ones((5, 5), np.uint8))
+    floor = max(int(int(best.max()) * _WORTHWHILE), 1)
+    places = np.flatnonzero((scores == best) & (scores >= floor))
+    if len(places) > _MOST_PEAKS:
+        places = places[np.argpartition(best.ravel()[places], -_MOST_PEAKS)[-_MOST_PEAKS:]]
+    return np.divmod(places, scores.shape[1])
 
 
 @kernel
 def _score_places(
-    padded: np.ndarray,
-    margin: int,
+    responses: np.ndarray,
+    window: tuple[int, int, int, int],
     cells: np.ndarray,
     normals: np.ndarray,
     angles: np.ndarray,
     stretches: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each cell, the best score over angles and stretches, and which of them gave it."""
-    rows, pitch = padded.shape[1:]
-    flat = padded.reshape(-1)
-    length = (rows - 4 * margin - 2) * pitch
-    slack = (margin // 3 + 4) * (pitch + 1)  # room for a part to shift and stretch
-    origin = (2 * margin + 1) * pitch - slack
+    """For each cell of `window`, the best score over angles and stretches, and which gave it.
+
+    Maps are flat, so that a shift in x and y is one offset; their rows end in spare cells.
+    """
+    reach, shift = 0, 0
+    for cell in cells.ravel():
+        reach = max(reach, int(abs(cell)) + 2)
+        shift = max(shift, int(abs(cell) * abs(stretches[-1])) + 3)
+    flat, rows, pitch = _padded(responses, window, reach + shift)
+    length, slack = window[3] * pitch, shift * (pitch + 1)
+    origin = (reach + shift + 1) * pitch + reach + shift - slack
     part, spare = np.zeros(length + 2 * slack, np.uint8), np.zeros(length + 2 * slack, np.uint8)
     totals = np.empty((len(stretches), length), np.uint16)
     scores, choices = np.zeros(length, np.uint16), np.zeros(length, np.uint8)
     reads = np.empty(PART, np.int64)
     for a in range(len(angles)):
         turn = complex(np.cos(angles[a]), np.sin(angles[a]))
-        totals[:] = 0
+        totals.fill(0)
         for p in range(len(cells)):
             middle = 0j
             for j in range(PART):
                 cell = cells[p, j] * turn
                 way = round((normals[p, j] + angles[a]) * DIRECTIONS / np.pi) % DIRECTIONS
                 reads[j] = (way * rows + round(cell.imag)) * pitch + round(cell.real) + origin
-                middle += cells[p, j] / PART
+                middle += cells[p, j] * (1 / PART)
             _add_points(flat, reads, part)
             _let_shift(part, spare, 1)
             _let_shift(spare, part, pitch)
             for s in range(len(stretches)):
                 move = middle.conjugate() * stretches[s] * turn
-                moved, total = (
-                    part[slack + round(move.imag) * pitch + round(move.real) :],
-                    totals[s],
-                )
-                for i in range(length):
-                    total[i] += moved[i]
+                _add(part[slack + round(move.imag) * pitch + round(move.real) :], totals[s])
         for s in range(len(stretches)):
-            cost = np.int32(_STRETCH_COST * stretches[s] ** 2 * FULL * cells.size)
-            total, choice = totals[s], np.uint8(a * len(stretches) + s)
-            for i in range(length):
-                score = np.int32(total[i]) - cost
-                choices[i] = choice if score > scores[i] else choices[i]
-                scores[i] = max(score, np.int32(scores[i]))
-    return scores, choices
+            cost = int(_STRETCH_COST * stretches[s] ** 2 * FULL * cells.size)
+            _keep_better(
+                totals[s], np.uint16(cost), np.uint8(a * len(stretches) + s), scores, choices
+            )
+    return scores.reshape(-1, pitch), choices.reshape(-1, pitch)
+
+
+@kernel
+def _padded(
+    responses: np.ndarray, window: tuple[int, int, int, int], margin: int
+) -> tuple[np.ndarray, int, int]:
+    """The responses within `margin` of `window`, flat, with their rows and columns."""
+    left, top = window[0] - margin, window[1] - margin - 1
+    pitch, rows = window[2] + 2 * margin, window[3] + 2 * margin + 3
+    flat = np.full(DIRECTIONS * rows * pitch, _OUTSIDE, np.uint8)
+    first, last = max(left, 0), min(left + pitch, responses.shape[2])
+    for k in range(DIRECTIONS):
+        for y in range(max(top, 0), min(top + rows, responses.shape[1])):
+            row, out = responses[k, y, first:], flat[(k * rows + y - top) * pitch + first - left :]
+            for x in range(last - first):
+                out[x] = row[x]
+    return flat, rows, pitch
+
+
+@kernel
+def _add(part: np.ndarray, total: np.ndarray) -> None:
+    for i in range(min(len(part), len(total))):
+        total[i] += part[i]
+
+
+@kernel
+def _keep_better(
+    total: np.ndarray, cost: int, choice: int, scores: np.ndarray, choices: np.ndarray
+) -> None:
+    for i in range(len(total)):
+        score, best, chosen = np.uint16(max(total[i], cost) - cost), scores[i], choices[i]
+        choices[i] = np.uint8(chosen + np.uint8(score > best) * np.uint8(choice - chosen))
+        scores[i] = max(score, best)
 
 
 @kernel
@@ -171,48 +239,13 @@ def _let_shift(scores: np.ndarray, out: np.ndarray, step: int) -> None:
 
 
 @kernel
-def _peaks(
-    scores: np.ndarray, choices: np.ndarray, pitch: int, bounds: tuple[int, int, int, int]
-) -> np.ndarray:
-    """Rows of score, x, y and choice for the cells that beat all others within two."""
-    left, top, right, bottom = bounds
-    peaks = np.empty((len(scores) // 4 + pitch, 4), np.int64)
-    count = 0
-    for y in range(top, bottom):
-        for x in range(left, right):
-            score = scores[y * pitch + x]
-            if x + 1 < right and scores[y * pitch + x + 1] >= score:
-                continue
-            best = score > 0
-            for row in range(max(y - 2, top), min(y + 3, bottom)):
-                for column in range(max(x - 2, left), min(x + 3, right)):
-                    other = scores[row * pitch + column]
-                    if other > score or (other == score and (row - y) * pitch + column > x):
-                        best = False
-                if not best:
-                    break
-            if best and count < len(peaks):
-                peaks[count, 0], peaks[count, 1], peaks[count, 2] = score, x, y
-                peaks[count, 3] = choices[y * pitch + x]
-                count += 1
-    return peaks[:count]
-
-
-@kernel
-def _distinct(table: np.ndarray, size: float, count: int) -> np.ndarray:
-    """The first `count` rows whose pose is unlike that of every row kept before."""
-    kept = np.empty(count, np.int64)
-    found = 0
-    for i in range(len(table)):
-        if found == count:
-            break
-        new = True
-        for j in kept[:found]:
+def _next_distinct(table: np.ndarray, kept: int, start: int, size: float) -> int:
+    """The first row from `start` on whose pose is unlike that of each of the first `kept`."""
+    for i in range(start, len(table)):
+        for j in range(kept):
             turn, centre = table[i, 1] - table[j, 1], table[i, 2] - table[j, 2]
-            if abs(centre) / size + 0.5 * abs(turn) < 0.14 * abs(table[j, 1]):
-                new = False
+            if abs(centre) / size + 0.5 * abs(turn) < _SAME * abs(table[j, 1]):
                 break
-        if new:
-            kept[found] = i
-            found += 1
-    return kept[:found]
+        else:
+            return i
+    return len(table)

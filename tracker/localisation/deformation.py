@@ -1,5 +1,7 @@
 """How a pattern may bend, and the passes that fit it to a level's edges."""
 
+import cmath
+import math
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,62 +10,88 @@ import numpy as np
 from tracker.fitting import Pass, fit
 from tracker.jit import kernel
 from tracker.localisation.pattern import Pattern
-from tracker.potentials.edges import EdgePotential
+from tracker.localisation.pyramid import Level
+from tracker.localisation.settings import Search
 from tracker.shapes import Basis, Curves, Pose, Template
 from tracker.shapes.spline import spline_basis
 from tracker.shapes.trigonometric import trigonometric_basis
 from tracker.shapes.wavelet import wavelet_basis
 
-_AFFINE = 1.0
-_TRIG, _ORDER = 0.05, 4
-_SPLINE, _SPAN = 0.5, 7
-_WAVELET, _LEVELS = 0.3, 2
-PASSES = tuple(
+# Each basis with its prior's precision for every hundred points, at the default stiffness.
+_BASES = {
+    "trigonometric": (lambda curves: trigonometric_basis(curves, order=3), 0.05),
+    "spline": (lambda curves: spline_basis(curves, points_per_span=7), 0.5),
+    "wavelet": (lambda curves: wavelet_basis(curves, levels=2), 0.3),
+}
+_AFFINE = 1.0  # the precision of stretch and shear, which every basis has beside its own modes
+_STIFFNESS_RANGE = 30.0  # stiffness 0 divides every precision by this
+_HELD = 1e6  # pose damping that forbids a change
+_PASSES = tuple(
     Pass(reach, smoothness=0.03, inertia=0.002, stiffness=stiffness, grip=0.05, contrast=0.1)
     for reach, stiffness in ((5, 4.0), (4, 2.0), (3, 1.0), (2, 1.0))
 )
 
 
 @lru_cache(maxsize=16)
-def bendable(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
-    """The pattern as a template at rest. The first coefficient of a generic basis stretches it."""
-    if pattern.basis is not None and basis is None:
-        return Template.of(pattern.curves, pattern.basis)
-    curves = pattern.samples
+def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
+    """The pattern as a template that is neither placed nor bent."""
+    firmness = _STIFFNESS_RANGE ** (2 * stiffness - 1)
+    curves = pattern.samples if pattern.basis is None else pattern.curves
     if stiffness == 1:
         return Template.of(curves, Basis.rigid(len(curves.points)))
-    if basis == "spline":
-        local, weight = spline_basis(curves, _SPAN), _SPLINE
-    elif basis == "wavelet":
-        local, weight = wavelet_basis(curves, _LEVELS), _WAVELET
-    else:
-        local, weight = trigonometric_basis(curves, _ORDER), _TRIG
+    if pattern.basis is not None and basis is None:
+        return Template.of(
+            curves, replace(pattern.basis, precision=pattern.basis.precision * firmness)
+        )
+    make, weight = _BASES[basis or "trigonometric"]
+    local = make(curves)
     x, y = ((curves.points - (pattern.centre.real, pattern.centre.imag)) / pattern.size).T
-    affine = np.stack([np.c_[x, -y], np.c_[y, x]], axis=1)
-    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE] * 30 ** (2 * stiffness - 1)
+    stretch_and_shear = np.stack([np.c_[x, -y], np.c_[y, x]], axis=1)
     columns = np.c_[local.columns, np.tile(len(local) + np.arange(2), (len(x), 1))]
-    vectors = np.concatenate([local.vectors, affine], axis=1)
-    return Template.of(curves, Basis(columns, vectors, precision * len(x) / 100))
+    vectors = np.concatenate([local.vectors, stretch_and_shear], axis=1)
+    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE] * firmness * len(x) / 100
+    return Template.of(curves, Basis(columns, vectors, precision))
 
 
-def placed(rest: Template, pattern: Pattern, pose: Pose, stretch: float) -> Template:
+def placed(pattern: Pattern, search: Search, pose: Pose, stretch: float = 0.0) -> Template:
+    rest = at_rest(pattern, search.basis, search.stiffness)
     coefficients = np.zeros(len(rest.basis))
     if stretch:
         coefficients[-2] = stretch * pattern.size
     return Template.of(rest.prototype, rest.basis, pose, coefficients)
 
 
-def settle(start: Template, edges: EdgePotential, passes: tuple[Pass, ...] = PASSES) -> Template:
-    return fit(start, edges, passes).template
+def settle(
+    pattern: Pattern,
+    start: Template,
+    level: Level,
+    search: Search,
+    passes: tuple[Pass, ...] = _PASSES,
+) -> Template:
+    """Fit `start`, in the level's pixels, keeping its pose within the search's ranges."""
+    fitted = fit(start, level.edges, passes).template
+    angle, scale = fitted.pose.angle, fitted.pose.scale / level.pose.scale
+    low, high = search.angles
+    angle += 360 * round(((low + high) / 2 - angle) / 360)
+    least, most = search.scales or (0.0, math.inf)
+    hold_scale, hold_angle = not least <= scale <= most, not low <= angle <= high
+    if not (hold_scale or hold_angle):
+        return fitted
+    scale, angle = min(max(scale, least), most), min(max(angle, low), high)
+    turn = cmath.rect(scale * level.pose.scale, math.radians(angle))
+    pose = Pose(turn, fitted.pose.at(pattern.centre) - turn * pattern.centre)
+    held = (replace(settings, pose_damping=(0.0, _HELD, _HELD)) for settings in passes[-2:])
+    within = Template.of(fitted.prototype, fitted.basis, pose, fitted.coefficients)
+    return fit(within, level.edges, held).template
 
 
 def reposed(template: Template, outer: Pose) -> Template:
-    """The same template seen through another pose."""
+    """The same template in other pixels, which `outer` maps its own to."""
     return replace(template, pose=outer @ template.pose, curves=template.curves.moved(outer))
 
 
 def carried(curves: Curves, template: Template) -> Curves:
-    """Other curves in the prototype's frame, bent and placed as the nearest points of it were."""
+    """Other curves in the prototype's frame, bent and placed as its nearest points were."""
     if curves is template.prototype:
         return template.curves
     moves = template.basis.displacements(template.coefficients)

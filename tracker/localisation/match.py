@@ -4,7 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tracker.shapes import Box, Curves, Pose, Size, fill
+from tracker.localisation.deformation import carried
+from tracker.localisation.pattern import Pattern
+from tracker.shapes import Box, Curves, Pose, Size, Template, fill
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -21,12 +23,33 @@ class Match:
     """Degrees clockwise on screen, from -180 to 180."""
     scale: float
     """Size as a multiple of the template's."""
+    objective: float
+    """Edge energy plus deformation cost (Zhong 1997, eq. 4.40); lower is better."""
     size: Size
     """Of the picture."""
     mirrored: bool = False
     """Whether the template was flipped left to right before it was turned."""
     landmarks: np.ndarray | None = None
     """(N, 2), from a learned model."""
+
+    @classmethod
+    def of(
+        cls,
+        pattern: Pattern,
+        fitted: Template,
+        score: float,
+        objective: float,
+        size: Size,
+        pose: Pose | None = None,
+    ) -> "Match":
+        """From a template in the picture's pixels; `pose` is reported in place of its own."""
+        pose = pose or fitted.pose
+        curves = carried(pattern.dense, fitted)
+        region = curves if pattern.region is pattern.curves else carried(pattern.region, fitted)
+        centre = pose.at(pattern.centre)
+        placing = (centre.real, centre.imag), pose.angle, pose.scale
+        landmarks = None if pattern.basis is None else curves.points
+        return cls(score, curves, region, *placing, objective, size, landmarks=landmarks)
 
     @property
     def outlines(self) -> tuple[np.ndarray, ...]:

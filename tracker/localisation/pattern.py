@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import cv2
 import numpy as np
@@ -13,6 +13,11 @@ from tracker.localisation.appearance import Appearance
 from tracker.localisation.chains import lengths
 from tracker.shapes import Basis, Curves, Template
 from tracker.shapes.pose import as_complex
+
+if TYPE_CHECKING:
+    from tracker.localisation.coarse import Candidate
+    from tracker.localisation.pyramid import EdgePyramid
+    from tracker.localisation.settings import Search
 
 SIZE = 56.0
 """Objects are searched for at the level where they are this many pixels across."""
@@ -35,10 +40,19 @@ class Finisher(Protocol):
 
     @property
     def tries(self) -> int:
-        """How many of the best edge fits to finish, whatever their scores."""
+        """How many of the best places to finish, whatever their scores."""
+
+    @property
+    def needs_edges(self) -> bool:
+        """If not, its own `propose` takes the place of the coarse search and the edge fit."""
+
+    def propose(
+        self, pyramid: "EdgePyramid", search: "Search", scales: tuple[float, float]
+    ) -> "list[Candidate] | None":
+        """Places within the search's angles and region and these scales, best first."""
 
     def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
-        """Refit `start`, which the edges of the RGB `image` placed with that `score`."""
+        """Refit `start`, which was placed on the RGB `image` with that `score`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +91,31 @@ class Pattern:
         return self.curves.select(each >= min(2 * spacing, each.max())).resampled(spacing, 3)
 
     @cached_property
+    def dense(self) -> Curves:
+        """The curves as a match gives them: close enough to bend smoothly and keep corners."""
+        if self.basis is not None:
+            return self.curves
+        return self.curves.resampled(max(self.size / 120, lengths(self.curves).sum() / 2000))
+
+    @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """(parts, PART) runs of points, as complex offsets from the centre, and their normals'
         angles."""
         points = as_complex(self.samples.points) - self.centre
         angles = np.angle(as_complex(self.samples.normals()))
         count = min(max(round(len(points) / PART), 2), 20) * PART
-        chosen = (np.arange(count) * len(points) // count).reshape(-1, PART)
-        return points[chosen], angles[chosen]
+        along = np.cumsum(novelty(self.samples, self.size) ** 0.75)
+        chosen = np.searchsorted(along, (np.arange(count) + 0.5) * along[-1] / count)
+        return points[chosen].reshape(-1, PART), angles[chosen].reshape(-1, PART)
+
+
+def novelty(curves: Curves, size: float) -> np.ndarray:
+    """(N,) how much each point tells: one over the number of points on the same straight line.
+
+    One chance edge explains a whole straight side, so the side counts no more than a corner.
+    """
+    normals = curves.normals()
+    depths = normals @ curves.points.T * (SIZE / size)
+    apart = depths - depths.diagonal()[:, None]
+    alike = np.exp(-(apart**2) / 8) * (normals @ normals.T) ** 16
+    return 1 / np.maximum(alike.sum(axis=1), 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.jit import kernel
-from tracker.potentials.edges import EdgePotential, agreement
+from tracker.potentials.edges import FAINT, EdgePotential, agreement
 from tracker.shapes import Box, Pose
 
 STEPS = 5
@@ -19,6 +19,7 @@ STRIDE = 2
 """Level pixels to a cell of the coarse search."""
 FULL = 31
 """The largest response: eight of them add up within a byte."""
+_TILE = 1400  # px: the side of the largest level that is kept, which bounds memory
 _CLUTTER = 0.6  # this share of the mean over directions is taken off each
 
 
@@ -30,10 +31,12 @@ class Level:
     """From the picture's pixels to this level's."""
     colours: np.ndarray
     """(H, W, 3) uint8 YCrCb."""
+    faint: float = FAINT
+    breadth: float = 1.0
 
     @cached_property
     def edges(self) -> EdgePotential:
-        return EdgePotential.of(self.colours)
+        return EdgePotential.of(self.colours, self.faint, self.breadth)
 
     @cached_property
     def responses(self) -> np.ndarray:
@@ -57,11 +60,29 @@ class EdgePyramid:
     def mirrored(self) -> "EdgePyramid":
         return EdgePyramid(cv2.flip(self.image, 1))
 
-    def level(self, index: int) -> Level:
-        """The whole picture, halved in size every `STEPS` levels; level 0 is its own size."""
+    def level(self, index: int, box: Box | None = None) -> Level:
+        """The picture, halved in size every `STEPS` levels; level 0 is its own size.
+
+        A level that is too large to keep is made afresh, and only within `box`.
+        """
+        zoom = 2 ** (-index / STEPS)
+        if box is not None and not self._is_kept(index):
+            return self.view(zoom, box)
         if index not in self._levels:
-            self._levels[index] = self.view(2 ** (-index / STEPS), (0, 0, *self.size))
+            self._levels[index] = self.view(zoom, (0, 0, *self.size))
         return self._levels[index]
+
+    def tiles(self, index: int, box: Box) -> list[Box]:
+        """`box` cut into parts that are each small enough to make at this level."""
+        if self._is_kept(index):
+            return [box]
+        x, y, w, h = box
+        across, down = (math.ceil(side * 2 ** (-index / STEPS) / _TILE) for side in (w, h))
+        w, h = w / across, h / down
+        return [(x + i * w, y + j * h, w, h) for j in range(down) for i in range(across)]
+
+    def _is_kept(self, index: int) -> bool:
+        return math.prod(self.size) * 4 ** (-index / STEPS) <= _TILE**2
 
     def view(self, zoom: float, box: Box) -> Level:
         """The part of the picture within `box`, magnified by `zoom`."""
@@ -82,7 +103,7 @@ class EdgePyramid:
         else:
             part = cv2.resize(part, None, fx=gain, fy=gain)
         pose = Pose(complex(zoom), -gain * complex(left, top))
-        return Level(pose, cv2.cvtColor(part, cv2.COLOR_RGB2YCrCb))
+        return Level(pose, cv2.cvtColor(part, cv2.COLOR_RGB2YCrCb), breadth=max(0.6 * zoom, 1.0))
 
 
 def as_rgb(image: np.ndarray) -> np.ndarray:

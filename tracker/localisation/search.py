@@ -1,76 +1,96 @@
-"""Find every instance of a pattern: propose places, fit and judge each, keep the best."""
+"""Find every instance of a pattern: propose places, fit and weigh each, keep the best."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from tracker.fitting import energy
-from tracker.localisation.coarse import Candidate, level_indices, propose
-from tracker.localisation.deformation import bendable, carried, placed, reposed, settle
+from tracker.localisation.appearance import Appearance
+from tracker.localisation.coarse import Candidate, candidates, level_for, surroundings
+from tracker.localisation.deformation import carried, placed, reposed, settle
+from tracker.localisation.evidence import weigh
 from tracker.localisation.match import Match
-from tracker.localisation.pattern import Pattern
+from tracker.localisation.parts import PartSearch
+from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.pyramid import EdgePyramid
+from tracker.localisation.selection import Trial, distinct, finish, select, tries
 from tracker.localisation.settings import Search
-from tracker.shapes import Curves, Pose, fill
+
+_FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
+_MORE_PER_OBJECT = 0.15  # and this share more for each object found, so that a crowd is found whole
+_UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
+_LIKENESS, _USUAL_LIKENESS = 12.0, 0.75  # log odds for appearance, and where they are zero
+_SUPPORT, _USUAL_SUPPORT = 4.0, 0.7  # the same for the part bundles' check
 
 
 def locate(template: Pattern, image: np.ndarray | EdgePyramid, **options: Any) -> list[Match]:
-    """Every instance of `template` in `image`, best first. The options are `Search`'s fields."""
+    """Every instance of `template` in an RGB or grey `image`, best first.
+
+    The options are the fields of `Search`, such as `angles=(-20, 20)`.
+    """
     search = Search(**options)
     pyramid = image if isinstance(image, EdgePyramid) else EdgePyramid(image)
-    count = math.ceil(search.effort * (40 + (search.angles[1] - search.angles[0]) / 2))
-    return refine(template, pyramid, propose(template, pyramid, search, count), search)
+    search.check_within(pyramid.size)
+    matches = _find(template, pyramid, search)
+    if not search.mirror:
+        return matches
+    flipped = _find(template, pyramid.mirrored, search.flipped(pyramid.size))
+    matches += [match.flipped() for match in flipped]
+    return distinct(sorted(matches, key=lambda m: m.mirrored * _UNMIRRORED - m.score), search)
 
 
 def refine(
-    pattern: Pattern, pyramid: EdgePyramid, candidates: list[Candidate], search: Search
+    pattern: Pattern, pyramid: EdgePyramid, places: Iterable[Candidate], search: Search
 ) -> list[Match]:
     """Fit each candidate, and return the distinct matches among them, best first."""
-    rest = bendable(pattern, search.basis, search.stiffness)
-    fits = []
-    for c in candidates:
-        level = pyramid.level(level_indices(pattern, (c.pose.scale, c.pose.scale))[0])
-        fitted = settle(placed(rest, pattern, level.pose @ c.pose, c.stretch), level.edges)
-        merit = np.sqrt(-energy(fitted, level.edges)).mean() + 0.5 * c.score
-        score = 1 / (1 + math.exp(-20 * (merit - 0.85)))
-        if pattern.appearance is not None:
-            fitted_region = carried(pattern.region, reposed(fitted, level.pose.inverse()))
-            score *= pattern.appearance.likeness(pattern.appearance.of(level, fitted_region)) ** 0.5
-        fits.append((score, reposed(fitted, level.pose.inverse()), None))
-    fits.sort(key=lambda f: -f[0])
-    if pattern.finisher is not None:
-        done = [
-            pattern.finisher.finish(pyramid.image, t, s)
-            for s, t, _ in fits[: pattern.finisher.tries]
-        ]
-        fits = sorted(((d.score, d.template, d.landmarks) for d in done), key=lambda f: -f[0])
-    matches: list[Match] = []
-    for score, t, landmarks in fits:
-        if score < search.min_score or len(matches) == search.max_matches:
+    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
+        best = islice(places, tries(finisher, search))
+        starts = [(placed(pattern, search, c.pose), c.score) for c in best]
+        return finish(pattern, pyramid, starts, search)
+    trials = [_try(pattern, pyramid, place, search) for place in places]
+    return select(pattern, pyramid, trials, search)
+
+
+def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:
+    scope = search.around_near(pattern)
+    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
+        return refine(pattern, pyramid, candidates(pattern, pyramid, scope), search)
+    fits = search.effort * (_FITS + _FITS_PER_DEGREE * (search.angles[1] - search.angles[0]))
+    trials: list[Trial] = []
+    found = np.empty(0, np.complex128)
+    for place in candidates(pattern, pyramid, scope):
+        trials.append(trial := _try(pattern, pyramid, place, search))
+        if trial.log_odds > 0 and len(found) < (search.most or math.inf):
+            pose = trial.template.pose
+            centre = pose.at(pattern.centre)
+            if (np.abs(found - centre) > 0.2 * pattern.size * pose.scale).all():
+                found = np.append(found, centre)
+        if len(trials) >= fits * (1 + _MORE_PER_OBJECT * len(found)):
             break
-        region = carried(pattern.region, t)
-        if all(_shared(region, m.region) <= search.overlap for m in matches):
-            c = t.pose.at(pattern.centre)
-            matches.append(
-                Match(
-                    score,
-                    carried(pattern.curves, t),
-                    region,
-                    (c.real, c.imag),
-                    t.pose.angle,
-                    t.pose.scale,
-                    pyramid.size,
-                    False,
-                    landmarks,
-                )
-            )
-    return matches
+    if search.parts:
+        parts = PartSearch(pattern, pyramid, scope)
+        trials += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
+        gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in trials)
+        trials = [replace(t, log_odds=t.log_odds + g) for t, g in zip(trials, gains, strict=True)]
+    return select(pattern, pyramid, trials, search)
 
 
-def _shared(a: Curves, b: Curves) -> float:
-    x, y, w, h = a.box
-    zoom = 48 / max(w, h)
-    pose = Pose(complex(zoom), -zoom * complex(x, y))
-    own = fill(a.moved(pose), (48, 48))
-    return (own & fill(b.moved(pose), (48, 48))).sum() / max(own.sum(), 1)
+def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Search) -> Trial:
+    centre, scale = place.pose.at(pattern.centre), place.pose.scale
+    box = surroundings(pattern, scale, (centre.real, centre.imag, 0, 0))
+    level = pyramid.level(level_for(pattern, scale), box)
+    start = placed(pattern, search, level.pose @ place.pose, place.stretch)
+    fitted = settle(pattern, start, level, search)
+    evidence = weigh(pattern, fitted, level, place.score)
+    template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds
+    if pattern.appearance is not None:
+        seen = Appearance.of(level, carried(pattern.region, template))
+        log_odds += _LIKENESS * (pattern.appearance.likeness(seen) - _USUAL_LIKENESS)
+    support = -energy(fitted, level.edges)
+    prior = fitted.deformation_cost * (SIZE / pattern.size) ** 2 / len(fitted.curves.points)
+    objective = 1 - float(support.mean()) + 0.1 * prior
+    return Trial(template, log_odds, objective, support, evidence.is_line)

@@ -1,17 +1,18 @@
 """What to search for, and where."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from tracker.errors import TrackerError
-from tracker.localisation.pattern import SIZE, Pattern
+from tracker.localisation.pattern import Finisher, Pattern
 from tracker.shapes import Box, Size
 
 BASES = ("trigonometric", "spline", "wavelet")
-_SMALLEST_SHARE = 0.12  # of the picture's size: smaller objects are searched for only on request
+_SMALLEST_SHARE = 0.085  # of the picture's size: smaller objects are searched for only on request
 _SMALLEST = 8.0  # px across: nothing smaller has a shape
-_MOST_PIXELS = 8e6  # in the finest level, which bounds memory
+_SMALLEST_OWN_SHARE = 0.04  # or down to this, if that is the size of the template itself
+_MIN_SCORE, _MIN_SCORE_NEAR = 0.5, 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,18 +20,19 @@ class Search:
     angles: tuple[float, float] = (-180.0, 180.0)
     """Least and greatest rotation, in degrees, clockwise on screen."""
     scales: tuple[float, float] | None = None
-    """Least and greatest size, as multiples of the template's. By default: from an eighth of the
+    """Least and greatest size, as multiples of the template's. By default: from a twelfth of the
     picture's size, or the template's own if that is less, up to the whole picture."""
     mirror: bool = False
     """Whether to find the template's mirror image too."""
-    min_score: float = 0.5
+    min_score: float | None = None
+    """By default 0.5; or 0.1 with `near`, where chance has few places to offer."""
     max_matches: int | None = None
-    overlap: float = 0.5
-    """A match is dropped when it shares more than this much of its area with a better one."""
+    overlap: float = 0.6
+    """Of two matches that share more than this much of the smaller's area, the worse goes."""
     region: Box | None = None
     """Only objects whose centre lies in this box are found."""
     near: Box | None = None
-    """A rough box round the object: fit there, and give that one match whatever its score."""
+    """A rough box round the object: fit there, and give one match at most."""
     basis: str | None = None
     """One of `BASES`; by default, the one that suits the template."""
     stiffness: float = 0.5
@@ -53,9 +55,10 @@ class Search:
         for name in ("region", "near"):
             if (box := getattr(self, name)) is not None and min(_numbers(name, box, 4)[2:]) <= 0:
                 raise TrackerError(f"{name} must be X,Y,W,H with a width and height above 0")
-        for name in ("min_score", "overlap", "stiffness"):
-            if not (isinstance(value := getattr(self, name), Real) and 0 <= float(value) <= 1):
-                raise TrackerError(f"{name.replace('_', ' ')} must be from 0 to 1, not {value}")
+        shares = {"min score": self.threshold, "overlap": self.overlap, "stiffness": self.stiffness}
+        for name, value in shares.items():
+            if not (isinstance(value, Real) and 0 <= value <= 1):
+                raise TrackerError(f"{name} must be from 0 to 1, not {value}")
         most = self.max_matches
         if most is not None and not (isinstance(most, Integral) and most >= 1):
             raise TrackerError(f"max matches must be a whole number from 1 up, not {most}")
@@ -66,18 +69,55 @@ class Search:
         if self.near is not None and self.region is not None:
             raise TrackerError("near and region both say where to look; give one of them")
 
+    @property
+    def threshold(self) -> float:
+        if self.min_score is not None:
+            return self.min_score
+        return _MIN_SCORE if self.near is None else _MIN_SCORE_NEAR
+
+    @property
+    def most(self) -> int | None:
+        return self.max_matches if self.near is None else 1
+
+    def finisher(self, pattern: Pattern) -> Finisher | None:
+        """The pattern's own last stage, unless a generic basis or none is asked for."""
+        return pattern.finisher if self.basis is None and self.stiffness < 1 else None
+
+    def check_within(self, size: Size) -> None:
+        """Refuse a box that misses a picture of this size."""
+        for name, box in (("region", self.region), ("near", self.near)):
+            if box is not None and not (-box[2] < box[0] < size[0] and -box[3] < box[1] < size[1]):
+                raise TrackerError(f"{name} lies outside the {size[0]}×{size[1]} picture; move it")
+
+    def flipped(self, size: Size) -> "Search":
+        """The same search, in the mirror image of a picture of this size."""
+        region, near = (
+            None if box is None else (size[0] - box[0] - box[2], box[1], box[2], box[3])
+            for box in (self.region, self.near)
+        )
+        return replace(self, angles=(-self.angles[1], -self.angles[0]), region=region, near=near)
+
+    def around_near(self, pattern: Pattern) -> "Search":
+        """`near` spelled out as a region and scales."""
+        if self.near is None:
+            return self
+        x, y, w, h = self.near
+        scale = math.hypot(w, h) / math.hypot(*pattern.curves.box[2:])
+        scales = self.scales or (scale / 1.6, scale * 1.4)
+        return replace(
+            self, near=None, region=(x + w / 5, y + h / 5, w * 0.6, h * 0.6), scales=scales
+        )
+
     def scale_range(self, pattern: Pattern, size: Size) -> tuple[float, float]:
-        """The scales to search in a picture of this size."""
+        """The scales to search in a picture of this size; none if the first is the larger."""
         across = math.sqrt(size[0] * size[1])
-        least = max(_SMALLEST, SIZE * across / math.sqrt(_MOST_PIXELS)) / pattern.size
         if self.scales is None:
             low = max(_SMALLEST_SHARE * across, 3 * _SMALLEST) / pattern.size
-            low = max(min(low, 1.0), least)
+            if pattern.size >= max(_SMALLEST_OWN_SHARE * across, 2 * _SMALLEST):
+                low = min(low, 1.0)
             return low, max(1.05 * across / pattern.size, low)
         low, high = self.scales
-        if high < least:
-            raise TrackerError("too small")
-        return max(low, least), min(high, max(2 * max(size) / pattern.size, low))
+        return max(low, _SMALLEST / pattern.size), min(high, 2 * max(size) / pattern.size)
 
 
 def _numbers(name: str, values: tuple[float, ...], count: int) -> tuple[float, ...]:

@@ -13,9 +13,9 @@ from tracker.jit import inline, kernel
 from tracker.shapes import Curves
 
 _CHROMA = 2.2  # colour differences count this much more than YCrCb says
-_FAINT = 3.0  # a slope, in grey levels over two pixels, that counts half on a plain ground
-_COHERENCE = 0.7  # px: gradients this close must agree in direction
-_SURROUND = 13  # px: the width of the neighbourhood that an edge must stand out from
+FAINT = 3.0
+"""A slope, in grey levels over two pixels, that counts half on a plain ground."""
+_SURROUND = 4  # an edge must stand out from all within this many times its breadth
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,14 +25,20 @@ class EdgePotential:
     angle."""
 
     @classmethod
-    def of(cls, colours: np.ndarray) -> "EdgePotential":
-        """From an (H, W, 3) uint8 YCrCb picture."""
+    def of(cls, colours: np.ndarray, faint: float = FAINT, breadth: float = 1.0) -> "EdgePotential":
+        """From (H, W, 3) uint8 YCrCb.
+
+        A larger `faint` favours strong edges and sharpens their peaks. Gradients within about
+        `breadth` pixels of each other make one edge, if they agree in direction.
+        """
         field = np.empty((2, *colours.shape[:2]), np.float32)
         _tensor(np.ascontiguousarray(colours.transpose(2, 0, 1)), field)
+        width = 2 * round(2 * breadth) + 1
         for plane in field:
-            cv2.GaussianBlur(plane, (3, 3), _COHERENCE, dst=plane)
+            cv2.GaussianBlur(plane, (width, width), breadth, dst=plane)
         slope = cv2.sqrt(cv2.magnitude(field[0], field[1]))
-        _normalise(field, slope, cv2.blur(slope, (_SURROUND, _SURROUND)))
+        around = 2 * round(_SURROUND * breadth) + 1
+        _normalise(field, slope, cv2.blur(slope, (around, around)), np.float32(faint))
         return cls(field)
 
     def costs(self, curves: Curves, normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -72,11 +78,11 @@ def _tensor(planes: np.ndarray, field: np.ndarray) -> None:
 
 
 @kernel
-def _normalise(field: np.ndarray, slope: np.ndarray, surround: np.ndarray) -> None:
+def _normalise(field: np.ndarray, slope: np.ndarray, surround: np.ndarray, faint: float) -> None:
     for y in range(slope.shape[0]):
         u, v, own, near = field[0, y], field[1, y], slope[y], surround[y]
         for x in range(slope.shape[1]):
-            total = own[x] + near[x] + np.float32(_FAINT)
+            total = own[x] + near[x] + faint
             gain = np.float32(1) / (own[x] * total + np.float32(1e-6))
             u[x] *= gain
             v[x] *= gain

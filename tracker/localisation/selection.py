@@ -1,0 +1,113 @@
+"""From fitted candidates to matches: one for each object, and none that another explains."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tracker.localisation.evidence import score_of
+from tracker.localisation.match import Match
+from tracker.localisation.overlap import box_overlap, overlaps
+from tracker.localisation.pattern import SIZE, Finisher, Pattern
+from tracker.localisation.polish import polish
+from tracker.localisation.pyramid import EdgePyramid
+from tracker.localisation.settings import Search
+from tracker.shapes import Template
+from tracker.shapes.pose import as_complex
+
+_NEARNESS = 12.0  # log odds for filling the box that `near` gives
+_SAME_EDGE = 2.0  # level pixels: outlines this close lie on one edge
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Trial:
+    """A candidate after its fit."""
+
+    template: Template
+    """In the picture's pixels."""
+    log_odds: float
+    objective: float
+    support: np.ndarray
+    """(N,) the strength of the edge under each point."""
+    is_line: bool
+
+
+def select(
+    pattern: Pattern, pyramid: EdgePyramid, trials: list[Trial], search: Search
+) -> list[Match]:
+    """The matches among `trials`, best first."""
+
+    def merit(trial: Trial) -> float:
+        if search.near is None:
+            return trial.log_odds
+        return trial.log_odds + _NEARNESS * box_overlap(trial.template.curves.box, search.near)
+
+    trials = sorted(trials, key=merit, reverse=True)
+    if (finisher := search.finisher(pattern)) is not None:
+        best = trials[: tries(finisher, search)]
+        return finish(pattern, pyramid, [(t.template, score_of(t.log_odds)) for t in best], search)
+    winners: list[Trial] = []
+    matches: list[Match] = []
+    for trial in trials:
+        score = score_of(trial.log_odds)
+        ahead = sum(match.score >= score or search.near is not None for match in matches)
+        if score < search.threshold or ahead >= (search.most or np.inf):
+            break
+        match = Match.of(pattern, trial.template, score, trial.objective, pyramid.size)
+        if overlaps(match.region, [other.region for other in matches], search.overlap):
+            continue
+        score = score_of(trial.log_odds - _borrowed(pattern, trial, winners))
+        if score < search.threshold:
+            continue
+        if search.polish:
+            fitted, pose = polish(pattern, trial.template, pyramid, search, trial.is_line)
+            match = Match.of(pattern, fitted, score, trial.objective, pyramid.size, pose)
+        winners.append(trial)
+        matches.append(replace(match, score=score))
+    return distinct(sorted(matches, key=lambda match: -match.score), search)
+
+
+def distinct(ranked: list[Match], search: Search) -> list[Match]:
+    """Those that pass the threshold and overlap none before them, by falling score."""
+    kept: list[Match] = []
+    for match in ranked:
+        regions = [other.region for other in kept]
+        if match.score >= search.threshold and not overlaps(match.region, regions, search.overlap):
+            kept.append(match)
+    return sorted(kept, key=lambda match: -match.score)[: search.most]
+
+
+def _borrowed(pattern: Pattern, trial: Trial, winners: list[Trial]) -> float:
+    """The log odds that a trial loses for lying on the edges of much better matches.
+
+    Equals lose nothing by sharing an edge, as tiles do.
+    """
+    points = as_complex(trial.template.curves.points)
+    reach = _SAME_EDGE * trial.template.pose.scale * pattern.size / SIZE
+    lead = np.zeros(len(points))
+    box = trial.template.curves.box
+    for winner in winners:
+        theirs = winner.template.curves
+        if winner.log_odds > 0 and box_overlap(box, theirs.box) > 0:
+            gaps = np.abs(points[:, None] - as_complex(theirs.resampled(reach).points)).min(axis=1)
+            lead = np.maximum(lead, (gaps < reach) * (winner.log_odds - trial.log_odds))
+    return float(lead @ trial.support / (trial.support.sum() + 1e-9))
+
+
+def finish(
+    pattern: Pattern, pyramid: EdgePyramid, starts: list[tuple[Template, float]], search: Search
+) -> list[Match]:
+    """Matches by the pattern's own last stage, from templates with their scores so far."""
+    assert pattern.finisher is not None
+    matches = []
+    for start, score in starts:
+        done = pattern.finisher.finish(pyramid.image, start, score)
+        match = Match.of(pattern, done.template, done.score, 1 - done.score, pyramid.size)
+        matches.append(
+            match if done.landmarks is None else replace(match, landmarks=done.landmarks)
+        )
+    return distinct(sorted(matches, key=lambda match: -match.score), search)
+
+
+def tries(finisher: Finisher, search: Search) -> int:
+    return max(math.ceil(finisher.tries * search.effort), search.most or 0)
