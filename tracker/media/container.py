@@ -257,9 +257,12 @@ class ContainerVideo(Video):
                 stamp = frame.best_effort_timestamp or 0
                 if frame.is_corrupt:
                     trouble[:] = ["corrupt frame"]
+                mending = bool(trouble and previous and self._listable)
+                if mending and previous and stamp <= previous[0]:
+                    continue  # it came too late, and has been filled
                 while awaited and awaited[0] <= stamp:
                     lost = heapq.heappop(awaited)
-                    if trouble and previous and previous[0] < lost < stamp and self._listable:
+                    if mending and previous and previous[0] < lost < stamp:
                         yield lost, previous[1]
                 previous = stamp, frame
                 yield previous

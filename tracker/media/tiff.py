@@ -44,23 +44,26 @@ class TiffStack(Stills):
         first, room = file.pages.first, file.filehandle.size
         described = file.imagej_metadata or (file.shaped_metadata or [{}])[0]
         promised = described.get("images") or np.prod(described.get("shape", 0)) // first.size
-        # ImageJ describes only the first page of a large stack; the rest follow it directly.
-        self._packed = bool(file.is_imagej and first.is_final and len(file.pages) < promised)
+        # In a large or truncated stack only the first page is described; the rest follow it.
+        self._packed = bool(first.is_final and len(file.pages) < promised)
         if self._packed:
             present = min((room - first.dataoffsets[0]) // first.nbytes, promised)
         else:
             present = len(file.pages)
+            promised, last = max(promised, present), file.pages[present - 1]
+            present -= bool(last.dataoffsets[-1] + last.databytecounts[-1] > room)
         pages = np.arange(present)
         axes = {}
         if file.is_imagej:
             names = {"T": "frames", "Z": "slices", "C": "channels"}
             axes = {axis: described.get(name, 1) for axis, name in names.items()}
         elif file.is_ome:
-            axes = {axis: n for axis, n in file.series[0].sizes.items() if axis in "TZC"}
+            sizes = zip(file.series[0].axes, file.series[0].shape, strict=True)
+            axes = {axis: n for axis, n in sizes if axis in "TZC"}
         if axes.get("T", 1) > 1 and axes.get("Z", 1) > 1:
             raise TrackerError(f"{path} has both depth and time; save one slice or a projection")
         channels = axes.get("C", 1) if first.samplesperpixel == 1 else 1
-        if channels == present:  # a plain stack that was saved with no names for its axes
+        if channels == promised:  # a plain stack that was saved with no names for its axes
             channels = 1
         pages = pages[: present - present % channels]
         if channels > 1 and [axis for axis in axes if axes[axis] > 1][-1] != "C":
