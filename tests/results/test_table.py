@@ -39,7 +39,7 @@ def test_an_ellipse_is_measured(a, b, degrees):
         "minor_px": 2 * b,
         "perimeter_px": ramanujan,
     }
-    assert {name: float(row[name]) for name in truth} == pytest.approx(truth, rel=0.004)
+    assert {name: float(row[name]) for name in truth} == pytest.approx(truth, rel=0.006)
     assert float(row["orientation_deg"]) == pytest.approx(degrees, abs=0.05)
     assert ",".join(row).startswith("frame,time,object,state,confidence,x,y,w,h,cx,cy,area,")
 

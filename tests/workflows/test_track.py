@@ -210,6 +210,19 @@ def test_bad_input_is_refused_before_anything_is_written(one, tmp_path, options,
     assert contents(tmp_path) == before
 
 
+def test_starts_are_asked_for_only_once_the_rest_is_known_to_be_good(one):
+    asked = []
+
+    def choose(video, *frames):
+        asked.append(frames)
+        return [Start(mask=ONE.mask(4))], 4
+
+    with pytest.raises(TrackerError, match="no folder"):
+        track_video(one, csv="no/o.csv", choose=choose)
+    assert_follows(track_video(one, first=2, last=6, choose=choose), ONE, range(2, 7))
+    assert asked == [(2, 6, None)]
+
+
 def test_no_input_is_ever_overwritten(one, tmp_path):
     save_labels(ONE.labels(0), tmp_path / "00000.png")
     for output in ({"output": one}, {"csv": "00000.png"}, {"masks": "."}):

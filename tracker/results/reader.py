@@ -61,6 +61,13 @@ class ResultFile:
 
     def between(self, first: int, last: int | None) -> Iterator[FrameResults]:
         """The processed frames from `first` to `last`, both included."""
+        for record in self.records(first, last):
+            with self._checking(f"frame {record['frame']}"):
+                results = codec.load_frame(record, self.header.source.size, self._subjects)
+            yield results
+
+    def records(self, first: int = 0, last: int | None = None) -> Iterator[codec.Json]:
+        """The same frames as plain JSON, which is quicker where outlines are not needed."""
         stop = None if last is None else np.searchsorted(self.frames, last, "right")
         rows = slice(np.searchsorted(self.frames, first), stop)
         with self._open() as stream:
@@ -68,8 +75,7 @@ class ResultFile:
                 stream.seek(offset)
                 with self._checking(f"frame {frame}"):
                     record = json.loads(stream.readline())
-                    results = codec.load_frame(record, self.header.source.size, self._subjects)
-                yield results
+                yield record
 
     def copy_to(self, target: BinaryIO) -> None:
         """Write the file again with one line for each frame, in order."""

@@ -3,6 +3,7 @@
 import csv
 import io
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -148,6 +149,9 @@ def _add(job: Job, row: Row) -> None:
     job.options |= {name: row[name] for name in _OUTPUTS if name in row}
     if not starts:
         job.options |= {f"{name}s": [word] for name, word in words.items()}
+    for name in row.keys() & {"at", "from", "to", "step"}:
+        if re.fullmatch(r"\d+\.0+", row[name]):  # as pandas writes a column with empty cells
+            row[name] = row[name].partition(".")[0]
     for name, (keyword, convert) in _OPTIONS.items():
         try:
             job.options |= {keyword: convert(row[name])} if name in row else {}

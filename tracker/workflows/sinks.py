@@ -9,7 +9,8 @@ from typing import Self
 
 from tracker.errors import TrackerError
 from tracker.media.encoders import choose_encoding
-from tracker.media.outputs import check_outputs, replacing, replacing_folder, writing
+from tracker.media.outputs import check_outputs, remove_drafts, replacing, replacing_folder, writing
+from tracker.media.pictures import NUMBERED_PNGS
 from tracker.media.threads import Worker
 from tracker.media.video import Frame, Video
 from tracker.media.writer import VideoWriter
@@ -23,7 +24,6 @@ from tracker.results.masks import check_ids
 from tracker.tracking import Panels
 
 STDOUT = Path("-")
-_STALE_MASKS = ["[0-9]" * digits + ".png" for digits in (5, 6, 7)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,14 +144,16 @@ class Sinks:
     def _open(self) -> None:
         outputs, enter = self._outputs, self._products.enter_context
         self._opened = True
+        for path in outputs.products:
+            with writing(path):
+                remove_drafts(path)
         if outputs.csv:
             stream = enter(enter(replacing(outputs.csv)).open("w", encoding="utf-8", newline=""))
             self._csv = CsvWriter(stream, self._header)
         if outputs.masks:
-            folder = enter(replacing_folder(outputs.masks, _STALE_MASKS))
-            self._masks, self._drawing = MaskWriter(folder, self._header.source.size), Worker(16)
-            self._products.callback(self._drawing.check)
-            self._products.callback(self._drawing.finish)
+            folder = enter(replacing_folder(outputs.masks, NUMBERED_PNGS))
+            self._masks = MaskWriter(folder, self._header.source.size)
+            self._drawing = enter(Worker(depth=16))
         if outputs.video:
             self._overlay, self._every_frame = (
                 Overlay(outputs.style),

@@ -1,6 +1,7 @@
 """Starts as users give them (files, arrays, several to a mask), as objects and keyframes."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -60,9 +61,18 @@ def named(
                 " give one for each object, in order"
             )
     return [
-        replace(s, name=names[i] if names else s.name, label=labels[i] if labels else s.label)
-        for i, s in enumerate(subjects)
+        replace(
+            subject,
+            name=_one_line(names[i] if names else subject.name),
+            label=_one_line(labels[i] if labels else subject.label),
+        )
+        for i, subject in enumerate(subjects)
     ]
+
+
+def _one_line(text: str) -> str:
+    """Control characters and stray surrogates could be neither drawn nor written as XML."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", text).split())
 
 
 def start_of(keyframe: Keyframe, subject: Subject, size: Size) -> Start:

@@ -1,7 +1,7 @@
 """Tracking objects through a video file."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
@@ -28,6 +28,10 @@ MAX_SMOOTH = 10  # frames; four times as many are held at once
 
 When = int | str
 """A frame, or text such as `"120"`, `"4.5s"` or `"1:04.5"`."""
+
+Choose = Callable[[Video, int, int | None, int | None], tuple[list[Start], int]]
+"""Asks for starts where none was given: from the video and the frames `first`, `last` and `at`, to
+the starts and their frame."""
 
 
 def track_video(
@@ -61,6 +65,7 @@ def track_video(
     overwrite: bool = False,
     resume: bool = False,
     progress: Progress | None = None,
+    choose: Choose | None = None,
 ) -> Run:
     """Check everything now, and return a run that tracks as it is iterated (or on `finish()`).
 
@@ -94,6 +99,11 @@ def track_video(
     if outputs.products and not outputs.result:
         outputs = replace(outputs, result=result_beside(outputs.products[0]))
     earlier = _earlier(outputs) if resume else None
+
+    if choose and not starts and keyframes is None and earlier is None:
+        outputs.check(_header(source, options, [], [], outputs), [source.path], overwrite)
+        chosen = None if at is None else frame_at(source, at, "--at")
+        starts, at = choose(source, options.first, options.last, chosen)
 
     marks = _marks(source, starts, keyframes, at, options.first)
     subjects = named(marks.subjects, _listed(names), _listed(labels))
