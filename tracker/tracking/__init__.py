@@ -1,7 +1,13 @@
 """The per-frame tracker: arrays in, frozen results out."""
 
+from tracker.tracking.group import MultiTracker
+from tracker.tracking.readiness import is_compiled, warm_up
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.start import Start
+from tracker.tracking.tracker import Tracker
 
-__all__ = ["CUES", "Panels", "Result", "Settings", "Start", "State"]
+__all__ = [
+    "CUES", "MultiTracker", "Panels", "Result", "Settings", "Start", "State", "Tracker",
+    "is_compiled", "warm_up",
+]  # fmt: skip

@@ -1,0 +1,131 @@
+"""The tracker's pixel format, and the arithmetic that its kernels share.
+
+A pixel is four bytes: luma, two chromas and the colour gradient's strength. Eight of them fill one
+vector register, so two 8x8 patches compare in a few nanoseconds.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from tracker.jit import inline, kernel
+from tracker.shapes import Size
+
+PATCH = 8
+F32 = np.float32
+_BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+
+
+def packed(pixels: np.ndarray) -> np.ndarray:
+    """(H, W, 4) bytes as (H, W) words."""
+    return pixels.view(np.uint32)[..., 0]
+
+
+def add_gradient(pixels: np.ndarray) -> None:
+    """Fill in each pixel's fourth byte: the slope of the other three, in levels over two pixels."""
+    _gradient(packed(pixels).copy(), packed(pixels))
+
+
+def warp(
+    image: np.ndarray, matrix: np.ndarray, size: Size, outside: float | None = None
+) -> np.ndarray:
+    """Read `image` where `matrix` puts each pixel of the result; past its edge, repeat or `outside`."""
+    (a, b, x), (c, d, y) = matrix.tolist()
+    centred = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
+    border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT
+    return cv2.warpAffine(image, centred, size, None, _BACKWARDS, border, outside or 0)
+
+
+@inline
+def byte(word: int, index: int) -> np.float32:
+    return F32(np.int32(np.uint32(word) >> np.uint32(8 * index)) & np.int32(255))
+
+
+@inline
+def colour_gap(a: int, b: int) -> np.float32:
+    """The city-block distance between two pixels' colours."""
+    luma = abs(byte(a, 0) - byte(b, 0))
+    return luma + abs(byte(a, 1) - byte(b, 1)) + abs(byte(a, 2) - byte(b, 2))
+
+
+@inline
+def log_ratio(a: np.float32, b: np.float32) -> np.float32:
+    """Close to `log(a / b)`, levelling off at 3.2; unlike a logarithm, it vectorises."""
+    r = (a - b) / (a + b)
+    return r * (F32(2) + F32(1.2) * r * r)
+
+
+@inline
+def squash(x: np.float32) -> np.float32:
+    """An S-curve from -1 to 1, with slope 1 at 0."""
+    return x / np.sqrt(F32(1) + x * x)
+
+
+@inline
+def sample(image: np.ndarray, x: float, y: float) -> float:
+    """Bilinear interpolation at a point, held at the image's edge."""
+    x, y = x - 0.5, y - 0.5
+    x = min(x, image.shape[1] - 1.001) if x > 0 else 0.0
+    y = min(y, image.shape[0] - 1.001) if y > 0 else 0.0
+    i, j, one = np.uint32(x), np.uint32(y), np.uint32(1)
+    top = image[j, i] + (x - i) * (image[j, i + one] - image[j, i])
+    bottom = image[j + one, i] + (x - i) * (image[j + one, i + one] - image[j + one, i])
+    return top + (y - j) * (bottom - top)
+
+
+@intrinsic
+def patch_gap(_: Any, a: Any, ax: Any, ay: Any, b: Any, bx: Any, by: Any) -> Any:
+    """The sum of absolute byte differences between two 8x8 patches, which must lie inside.
+
+    Written as vectors because the compiler unrolls so short a loop before it can vectorise it.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        row = ir.VectorType(ir.IntType(8), 4 * PATCH)
+        wide = ir.VectorType(ir.IntType(32), 4 * PATCH)
+
+        def call(name: str, result: Any, *arguments: Any) -> Any:
+            kind = ir.FunctionType(result, [argument.type for argument in arguments])
+            function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
+            return builder.call(function, arguments)
+
+        def load(at: int, line: int) -> Any:
+            array = context.make_array(signature.args[at])(context, builder, values[at])
+            y = builder.add(values[at + 2], values[at + 2].type(line))
+            index = builder.add(
+                builder.mul(y, builder.extract_value(array.shape, 1)), values[at + 1]
+            )
+            address = builder.bitcast(builder.gep(array.data, [index]), row.as_pointer())
+            return builder.zext(builder.load(address, align=1), wide)
+
+        total = ir.IntType(32)(0)
+        for line in range(PATCH):
+            gap = builder.sub(load(0, line), load(3, line))
+            gap = call("llvm.abs.v32i32", wide, gap, ir.IntType(1)(0))
+            total = builder.add(total, call("llvm.vector.reduce.add.v32i32", total.type, gap))
+        return total
+
+    if a.layout != "C" or b.layout != "C":
+        return None
+    return types.int32(a, types.intp, types.intp, b, types.intp, types.intp), build
+
+
+@kernel
+def _gradient(source: np.ndarray, out: np.ndarray) -> None:
+    height, width = source.shape
+    for y in range(height):
+        up, row, down = source[max(y - 1, 0)], source[y], source[min(y + 1, height - 1)]
+        for x in range(width - 2):
+            total = F32(0)
+            for c in range(3):
+                dx = byte(row[x + 2], c) - byte(row[x], c)
+                dy = byte(down[x + 1], c) - byte(up[x + 1], c)
+                total += dx * dx + dy * dy
+            slope = np.uint32(np.int32(min(np.sqrt(total), F32(255))))
+            out[y, x + 1] = (row[x + 1] & np.uint32(0xFFFFFF)) | (slope << np.uint32(24))
+        for x in (0, width - 1):
+            out[y, x] = row[x] & np.uint32(0xFFFFFF)

@@ -1,0 +1,76 @@
+"""What is remembered of an object: its colours and its shape, laid out in its own coordinates."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from tracker.potentials.colour import GRID, ColourMemory, ColourSettings
+from tracker.potentials.colour_distance import ColourDistance
+from tracker.potentials.pixels import F32, warp
+from tracker.shapes import Curves, Pose
+from tracker.tracking.window import Window
+
+_SHAPE = 64  # pixels each way of the remembered shape
+
+
+class ShapeSettings(NamedTuple):
+    border: float = 0.6
+    """The grid is wider than the object by this share of its size."""
+    softness: float = 3.0
+    """The width of the remembered shape's edge, in window pixels."""
+    rate: float = 0.08
+    first: float = 0.2
+    """The first shape's share; stiffness raises it to 1."""
+
+
+class Appearance:
+    """`rings` and `depth` are in the window's pixels; `anchor` maps the object's to the frame's."""
+
+    def __init__(
+        self,
+        window: Window,
+        rings: Curves,
+        depth: np.ndarray,
+        anchor: Pose,
+        colours: ColourSettings,
+        settings: ShapeSettings,
+    ) -> None:
+        self._settings = settings
+        self.prototype = rings.moved(anchor.inverse() @ window.pose)
+        x, y, w, h = self.prototype.box
+        self._centre = complex(x + w / 2, y + h / 2)
+        self._cells = GRID / (w + settings.border), GRID / (h + settings.border)
+        grid = self.grid(window, anchor)
+        self.colours = ColourMemory(window.levels[0], depth, grid, colours)
+        self.distance = ColourDistance(window.pixels, depth >= min(0.4, depth.max()), rings, grid)
+        self._first = self._flatten(depth, grid)
+        self._recent = self._first.copy()
+
+    def grid(self, window: Window, anchor: Pose) -> np.ndarray:
+        """The affine map from the window to the grid over the object."""
+        turn = window.pose.turn / anchor.turn
+        shift = (window.pose.shift - anchor.shift) / anchor.turn - self._centre
+        across, down = self._cells
+        return np.array(
+            [
+                [across * turn.real, -across * turn.imag, across * shift.real + GRID / 2],
+                [down * turn.imag, down * turn.real, down * shift.imag + GRID / 2],
+            ]
+        )
+
+    def shape(self, window: Window, grid: np.ndarray, stiffness: float) -> np.ndarray:
+        """From -1 outside the remembered shape to 1 inside, over the window."""
+        first = self._settings.first + (1 - self._settings.first) * stiffness
+        blend = cv2.addWeighted(self._first, first, self._recent, 1 - first, 0)
+        return warp(blend, grid * (_SHAPE / GRID), window.size, -1)
+
+    def learn(self, window: Window, depth: np.ndarray, anchor: Pose) -> None:
+        grid = self.grid(window, anchor)
+        self.colours.learn(window.levels[0], depth, grid)
+        cv2.accumulateWeighted(self._flatten(depth, grid), self._recent, self._settings.rate)
+
+    def _flatten(self, depth: np.ndarray, grid: np.ndarray) -> np.ndarray:
+        back = cv2.invertAffineTransform(grid * (_SHAPE / GRID))
+        steps = warp(depth, back, (_SHAPE, _SHAPE), -30)
+        return steps / np.sqrt(steps * steps + F32(self._settings.softness**2))

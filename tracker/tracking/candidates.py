@@ -1,0 +1,81 @@
+"""Places where a lost object might be. Each source looks at a bounded number of pixels."""
+
+import math
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from tracker.potentials.pixels import F32
+from tracker.shapes import Curves, Pose, coverage
+from tracker.tracking.frame import Frame
+
+_ACROSS = 12  # thumbnail pixels across the object
+_THUMBNAIL = 160  # its longest side; a larger frame is covered in tiles
+_SHAPE_ACROSS, _SHAPE_TILE = 40, 160
+
+
+class Keepsake:
+    """The object as it was last seen well: `curves` in its own coordinates, and a tiny picture."""
+
+    def __init__(self, pixels: np.ndarray, to_window: Pose, curves: Curves) -> None:
+        from tracker.potentials.pixels import warp
+
+        self.curves = curves
+        x, y, w, h = curves.box
+        self._corner = complex(x, y)
+        size = max(round(w * _ACROSS), 3), max(round(h * _ACROSS), 3)
+        small = Pose(1 / _ACROSS, self._corner)
+        spread = 0.4 * to_window.scale / _ACROSS
+        self._picture = warp(
+            cv2.GaussianBlur(pixels, (0, 0), spread), (to_window @ small).matrix, size
+        )
+        self._cover = coverage(curves.moved(small.inverse()), size) + F32(1e-3)
+
+    def by_appearance(
+        self, frame: Frame, turn: complex, tile: int, likeness: Callable[[np.ndarray], np.ndarray]
+    ) -> list[complex]:
+        """The best two places by colour, and the best two by the pattern of light and dark."""
+        view, size = _tile(frame, abs(turn) / _ACROSS, _THUMBNAIL, tile, _ACROSS)
+        pixels = frame.glance(view.matrix, size)
+        height, width = self._cover.shape
+        pad = height // 2, height // 2, width // 2, width // 2
+        chances = cv2.copyMakeBorder(likeness(pixels) - F32(0.5), *pad, cv2.BORDER_CONSTANT)
+        luma = cv2.copyMakeBorder((pixels & 255).astype(np.uint8), *pad, cv2.BORDER_REPLICATE)
+        maps = (
+            cv2.matchTemplate(chances, self._cover - F32(0.2), cv2.TM_CCORR),
+            cv2.matchTemplate(luma, self._picture[..., 0].copy(), cv2.TM_CCOEFF_NORMED),
+        )
+        centre = -self._corner * _ACROSS - complex(width // 2, height // 2)
+        places = []
+        for merit in maps:
+            for _ in range(2):
+                x, y = cv2.minMaxLoc(merit)[3]
+                places.append(view.at(complex(x, y) + centre))
+                cv2.circle(merit, (x, y), _ACROSS * 2 // 3, -1e9, -1)
+        return places
+
+    def by_shape(self, frame: Frame, turn: complex, tile: int) -> list[complex]:
+        """Where the localiser finds the outline."""
+        from tracker.localisation import EdgePyramid, Search, from_rings, propose
+
+        view, size = _tile(frame, abs(turn) / _SHAPE_ACROSS, _SHAPE_TILE, tile, _SHAPE_ACROSS)
+        pixels = frame.glance(view.matrix, size).view(np.uint8).reshape(size[1], size[0], 4)
+        picture = cv2.cvtColor(pixels[..., (0, 2, 1)], cv2.COLOR_YCrCb2RGB)
+        pattern = from_rings(self.curves.moved(Pose(turn / view.turn)))
+        found = propose(pattern, EdgePyramid(picture), Search(angles=(0, 0), scales=(1, 1)), 1)
+        return [view.at(candidate.pose.shift) for candidate in found[:1]]
+
+
+def _tile(
+    frame: Frame, step: float, side: int, index: int, overlap: int
+) -> tuple[Pose, tuple[int, int]]:
+    """One of the overlapping tiles that cover the frame at `step` pixels to one."""
+    corner, size = [], []
+    for length in frame.size:
+        whole = max(math.ceil(length / step), 8)
+        count = max(math.ceil((whole - overlap) / (side - overlap)), 1)
+        index, place = divmod(index, count)
+        size.append(min(math.ceil((whole - overlap) / count) + overlap, whole))
+        corner.append((whole - size[-1]) * place / max(count - 1, 1))
+    return Pose(complex(step), complex(*corner) * step), (size[0], size[1])

@@ -1,0 +1,50 @@
+"""Pixels that two outlines both claim."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tracker.shapes import Curves, Pose, coverage, fill, trace
+from tracker.tracking.result import Result, State
+
+_NONE = np.empty((0, 2))
+
+
+def disputed(a: Curves, b: Curves) -> np.ndarray:
+    """(N, 2) centres of the pixels inside both."""
+    if not (len(a) and len(b)):
+        return _NONE
+    (ax, ay, aw, ah), (bx, by, bw, bh) = a.box, b.box
+    left, top = math.floor(max(ax, bx)), math.floor(max(ay, by))
+    size = math.ceil(min(ax + aw, bx + bw)) - left, math.ceil(min(ay + ah, by + bh)) - top
+    if min(size) <= 0:
+        return _NONE
+    inward = Pose.of(-left, -top)
+    both = fill(a.moved(inward), size) & fill(b.moved(inward), size)
+    return np.argwhere(both)[:, ::-1] + (left + 0.5, top + 0.5)
+
+
+def without(result: Result, rival: Curves) -> Result:
+    """The result less the rival's pixels; it gains none."""
+    x, y, w, h = box = result.curves.box
+    outward, size = Pose.of(math.floor(x) - 1, math.floor(y) - 1), (int(w) + 4, int(h) + 4)
+    own, theirs = (rings.moved(outward.inverse()) for rings in (result.curves, rival))
+    kept, cover = fill(own, size) & ~fill(theirs, size), coverage(own, size)
+    # Clear of a half on the right side, so that rounding in a file moves no pixel.
+    rings = trace(np.where(kept, np.maximum(cover, 0.6), np.minimum(cover, 0.4)))
+    if not len(rings):
+        return replace(result, state=State.OCCLUDED, curves=rings, predicted=box)
+    return replace(result, curves=rings.moved(outward).within(result.size))
+
+
+def apart(results: Sequence[Result]) -> list[Result]:
+    """The same results with no pixel in two; earlier ones keep what is disputed."""
+    kept: list[Result] = []
+    for result in results:
+        for other in kept:
+            if len(disputed(other.curves, result.curves)):
+                result = without(result, other.curves)
+        kept.append(result)
+    return kept

@@ -1,0 +1,223 @@
+"""The steps by which one object is followed from frame to frame, and the state that they share."""
+
+import copy
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tracker.potentials.backdrop import remember
+from tracker.potentials.fused import FusedPotential, fuse
+from tracker.potentials.motion import Motion, difference, measure_motion
+from tracker.potentials.pixels import packed, warp
+from tracker.potentials.region import Cues, RegionSettings, weigh
+from tracker.shapes import Curves, Pose
+from tracker.tracking.anchor import Guess, carried, pulled, twisted
+from tracker.tracking.appearance import Appearance
+from tracker.tracking.frame import Frame
+from tracker.tracking.outline import Outline, fit_outline
+from tracker.tracking.scout import CELLS, Scout
+from tracker.tracking.signs import Signs, survey
+from tracker.tracking.stiffness import Stiffness
+from tracker.tracking.tuning import Tuning
+from tracker.tracking.window import Window, crop
+
+_FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
+_BAND = 8  # the colour distance is needed only this near the outline
+_SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
+_SQUARE = np.ones((3, 3), np.uint8)
+_STILL = Guess(0j, 0.0)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sighting:
+    """What one frame shows, before anything is made of it."""
+
+    window: Window
+    motion: Motion
+    anchor: Pose
+    response: float
+    potential: FusedPotential
+    factors: np.ndarray
+    colour: np.ndarray
+    backdrop: np.ndarray
+
+
+class Follower:
+    """`curves` is the last outline in the frame's pixels, and `outline` the same in `window`'s."""
+
+    def __init__(
+        self, frame: Frame, curves: Curves, exact: bool, stiffness: float | None, tuning: Tuning
+    ) -> None:
+        self.tuning, self._exact = tuning, exact
+        self._stiffness = Stiffness(stiffness, exact, tuning.stiffness)
+        self.gain, self._age, self._step = 1.0, 0, 0.0
+        _, _, width, height = curves.box
+        size = math.sqrt(width * height)
+        self.place(frame, curves, Pose(complex(size), complex(*curves.centroid)))
+        self._memorise()
+        self.scout = Scout((width / size, height / size), tuning.scout)
+        self._teach_scout(frame)
+        self._luma = cv2.mean(self.window.pixels, (self.outline.cover > 0).view(np.uint8))[0]
+
+    @property
+    def settling(self) -> bool:
+        return not self._exact and self._age < _SETTLING[-1]
+
+    @property
+    def stiffness(self) -> float:
+        return self._stiffness.value(self.settling)
+
+    def place(self, frame: Frame, curves: Curves, anchor: Pose) -> None:
+        """Put the object here, at rest, keeping what it looks like."""
+        self.curves, self.anchor, self.share = curves, anchor, 1.0
+        self.velocity, self._course, self.camera = 0j, 0j, Pose()
+        self.window = window = self.crop(frame, _STILL)
+        self.outline = Outline.of(curves.moved(window.pose.inverse()), window.size)
+        unknown = np.zeros_like(window.pixels)
+        self._backdrop = remember(unknown, window.pixels, self.outline.depth, 1, 1)
+
+    def placed(self, frame: Frame, curves: Curves, anchor: Pose) -> "Follower":
+        """A copy that is put here. Until it learns, trying it out changes nothing."""
+        twin = copy.copy(self)
+        twin._step = 0.0
+        twin.place(frame, curves, anchor)
+        return twin
+
+    def predict(self, frame: Frame, pace: float) -> Guess:
+        """`pace` is the time since the last frame, over the time between the two before."""
+        s = self.tuning.anchor
+        ahead = self.velocity * s.lead * pace
+        start = Pose(self.anchor.turn, self.anchor.shift + ahead)
+        centre, response, _ = self.scout.find(frame, start, self.appearance.colours.likeness)
+        return Guess(centre - self.anchor.shift if response > s.faint else ahead, response)
+
+    def crop(self, frame: Frame, guess: Guess) -> Window:
+        s, size = self.tuning.window, self.anchor.scale
+        x, y, w, h = (self.curves if self.share > 0.3 else self.whole()).box
+        wide, tall = max(w, h / 2, size / 2), max(h, w / 2, size / 2)
+        step = max(math.sqrt(wide * tall) / s.across, 0.6 * size / s.across, _FINEST)
+        if not self._step:
+            self._step = step
+        elif not 0.92 < self._step / step < 1.08:  # a steady step keeps the pixels comparable
+            self._step *= min(max(step / self._step, 0.93), 1.07)
+        left, top = x + (w - wide) / 2 + guess.shift.real, y + (h - tall) / 2 + guess.shift.imag
+        return crop(frame, (left, top, wide, tall), self._step, s.margin)
+
+    def observe(self, window: Window, guess: Guess, moving: bool = True) -> Sighting:
+        """Measure the motion since the last window, and build this one's potential."""
+        t, last, stiffness = self.tuning, self.window, self.stiffness
+        if not moving:
+            t = t.with_cues(("gradient", "colour"))
+        back, pixels = last.pose.inverse(), window.levels[0]
+        guesses = back @ Pose(1, -guess.shift) @ window.pose, back @ self.camera @ window.pose
+        motion = measure_motion(window.levels, last.levels, self.outline.depth, guesses, t.motion)
+        flow = window.pose @ motion.object.inverse() @ back
+        anchor = carried(self.anchor, flow, guess, stiffness, t.anchor)
+        grid = self.appearance.grid(window, anchor)
+        colour, plain = self.appearance.colours.evidence(pixels, grid)
+        backdrop = warp(self._backdrop, motion.background.matrix, window.size, 0)
+        cues = Cues(
+            pixels,
+            colour * np.float32(t.stiffness.doubt) if self.settling else colour,
+            motion.carry(self.outline.depth),
+            self.appearance.shape(window, grid, stiffness),
+            difference(window.pixels, warp(last.pixels, motion.object.matrix, window.size, 0)),
+            difference(window.pixels, backdrop),
+            packed(backdrop),
+        )
+        evidence = weigh(cues, motion, self._with_prior(t.region, stiffness))
+        distance = self.appearance.distance.measure(pixels, grid, cues.depth, _BAND)
+        factors = fuse(pixels, cues.against_backdrop, cv2.erode(distance, _SQUARE), t.fusion)
+        potential = FusedPotential(evidence, factors[3], cues.depth, t.fusion)
+        return Sighting(window, motion, anchor, guess.response, potential, factors, plain, backdrop)
+
+    def fit(self, seen: Sighting) -> Outline:
+        """Warm-start the spline from the last converged one, carried by the flow."""
+        controls = seen.motion.advance(self.outline.controls, self.tuning.window.inset)
+        return fit_outline(controls, seen.potential, self.stiffness, self.tuning.outline)
+
+    def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
+        area = float(outline.rings.areas.sum()) * seen.window.pose.scale**2
+        whole = self._area * seen.anchor.scale**2
+        expected = float(self._in_view(frame, seen.anchor).areas.sum())
+        pixels = seen.window.levels[0]
+        return Signs(
+            area / max(expected, 0.3 * whole),
+            expected / whole,
+            seen.response,
+            seen.motion.rigidity,
+            *survey(outline.depth, seen.potential, seen.colour, seen.motion.misfit, pixels),
+        )
+
+    def move(self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs) -> None:
+        """Take this sighting as the object's new state."""
+        s, anchor, window = self.tuning.window, seen.anchor, seen.window
+        self.camera = self.window.pose @ seen.motion.background @ window.pose.inverse()
+        self.window, self.outline, self.share = window, outline, signs.share
+        self.curves = outline.rings.moved(window.pose).within(frame.size)
+        if signs.share > 0.2:
+            offset = complex(*self.curves.centroid) - complex(
+                *self._in_view(frame, anchor).centroid
+            )
+            self._course += 0.25 * (anchor.shift - self.anchor.shift - self._course)
+            anchor = pulled(
+                anchor, offset, signs.share, signs.rigidity, self.stiffness, self.tuning.anchor
+            )
+        self.velocity, self.anchor = anchor.shift - self.anchor.shift, anchor
+        self._backdrop = remember(
+            seen.backdrop, window.pixels, outline.depth, s.backdrop_rate, 1 - s.backdrop_fade
+        )
+
+    def coast(self, seen: Sighting, outline: Outline) -> None:
+        """Carry on as before while the object is hidden, and keep watching there."""
+        self.window, self.outline, self.share = seen.window, outline, 0.0
+        self._backdrop = remember(seen.backdrop, seen.window.pixels, outline.depth, 1, 1)
+        self.velocity = self._course = 0.97 * self._course
+        self.anchor = Pose(self.anchor.turn, self.anchor.shift + self.velocity)
+
+    def learn(self, frame: Frame, signs: Signs) -> None:
+        self._age += 1
+        if not self._exact and self._age in _SETTLING:
+            self._memorise()
+        self.appearance.learn(self.window, self.outline.depth, self.anchor)
+        if self._age % 2:
+            advice = self._teach_scout(frame)
+            self.anchor = twisted(self.anchor, advice, self.stiffness, self.tuning.anchor)
+        self._stiffness.learn(signs)
+        dimming = (self._luma + 5) / (signs.luma + 5)
+        self.gain = min(max(self.gain * dimming**self.tuning.window.light_rate, 0.25), 8)
+
+    def give_way(self, curves: Curves) -> None:
+        """Keep only this much of the outline: the rest is another object's."""
+        rings = curves.moved(self.window.pose.inverse())
+        self.outline = Outline.of(rings, self.window.size)
+
+    def whole(self) -> Curves:
+        """The remembered shape where the object is now, hidden parts and all."""
+        return self.appearance.prototype.moved(self.anchor)
+
+    def _in_view(self, frame: Frame, anchor: Pose) -> Curves:
+        return self.appearance.prototype.moved(anchor).within(frame.size)
+
+    def _with_prior(self, region: RegionSettings, stiffness: float) -> RegionSettings:
+        s, growth = self.tuning.stiffness, math.log(min(max(self.share, 0.5), 2))
+        return region._replace(
+            shape=region.shape + s.hold * stiffness**2 / (1.02 - stiffness),
+            bias=region.bias - growth * (s.swelling if growth > 0 else s.shrinking),
+        )
+
+    def _memorise(self) -> None:
+        t, outline = self.tuning, self.outline
+        self.appearance = Appearance(
+            self.window, outline.rings, outline.depth, self.anchor, t.colour, t.shape
+        )
+        self._area = max(float(self.appearance.prototype.areas.sum()), 1e-6)
+
+    def _teach_scout(self, frame: Frame) -> complex:
+        view, corner = self.scout.view(self.anchor), self.window.pose.shift
+        view[:, 2] -= corner.real, corner.imag
+        depth = warp(self.outline.depth, view / self.window.pose.scale, (CELLS, CELLS), -30)
+        cell = math.hypot(view[0, 0], view[1, 0]) / self.window.pose.scale
+        return self.scout.learn(frame, self.anchor, (depth / (3 * cell) + 0.8).clip(0, 1))

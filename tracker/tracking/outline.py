@@ -1,0 +1,109 @@
+"""Fitting the spline to a frame's potential, and repairing its topology on the way."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.fitting import Pass, fit
+from tracker.jit import kernel
+from tracker.potentials.fused import FusedPotential
+from tracker.potentials.pixels import F32
+from tracker.shapes import Curves, coverage, trace
+from tracker.shapes.spline import moved_controls, spline_template, spline_through
+from tracker.tracking.window import signed_distance
+
+_WIDE, _FINE = 5, 2  # how far the two passes look, in window pixels
+
+
+class OutlineSettings(NamedTuple):
+    knots: float = 3.0
+    """The spacing of the control points, in window pixels."""
+    smoothness: float = 0.1
+    inertia: float = 0.01
+    ridge: float = 0.05
+    """The precision of the prior on a control point's move; stiffness adds to it."""
+    add: float = 0.5
+    """A patch with this much evidence joins the object; likewise `cut`, against."""
+    cut: float = 0.5
+    speck: float = 5.0
+    """The area of the smallest piece or hole."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outline:
+    """A spline in a window's pixels."""
+
+    controls: Curves
+    rings: Curves
+    cover: np.ndarray
+    depth: np.ndarray
+
+    @classmethod
+    def of(cls, rings: Curves, size: tuple[int, int], controls: Curves | None = None) -> "Outline":
+        cover = coverage(rings, size)
+        if controls is None:
+            controls = spline_through(rings, OutlineSettings().knots)
+        return cls(controls, rings, cover, signed_distance(cover))
+
+
+def fit_outline(
+    controls: Curves, potential: FusedPotential, stiffness: float, settings: OutlineSettings
+) -> Outline:
+    """Fit from the warm start; let pieces and holes come and go; fit again, finely."""
+    size = potential.evidence.shape[::-1]
+    # The warm start has the pose already, so the passes spend their freedom on the deformation.
+    fine = Pass(
+        _FINE,
+        0.5,
+        settings.smoothness,
+        settings.inertia,
+        settings.ridge + stiffness**4,
+        grip=1,
+        pose_damping=(1, 1, 1),
+    )
+    wide = replace(fine, reach=_WIDE, step=1, smoothness=settings.smoothness / 2)
+    rings = controls
+    if len(controls):
+        rings = fit(spline_template(controls, 1), potential, [wide]).template.curves
+    inside = _repair(
+        coverage(rings, size), potential.evidence, F32(settings.add), F32(settings.cut)
+    )
+    rings = trace(inside, 0)
+    rings = rings.select(np.abs(rings.areas) > settings.speck)
+    if not len(rings):
+        return Outline.of(rings, size, rings)
+    controls = spline_through(rings, settings.knots)
+    template = fit(spline_template(controls), replace(potential, depth=inside), [fine]).template
+    return Outline.of(template.curves, size, moved_controls(controls, template))
+
+
+@kernel
+def _repair(
+    cover: np.ndarray, evidence: np.ndarray, add: np.float32, cut: np.float32
+) -> np.ndarray:
+    """`cover` less a half, overruled wherever a whole 3x3 patch of evidence says otherwise."""
+    height, width = cover.shape
+    verdicts, rows = (
+        np.zeros((height, width + 2), np.uint8),
+        np.zeros((height + 2, width), np.uint8),
+    )
+    for y in range(height):
+        for x in range(width):
+            verdicts[y, x + 1] = (evidence[y, x] > add) + 2 * (evidence[y, x] < -cut)
+    column = np.zeros(width + 2, np.uint8)
+    core = np.zeros(width + 2, np.uint8)
+    for y in range(1, height - 1):
+        for x in range(width + 2):
+            column[x] = verdicts[y - 1, x] & verdicts[y, x] & verdicts[y + 1, x]
+        for x in range(width):
+            core[x + 1] = column[x] & column[x + 1] & column[x + 2]
+        for x in range(width):
+            rows[y + 1, x] = core[x] | core[x + 1] | core[x + 2]
+    inside = np.empty((height, width), F32)
+    for y in range(height):
+        for x in range(width):
+            verdict = rows[y, x] | rows[y + 1, x] | rows[y + 2, x]
+            share = F32(1) if verdict == 1 else (F32(0) if verdict == 2 else cover[y, x])
+            inside[y, x] = share - F32(0.5)
+    return inside

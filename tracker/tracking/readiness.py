@@ -1,0 +1,23 @@
+"""Getting the kernels compiled, or loaded from disk, before they are needed."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tracker.tracking.frame import _glance
+from tracker.tracking.tracker import Tracker
+
+
+def warm_up() -> None:
+    """Track a made-up object, lose it and look for it, which calls every kernel."""
+    scene = np.random.default_rng(0).integers(0, 60, (96, 128, 3), np.uint8)
+    scene[30:60, 40:80, 0] += 150
+    follower = Tracker(scene, box=(40, 30, 40, 30))
+    for frame in (scene, scene, *[np.full_like(scene, 200)] * 4):
+        follower.update(frame).mask()
+
+
+def is_compiled() -> bool:
+    """Whether an earlier run has left its machine code, so that this one starts at once."""
+    folder = _glance.stats.cache_path  # type: ignore[attr-defined]
+    return folder is not None and any(Path(folder).glob("signs.*.nbi"))

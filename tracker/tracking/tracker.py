@@ -1,0 +1,211 @@
+"""One object, followed through frames that the caller supplies."""
+
+import copy
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.picture import Picture
+from tracker.shapes import Box, Curves, trace
+from tracker.tracking.follower import Follower, Sighting
+from tracker.tracking.frame import Frame
+from tracker.tracking.presence import Presence, Verdict
+from tracker.tracking.recovery import Glimpse, Recovery
+from tracker.tracking.result import Panels, Result, State
+from tracker.tracking.settings import CUES, Settings
+from tracker.tracking.start import Start
+from tracker.tracking.starts import first_outline, is_exact, resolve
+from tracker.tracking.tuning import Tuning
+
+_NOTHING = Curves.of([])
+_WATCH_EVERY = 5  # frames between searches for a template that has not appeared yet
+
+
+class Tracker:
+    """Follows one object's outline.
+
+        follower = Tracker(first_frame, box=(40, 60, 120, 90))
+        for frame in frames:
+            result = follower.update(frame)
+
+    Say where the object is with one of `mask`, `box`, `outline`, `point` and `template`, which
+    `Start` describes. Frames are RGB or grey `uint8` arrays; pass `bgr=True` for OpenCV's.
+    """
+
+    result: Result
+    """The latest result; at first, the start."""
+
+    def __init__(
+        self,
+        frame: Picture,
+        start: Start | None = None,
+        *,
+        bgr: bool = False,
+        stiffness: float | None = None,
+        cues: Iterable[str] = CUES,
+        time: float | None = None,
+        tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
+        **where: Any,
+    ) -> None:
+        self._settings = Settings(stiffness, tuple(cues))
+        self._tuning, self._bgr = tuning.with_cues(self._settings.cues), bgr
+        self._identity = start = resolve(start, where)
+        self._size = Frame.of(frame, bgr).size
+        self._time, self._interval = time, 0.0
+        self.correct(frame, start)
+
+    def update(
+        self, frame: Picture, time: float | None = None, taken: Iterable[Curves] = ()
+    ) -> Result:
+        """Follow the object into the next frame.
+
+        `time` helps where frames are unevenly spaced. A lost object is not looked for in the
+        outlines that other objects have `taken`.
+        """
+        view, pace = self._read(frame), self._pace(time)
+        follower = self._ready(view)
+        if follower is None:
+            return self._watch(view)
+        view = view.lit(follower.gain)
+        if self.result.state is State.LOST:
+            return self._recover(view, follower, taken) or self._report(State.LOST, 0)
+
+        guess = follower.predict(view, pace)
+        window = follower.crop(view, guess)
+        self._seen = seen = follower.observe(window, guess)
+        outline = follower.fit(seen)
+        signs = follower.signs(view, seen, outline)
+        verdict = self._presence.judge(signs)
+
+        if verdict in (Verdict.LEFT, Verdict.VANISHED):
+            self._recovery = Recovery(self._glimpse, self._presence.usual)
+            if verdict is Verdict.LEFT:
+                self._recovery.leaves(follower.anchor.shift, view.size)
+            return self._recover(view, follower, taken) or self._report(State.LOST, 0)
+        if verdict is Verdict.HIDDEN:
+            follower.coast(seen, outline)
+            found = self._recover(view, follower, taken)
+            return found or self._hidden(follower.whole().within(view.size).box)
+        follower.move(view, seen, outline, signs)
+        self._recovery = None
+        if verdict is Verdict.PARTLY_HIDDEN:
+            return self._report(State.OCCLUDED, self._presence.confidence, follower.curves)
+        follower.learn(view, signs)
+        if signs.share > 0.7 and signs.in_view > 0.8:
+            self._glimpse = Glimpse(follower.window, follower.curves, follower.anchor)
+        return self._report(State.TRACKED, self._presence.confidence, follower.curves)
+
+    def correct(self, frame: Picture, start: Start | None = None, **where: Any) -> Result:
+        """Say anew where the object is in `frame`, which takes the place of the latest one."""
+        start, view = resolve(start, where), self._read(frame)
+        if start.template is not None:
+            self._follower: Follower | None = None
+            self._template, self._waited = start.template, 0
+            self._seen: Sighting | None = None
+            self._rough: tuple[Frame, Start] | None = None
+            return self._watch(view)
+        result = self._begin(view, first_outline(view, start), is_exact(start))
+        if not is_exact(start):
+            self._rough = copy.deepcopy((view, start))  # callers reuse their buffers
+        return result
+
+    def panels(self) -> Panels | None:
+        """The latest frame's potential, or None where there was none."""
+        if self._seen is None or self.result.state is State.LOST:
+            return None
+        gradient, motion, colour, product = self._seen.factors
+        curves = self.result.curves.moved(self._seen.window.pose.inverse())
+        return Panels(gradient, motion, colour, product / max(float(product.max()), 1e-6), curves)
+
+    def support(self, points: np.ndarray) -> float:
+        """The mean evidence that these places are the object's; it settles disputed pixels."""
+        if self._seen is None:
+            return np.inf  # a start is the user's word
+        evidence = self._seen.potential.evidence
+        x, y = self._seen.window.pose.inverse().apply(points).astype(int).T
+        return float(
+            evidence[y.clip(0, len(evidence) - 1), x.clip(0, evidence.shape[1] - 1)].mean()
+        )
+
+    def give_way(self, result: Result) -> None:
+        """Replace the latest result by one that leaves out other objects' pixels."""
+        self.result = result
+        if self._follower is not None:
+            self._follower.give_way(result.curves)
+
+    def _begin(self, view: Frame, curves: Curves, exact: bool) -> Result:
+        self._follower = follower = Follower(
+            view, curves, exact, self._settings.stiffness, self._tuning
+        )
+        self._presence = Presence(exact)
+        self._glimpse = Glimpse(follower.window, curves, follower.anchor)
+        self._recovery: Recovery | None = None
+        self._seen = self._rough = None
+        return self._report(State.TRACKED, 1, curves)
+
+    def _ready(self, view: Frame) -> Follower | None:
+        """The second frame shows what moves, so a rough start is snapped again with its help."""
+        if self._rough is not None:
+            (first, start), self._rough = self._rough, None
+            with suppress(TrackerError):  # the first snap stands
+                self._begin(first, first_outline(first, start, view), exact=False)
+        return self._follower
+
+    def _watch(self, view: Frame) -> Result:
+        """Wait for the template to appear."""
+        from tracker.localisation import locate
+
+        due, self._waited = self._waited % _WATCH_EVERY == 0, self._waited + 1
+        for match in locate(self._template, view.rgb(), max_matches=1) if due else ():
+            rings = trace(match.mask())
+            if len(rings):
+                return self._begin(view, rings, exact=True)
+        return self._report(State.LOST, 0)
+
+    def _recover(self, view: Frame, follower: Follower, taken: Iterable[Curves]) -> Result | None:
+        self._recovery = self._recovery or Recovery(self._glimpse, self._presence.usual)
+        trial = self._recovery.search(view, follower, list(taken))
+        if trial is None:
+            return None
+        self._follower, self._seen, self._recovery = trial.follower, trial.seen, None
+        trial.follower.move(view, trial.seen, trial.outline, trial.signs)
+        self._presence.resume(trial.signs)
+        return self._report(
+            State.TRACKED, self._presence.confidence, trial.follower.curves, refound=True
+        )
+
+    def _hidden(self, box: Box) -> Result:
+        return self._report(State.OCCLUDED, min(self._presence.confidence, 0.2), predicted=box)
+
+    def _report(
+        self, state: State, confidence: float, curves: Curves = _NOTHING, **more: Any
+    ) -> Result:
+        who = self._identity
+        self.result = Result(
+            who.object or 1,
+            state,
+            float(confidence),
+            self._size,
+            curves,
+            name=who.name,
+            label=who.label,
+            **more,
+        )
+        return self.result
+
+    def _read(self, frame: Picture) -> Frame:
+        view = Frame.of(frame, self._bgr)
+        if view.size != self._size:
+            sizes = ("x".join(map(str, size)) for size in (view.size, self._size))
+            raise TrackerError("this frame is {} but the first was {}; resize it".format(*sizes))
+        return view
+
+    def _pace(self, time: float | None) -> float:
+        before, self._time = self._time, time
+        if time is None or before is None:
+            return 1
+        last, self._interval = self._interval, abs(time - before)
+        return min(self._interval / last, 4) if last else 1

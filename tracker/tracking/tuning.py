@@ -1,0 +1,55 @@
+"""Every number that `scripts/tune.py` may move, gathered from the parts that use them."""
+
+from typing import NamedTuple
+
+from tracker.potentials.colour import ColourSettings
+from tracker.potentials.fused import FusionSettings
+from tracker.potentials.motion import MotionSettings
+from tracker.potentials.region import RegionSettings
+from tracker.tracking.anchor import AnchorSettings
+from tracker.tracking.appearance import ShapeSettings
+from tracker.tracking.outline import OutlineSettings
+from tracker.tracking.scout import ScoutSettings
+from tracker.tracking.stiffness import StiffnessSettings
+
+
+class WindowSettings(NamedTuple):
+    across: float = 80.0
+    """Window pixels across the object: the geometric mean of its box's sides."""
+    margin: float = 18.0
+    inset: float = 1.5
+    """A control point moves with the flow this far inside it."""
+    backdrop_rate: float = 0.4
+    backdrop_fade: float = 0.03
+    """How fast covered background is forgotten."""
+    light_rate: float = 0.01
+    """How fast a change in the object's brightness is evened out."""
+
+
+class Tuning(NamedTuple):
+    window: WindowSettings = WindowSettings()
+    anchor: AnchorSettings = AnchorSettings()
+    stiffness: StiffnessSettings = StiffnessSettings()
+    scout: ScoutSettings = ScoutSettings()
+    motion: MotionSettings = MotionSettings()
+    colour: ColourSettings = ColourSettings()
+    shape: ShapeSettings = ShapeSettings()
+    region: RegionSettings = RegionSettings()
+    fusion: FusionSettings = FusionSettings()
+    outline: OutlineSettings = OutlineSettings()
+
+    def with_cues(self, cues: tuple[str, ...]) -> "Tuning":
+        """The same, with the other cues out of both the product and the region evidence."""
+        colour, region, fusion = self.colour, self.region, self.fusion
+        if "gradient" not in cues:
+            fusion, region = (
+                fusion._replace(gradient_half=0.0),
+                region._replace(contrast=1e3, reach=1.0),
+            )
+        if "motion" not in cues:
+            fusion = fusion._replace(motion_half=0.0)
+            region = region._replace(flow=0.0, difference=0.0, novelty=0.0)
+        if "colour" not in cues:
+            fusion = fusion._replace(colour_half=0.0)
+            colour = colour._replace(overall=0.0, local=0.0, texture=0.0)
+        return self._replace(colour=colour, region=region, fusion=fusion)
