@@ -1,0 +1,68 @@
+"""A learned model as a template: its shape, and its looks where the examples had pictures."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tracker.learning.detector import Detector
+from tracker.learning.patches import Patches
+from tracker.learning.shape import ShapeModel
+from tracker.localisation import Candidate, EdgePyramid, Finished, Pattern, Search
+from tracker.shapes import Curves, Template
+
+EVEN = 0.55
+"""The likeness at which a fit is as likely false as true."""
+_STEEPNESS = 12.0  # log odds for each unit of likeness
+# Each level in turn, with the likeness below which a fit is given up after it.
+_STAGES = ((0, 0.35), (0, 0.45), (1, 0.4), (2, 0.3), (2, 0.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """The last stage of a search with a model that knows what its landmarks look like."""
+
+    patches: Patches
+    detector: Detector | None
+    """Outlines lie on edges, and are found by them; other landmarks need this."""
+    tries: int = 12
+
+    @property
+    def needs_edges(self) -> bool:
+        return self.detector is None
+
+    def propose(
+        self, pyramid: EdgePyramid, search: Search, scales: tuple[float, float]
+    ) -> list[Candidate] | None:
+        return None if self.detector is None else self.detector.propose(pyramid, search, scales)
+
+    def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
+        """Fit from coarse to fine. An outline that looks unlike the examples keeps its edge fit."""
+        fitted, likeness = start, {}
+        for level, least in _STAGES:
+            fitted, likeness[level] = self.patches.refit(image, fitted, level)
+            if likeness[level] < least:
+                break
+        mean = sum(likeness.values()) / len(likeness)
+        mean = mean if likeness[level] >= least else likeness[level]
+        own = 1 / (1 + math.exp(min(_STEEPNESS * (EVEN - mean), 50)))
+        if not self.needs_edges:
+            return Finished(fitted, own)
+        return Finished(fitted, max(own, score)) if own > 0.5 else Finished(start, score)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    shape: ShapeModel
+    is_outline: bool
+    """Whether the points are a region's rings, and not landmarks that people placed."""
+    looks: Looks | None = None
+
+    def pattern(self) -> Pattern:
+        """The model as `locate` and the tracker take it. Landmarks stand for their convex hull."""
+        mean = region = self.shape.mean
+        if not self.is_outline:
+            hull = cv2.convexHull(mean.points.astype(np.float32))
+            region = Curves.of([hull]).resampled(self.shape.size / 16)
+        return Pattern(mean, region, basis=self.shape.basis, finisher=self.looks)

@@ -1,0 +1,89 @@
+"""The model file: a NumPy `.npz` archive of plain arrays, described in docs/learn.md."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from tracker.errors import TrackerError
+from tracker.learning.detector import Detector
+from tracker.learning.model import Looks, Model
+from tracker.learning.patches import LEVELS, Patches
+from tracker.learning.shape import ShapeModel
+from tracker.localisation import Pattern
+from tracker.potentials.landmarks import CHANNELS, PATCH
+from tracker.shapes import Curves
+
+KIND, VERSION = "shape model", 1
+
+
+def save_model(path: Path, model: Model) -> None:
+    shape, looks = model.shape, model.looks
+    arrays = {
+        "kind": KIND,
+        "version": VERSION,
+        "outline": model.is_outline,
+        "mean": shape.mean.points,
+        "starts": shape.mean.starts,
+        "closed": shape.mean.closed,
+        "modes": shape.modes,
+        "deviations": shape.deviations,
+        "explained": shape.explained,
+    }
+    if looks is not None:
+        patches = looks.patches
+        arrays |= {"filters": patches.filters, "biases": patches.biases, "typical": patches.typical}
+        if looks.detector is not None:
+            arrays |= {"detector": looks.detector.weights, "detector_bias": looks.detector.bias}
+    with path.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+
+
+def open_model(path: Path) -> Pattern:
+    """A model from `learn`, as a template. `open_template` calls this for any such file."""
+    try:
+        with np.lib.npyio.NpzFile(path) as archive:
+            if str(archive["kind"]) != KIND or int(archive["version"]) > VERSION:
+                raise TrackerError(f"{path} was saved by a newer tracker; upgrade to open it")
+            return _model(archive).pattern()
+    except (OSError, LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise TrackerError(
+            f"{path} is damaged, or is not a learned model; learn it again"
+        ) from None
+
+
+def _model(archive: np.lib.npyio.NpzFile) -> Model:
+    def array(name: str, kind: type, *shape: int) -> np.ndarray:
+        """Kernels trust what this lets through. A length of -1 may be any."""
+        values = np.array(archive[name], kind, order="C")
+        fits = all(n in (-1, length) for n, length in zip(shape, values.shape, strict=True))
+        if not fits or not np.isfinite(values).all():
+            raise ValueError(name)
+        return values
+
+    points, closed = array("mean", np.float64, -1, 2), array("closed", np.bool_, -1)
+    starts, deviations = array("starts", np.int64, len(closed) + 1), array("deviations", float, -1)
+    if (
+        starts[0]
+        or starts[-1] != len(points)
+        or (np.diff(starts) < 1).any()
+        or any(deviations <= 0)
+    ):
+        raise ValueError("starts")
+    modes = array("modes", np.float64, len(deviations), len(points), 2)
+    shape = ShapeModel(
+        Curves(points, starts, closed), modes, deviations, array("explained", float, -1)
+    )
+    looks = detector = None
+    if "detector" in archive:
+        side = archive["detector"].shape[-1] | 1
+        weights = array("detector", np.float32, CHANNELS, side, side)
+        detector = Detector(shape, weights, float(array("detector_bias", float)))
+    if "filters" in archive:
+        filters = array("filters", np.float32, len(LEVELS), len(points), CHANNELS, PATCH, PATCH)
+        biases = array("biases", np.float32, *filters.shape[:2])
+        looks = Looks(
+            Patches(shape, filters, biases, array("typical", float, len(LEVELS))), detector
+        )
+    return Model(shape, bool(archive["outline"]), looks)
