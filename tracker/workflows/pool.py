@@ -35,10 +35,7 @@ def map_jobs(
     With `scheduler`, the address of a Dask scheduler, its workers are used instead. A job whose
     worker dies is run again, so `function` must be safe to repeat.
     """
-    if workers is not None and scheduler is not None:
-        raise TrackerError("--jobs and --scheduler exclude each other; give one of them")
-    if workers is not None and workers < 1:
-        raise TrackerError(f"--jobs must be at least 1, not {workers}")
+    check_pool(workers, scheduler)
     if scheduler is not None:
         return _on_cluster(function, jobs, scheduler)
     from loky import cpu_count  # heeds affinity and container limits
@@ -47,6 +44,13 @@ def map_jobs(
     if workers <= 1:
         return ((job, _attempt(function, job)) for job in jobs)
     return _on_processes(function, jobs, workers, max(cpu_count() // workers, 1))
+
+
+def check_pool(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None and scheduler is not None:
+        raise TrackerError("--jobs and --scheduler exclude each other; give one of them")
+    if workers is not None and workers < 1:
+        raise TrackerError(f"--jobs must be at least 1, not {workers}")
 
 
 def _attempt(function: Callable[[Job], Done], job: Job) -> Done | TrackerError:

@@ -1,0 +1,1 @@
+"""An index of pictures, and its searches: by shape, by colour and texture, and by structure."""

@@ -1,0 +1,105 @@
+"""Matching attributed graphs by voting (Khattak 2002, chapter 6)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tracker.jit import kernel
+
+_LINKS = 10  # each vertex is joined to this many of its nearest
+_SCALES = np.float32(1.26) ** np.arange(-3, 4, dtype=np.float32)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Graph:
+    vertices: np.ndarray
+    """As `primitives.vertices` gives them."""
+    links: np.ndarray
+    """(N, links) int64: each vertex's nearest others."""
+
+    @classmethod
+    def of(cls, vertices: np.ndarray) -> "Graph":
+        return cls(vertices, _nearest(vertices, max(min(_LINKS, len(vertices) - 1), 0)))
+
+    def match(self, other: "Graph") -> tuple[float, np.ndarray]:
+        """A score from 0 to 1, and the (M, 3) winners: votes, and the places in either graph."""
+        votes = _vote(self.vertices, self.links, other.vertices, other.links, _SCALES)
+        winners = _winners(votes, self.vertices, other.vertices)
+        most = _LINKS**2 * np.sqrt((len(self.vertices) + 4) * (len(other.vertices) + 4))
+        return float((winners[:, 0].real ** 2).sum() / most), winners
+
+
+@kernel
+def _nearest(vertices: np.ndarray, count: int) -> np.ndarray:
+    links = np.empty((len(vertices), count), np.int64)
+    x, y = vertices[:, 0].real.copy(), vertices[:, 0].imag.copy()
+    keys = np.empty(len(x), np.int32)
+    for i in range(len(x)):
+        for j in range(len(x)):  # distance and index share a word, so that the search vectorises
+            square = (x[j] - x[i]) * (x[j] - x[i]) + (y[j] - y[i]) * (y[j] - y[i])
+            keys[j] = np.int32(min(square, np.float32(1e6))) << 8 | j
+        keys[i] = 2**30
+        for k in range(count):
+            least = np.int32(2**30)
+            for j in range(len(x)):
+                least = min(least, keys[j])
+            links[i, k] = least & 255
+            keys[least & 255] = 2**30
+    return links
+
+
+@kernel
+def _vote(
+    own: np.ndarray, own_links: np.ndarray, other: np.ndarray, links: np.ndarray, scales: np.ndarray
+) -> np.ndarray:
+    """Alike vertices get a vote for each pair of alike neighbours that lie alike, at one scale."""
+    alike = np.empty((len(own), len(other)), np.bool_)
+    for i in range(len(own)):
+        first, second, size = own[i, 1].conjugate(), own[i, 2].conjugate(), own[i, 3]
+        for a in range(len(other)):
+            turn = min((other[a, 1] * first).real, (other[a, 2] * second).real)
+            sized = max(size.real, other[a, 3].real) < 2.5 * min(size.real, other[a, 3].real)
+            alike[i, a] = (turn > 0.92) & sized & (size.imag * other[a, 3].imag >= 0)
+    votes = np.zeros((len(own), len(other)), np.int32)
+    agreeing = np.empty(links.shape[1] + 1, np.int64)
+    for i in range(len(own)):
+        for a in range(len(other)):
+            if not alike[i, a]:
+                continue
+            tally = 0  # a byte for each scale
+            for j in own_links[i]:
+                count, reach, seen = 0, own[j, 0] - own[i, 0], 0
+                for k in range(links.shape[1]):
+                    agreeing[count] = links[a, k]
+                    count += alike[j, links[a, k]]
+                slack = np.float32(12) + np.float32(0.04) * (reach.real**2 + reach.imag**2)
+                for k in range(count):
+                    step = other[agreeing[k], 0] - other[a, 0]
+                    for s in range(7):
+                        dx = step.real * scales[s] - reach.real
+                        dy = step.imag * scales[s] - reach.imag
+                        seen |= np.int64(dx * dx + dy * dy < slack) << 8 * s
+                tally += seen
+            for s in range(7):
+                votes[i, a] = max(votes[i, a], tally >> 8 * s & 255)
+    return votes
+
+
+@kernel
+def _winners(votes: np.ndarray, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The pairs with two votes or more, most first, with each vertex in one pair only."""
+    winners, count = np.empty((len(own), 3), np.complex128), 0
+    taken = np.zeros(len(other), np.bool_)
+    best = np.zeros(len(own), np.int32)
+    for i in range(len(own)):
+        for a in range(len(other)):
+            best[i] = max(best[i], votes[i, a])
+    for level in range(_LINKS, 1, -1):
+        for i in range(len(own)):
+            for a in range(len(other) if best[i] >= level else 0):
+                if votes[i, a] == level and not taken[a]:
+                    winners[count, 0], winners[count, 1] = level, own[i, 0]
+                    winners[count, 2], taken[a], best[i] = other[a, 0], True, 0
+                    count += 1
+                    break
+    return winners[:count]
