@@ -34,7 +34,7 @@ def iou(a, b):
 
 @pytest.fixture(scope="module")
 def result(tmp_path_factory):
-    """Frames 2 to 7 of ten: a ring with a second piece, and a disc that meets the picture's edge."""
+    """Frames 2 to 7 of ten: a ring with a second piece, and a disc at the picture's edge."""
     video = make_video(tmp_path_factory.mktemp("in") / "a.mp4", [card(i, SIZE) for i in range(10)])
     frames = {}
     for i in range(2, 8):

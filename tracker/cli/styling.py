@@ -44,7 +44,7 @@ CrfOption = Annotated[
         "--crf",
         metavar="0..51",
         help="Quality: lower is better and larger.",
-        show_default="20",
+        show_default="17",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -2,23 +2,29 @@
 
 import heapq
 import os
-import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
 import av
 from av.container import InputContainer
-from av.format import Flags
-from av.stream import Disposition
 
 from tracker.errors import TrackerError
 from tracker.media.display import Display
 from tracker.media.source import Frame, Frames, Video, check_frame_size
+from tracker.media.streams import (
+    Clock,
+    index_overruns,
+    is_timed,
+    main_stream,
+    open_container,
+    promised_seconds,
+    rate_of,
+    time_base_of,
+)
 
 THREADS = min(os.cpu_count() or 1, 4)
 """For a decoder. Each holds frames, so more would cost memory and only wait for the tracker."""
@@ -29,33 +35,6 @@ _LISTABLE = {"h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1", "dnxhd"}
 Decoded = Generator[tuple[int, av.VideoFrame], None, None]
 
 
-def open_container(path: Path) -> InputContainer:
-    # An absolute path, since a relative one with a colon would be taken for a protocol.
-    return av.open(str(path.absolute()), metadata_errors="replace")
-
-
-class Clock:
-    """Makes a stream's timestamps rise, across gaps in them and recordings joined end to end."""
-
-    def __init__(self, container: InputContainer, time_base: Fraction) -> None:
-        self._second = float(1 / time_base)
-        self._may_leap = bool(container.format.flags & Flags.ts_discont.value)
-        self._offset = 0
-        self._last: int | None = None
-        self._due = 0
-
-    def tick(self, stamp: int | None, duration: int) -> int:
-        stamp = self._due if stamp is None else stamp + self._offset
-        if self._last is not None:
-            leap = (stamp - self._due) / self._second
-            if leap < -0.5 or (self._may_leap and leap > 10):
-                self._offset += self._due - stamp
-                stamp = self._due
-            stamp = max(stamp, self._last + 1)
-        self._last, self._due = stamp, stamp + duration
-        return stamp
-
-
 class ContainerVideo(Video):
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -64,15 +43,15 @@ class ContainerVideo(Video):
                 self._describe(container)
         except av.FFmpegError as error:
             raise TrackerError(
-                f"cannot read {path} as video: {error.strerror.lower()}; check that it plays"
+                f"cannot read {path} as video: {str(error.strerror).lower()}; check that it plays"
             ) from None
 
     def _describe(self, container: InputContainer) -> None:
-        stream = _main_stream(container, self.path)
+        stream = main_stream(container, self.path)
         check_frame_size(self.path, (stream.width, stream.height))
         self._stream = stream.index
-        self.time_base = Fraction(str(stream.time_base))
-        rate = _rate(stream)
+        self.time_base = time_base_of(stream)
+        rate = rate_of(stream)
         self._period = max(round(1 / (rate * self.time_base)), 1)
         first = next(self._decode(container, threads=1, trouble=[]), (0, None))[1]
         if first is None:
@@ -80,20 +59,18 @@ class ContainerVideo(Video):
         self.display = Display(first, float(stream.sample_aspect_ratio or 1))
         super().__init__(self.path, self.display.size)
         self.hdr = self.display.hdr
-        name = container.format.name
-        bare = container.format.flags & Flags.no_timestamps.value
-        self.rate = None if bare or name == "image2" or name.endswith("_pipe") else rate
-        self._promised = _promised_seconds(container, stream)
+        self.rate = rate if is_timed(container) else None
+        self._promised = promised_seconds(container, stream)
         seconds = self._promised or (container.duration or 0) / av.time_base
         self.expected = stream.frames or round(seconds * rate) or None
-        self._cut_short = _index_overruns(container, stream)
+        self._cut_short = index_overruns(container, stream)
 
         self._stamps = array("q", [first.best_effort_timestamp or 0])
         """The timestamps of the frames met so far."""
         self._complete = False
         self._seekable = self.rate is not None
         self._listable = (
-            name.startswith(("mov", "matroska"))
+            container.format.name.startswith(("mov", "matroska"))
             and stream.codec_context.codec.canonical_name in _LISTABLE
             and not first.interlaced_frame
         )
@@ -241,6 +218,7 @@ class ContainerVideo(Video):
         Numbers are then the same whether reading starts before the damage or after it.
         """
         decoder = container.streams[self._stream].codec_context
+        assert isinstance(decoder, av.VideoCodecContext)
         decoder.thread_type, decoder.thread_count = "AUTO", threads
         packets = self._packets(container, trouble)
         awaited: list[int] = []
@@ -266,47 +244,3 @@ class ContainerVideo(Video):
                         yield lost, previous[1]
                 previous = stamp, frame
                 yield previous
-
-
-def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
-    """The default stream or else the largest, as `ffmpeg` chooses, but never a lone still."""
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
-    if not streams:
-        raise TrackerError(f"{path} has no video in it; give a video file or a folder of images")
-    stream = max(
-        (stream for stream in streams if stream.codec_context),
-        key=lambda s: (
-            s.frames != 1,
-            bool(s.disposition & Disposition.default),
-            s.width * s.height,
-        ),
-        default=None,
-    )
-    if stream is None:
-        raise TrackerError(f"{path} uses a codec that cannot be decoded; convert it to H.264")
-    return stream
-
-
-def _rate(stream: av.VideoStream) -> float:
-    """Frames a second. Some headers give their clock's rate for the average."""
-    if stream.frames > 1 and stream.duration and stream.container.format.name == "gif":
-        return float(stream.frames / (stream.duration * stream.time_base))
-    average = float(stream.average_rate or 0)
-    return average if 0 < average < 1000 else float(stream.guessed_rate or 25)
-
-
-def _promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:
-    """How long an AVI or Matroska header says that the picture lasts, or 0."""
-    if container.format.name == "avi":
-        return float(stream.frames * stream.time_base)
-    if end := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
-        start = float((stream.start_time or 0) * stream.time_base)
-        return 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - start
-    return 0
-
-
-def _index_overruns(container: InputContainer, stream: av.VideoStream) -> bool:
-    """Whether the file's index names frames beyond its end."""
-    entries = stream.index_entries
-    last = entries[len(entries) - 1] if len(entries) else None
-    return bool(last and container.size and last.pos + last.size > container.size)

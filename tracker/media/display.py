@@ -15,11 +15,13 @@ _TONE_MAP = "out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:inten
 _PLAIN_MATRICES = (BT709, UNSPECIFIED, 5, BT601)  # 5 is BT.601 again, under PAL's name
 _PLAIN_FORMATS = ("yuv420p", "yuvj420p")
 
+Filters = list[tuple[str, str | None]]
+_UPSIDE_DOWN: Filters = [("vflip", None), ("copy", None)]  # vflip alone only negates the stride
 # By the signs of the display matrix (a, b, c, d), which alone tell a mirror from a half turn.
-_TURNS = {
+_TURNS: dict[tuple[int, ...], Filters] = {
     (-1, 0, 0, 1): [("hflip", None)],
-    (1, 0, 0, -1): [("vflip", None)],
-    (-1, 0, 0, -1): [("hflip", None), ("vflip", None)],
+    (1, 0, 0, -1): _UPSIDE_DOWN,
+    (-1, 0, 0, -1): [("hflip", None), *_UPSIDE_DOWN],
     (0, 1, -1, 0): [("transpose", "clock")],
     (0, -1, 1, 0): [("transpose", "cclock")],
     (0, 1, 1, 0): [("transpose", "cclock_flip")],
@@ -80,9 +82,7 @@ class Display:
             colorspace=str(frame.colorspace),
             range=str(frame.color_range),
         )
-        steps = [("scale", scale), ("format", layout), *self._turns, ("copy", None)]
-        if ("vflip", None) not in steps:  # it only negates the stride, which `copy` puts right
-            steps.pop()
+        steps = [("scale", scale), ("format", layout), *self._turns]
         filters = [graph.add(name, arguments) for name, arguments in steps]
         graph.link_nodes(source, *filters, graph.add("buffersink")).configure()
         return graph

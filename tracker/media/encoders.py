@@ -9,14 +9,14 @@ from pathlib import Path
 import av
 import cv2
 from av.container import OutputContainer
-from av.video.reformatter import ColorRange, Interpolation
+from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
 from tracker.errors import TrackerError
 from tracker.media.pixels import BT601, BT709, UNSPECIFIED, frame_of, reformatter, to_rgb
 from tracker.picture import Picture, Planes
 
-CRF = 20
-"""On x264's scale, where 0 is lossless, 18 looks lossless and 51 is the worst."""
+CRF = 17
+"""On x264's scale of 0 to 51. It keeps even small, detailed pictures within 3 levels."""
 PRESET = "veryfast"
 
 _THREADS = min((os.cpu_count() or 1) * 3 // 2, 6)  # x264's own choice, capped to bound memory
@@ -111,7 +111,7 @@ class Encoder:
         return reformatter().reformat(
             frame_of(picture),
             format=self._layout,
-            dst_colorspace="ITU709" if self._bt709 else "ITU601",
+            dst_colorspace=Colorspace.ITU709 if self._bt709 else Colorspace.ITU601,
             dst_color_range=ColorRange.MPEG,
             interpolation=_SCALING,
             threads=1,

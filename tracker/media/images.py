@@ -92,8 +92,8 @@ def read_image(
 
 def is_deep(image: Image.Image) -> bool:
     """Whether a picture that is not yet decoded has more than 8 bits to a channel."""
-    stored = str(image.tile[0].args) if getattr(image, "tile", None) else ""
-    return image.mode[0] in "IF" or "RGB;16B" in stored or "RGB;16L" in stored or "B;16N" in stored
+    stored = str(getattr(image, "tile", [])[:1])
+    return image.mode[0] in "IF" or any(f"RGB;16{order}" in stored for order in "BLN")
 
 
 def deep_pixels(path: str | os.PathLike[str], image: Image.Image) -> np.ndarray:

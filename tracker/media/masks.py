@@ -117,7 +117,8 @@ def _colour_labels(rgb: np.ndarray, lossy: bool) -> np.ndarray | None:
 
 def _snapped(rgb: np.ndarray, flat: np.ndarray) -> np.ndarray | None:
     """Each pixel's packed colour of paint, or None if the picture is not made of a few."""
-    paints, left = [], rgb[flat].astype(np.int16)
+    paints: list[np.ndarray] = []
+    left = rgb[flat].astype(np.int16)
     while len(left) >= 16 and len(paints) <= 32:
         _, first, counts = np.unique(_packed(left), return_index=True, return_counts=True)
         paints.append(left[first[counts.argmax()]])

@@ -1,13 +1,16 @@
 """Carrying a video's sound into its copy, trimmed to the frames that are written."""
 
+# PyAV's stubs make every timestamp optional, and do not tell audio streams and frames from others.
+# mypy: disable-error-code="operator, arg-type, assignment"
+
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
 
 import av
 from av.container import OutputContainer
 
-from tracker.media.container import Clock, ContainerVideo, open_container
+from tracker.media.container import ContainerVideo
+from tracker.media.streams import Clock, open_container, time_base_of
 
 # What each container can take as it is, and players then accept. Matroska takes anything.
 _COPIED = {
@@ -53,7 +56,7 @@ class Sound:
     def _read(self, streams: list[av.AudioStream]) -> Iterator[av.Packet]:
         if not streams:
             return
-        clocks = {s.index: Clock(self._input, Fraction(str(s.time_base))) for s in streams}
+        clocks = {s.index: Clock(self._input, time_base_of(s)) for s in streams}
         with suppress(av.FFmpegError):  # the picture's reader reports damage
             for packet in self._input.demux(streams):
                 if packet.size:
@@ -66,7 +69,7 @@ class _Track:
 
     def __init__(self, source: av.AudioStream, output: OutputContainer, zero: float) -> None:
         self._source, self._output = source, output
-        self._shift = round(zero / float(source.time_base))
+        self._shift = round(zero / time_base_of(source))
         self.end = float("inf")
         kind = output.format.name
         # An MP4's edit list hides the packet or two that a decoder needs before the first sample.

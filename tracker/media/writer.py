@@ -1,5 +1,8 @@
 """Writing a video on a thread of its own, with its source's timing and sound."""
 
+# PyAV's stubs make every timestamp optional.
+# mypy: disable-error-code="operator, arg-type, index"
+
 import os
 from collections.abc import Callable
 from contextlib import suppress

@@ -40,7 +40,7 @@ class Cover:
         unseen = min(abs(frame - self._frames[end]) for end in ends) / self._rate
         growth = _WANDER * size * unseen**0.5 + max(speeds) * min(unseen, _COASTING)
         reach = np.max(reaches, axis=0) + growth
-        row = min(np.searchsorted(self._course.frames, frame), len(self._course.frames) - 1)
+        row = min(int(np.searchsorted(self._course.frames, frame)), len(self._course.frames) - 1)
         # The tracker's own guess is covered too; `fmax` passes over the NaN of a lost object.
         return np.fmax(reach, self._course.reach[row] + (_MARGIN + _DOUBT) * size), size
 

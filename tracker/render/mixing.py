@@ -34,8 +34,8 @@ def mix(image: np.ndarray, other: np.ndarray, alpha: np.ndarray, left: int, top:
     """Lay `other` into the contiguous `image` at `(left, top)`, with `alpha` of 0 to 255."""
     channels = 1 if image.ndim == 2 else image.shape[2]
     weights = alpha if channels == 1 else cv2.merge([alpha] * channels)
-    rows = (np.ascontiguousarray(part).reshape(len(part), -1) for part in (other, weights))
-    _mix(image.reshape(len(image), -1), *rows, left * channels, top)
+    new, weights = (np.ascontiguousarray(part).reshape(len(part), -1) for part in (other, weights))
+    _mix(image.reshape(len(image), -1), new, weights, left * channels, top)
 
 
 @kernel

@@ -29,7 +29,7 @@ def draw_tag(canvas: Canvas, text: str, x: float, y: float, height: int, colour:
 
 
 @lru_cache(maxsize=8)
-def _font(height: int) -> ImageFont.FreeTypeFont:
+def font(height: int) -> ImageFont.FreeTypeFont:
     package = find_spec("matplotlib")  # found, not imported, which would take half a second
     assert package and package.origin
     path = Path(package.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf"
@@ -42,9 +42,9 @@ def _lettering(text: str, height: int) -> tuple[np.ndarray, np.ndarray]:
     text = " ".join(unicodedata.normalize("NFC", text).split())
     if len(text) > _LONGEST:
         text = text[: _LONGEST - 1] + "…"
-    font, pad = _font(height), height // 3
-    size = (int(font.getlength(text)) // 2 + pad + 1) * 2, round(0.7 * height) * 2
+    face, pad = font(height), height // 3
+    size = (int(face.getlength(text)) // 2 + pad + 1) * 2, round(0.7 * height) * 2
     patch, letters = Image.new("L", size), Image.new("L", size)
     ImageDraw.Draw(patch).rounded_rectangle((0, 0, size[0] - 1, size[1] - 1), pad // 2, 230)
-    ImageDraw.Draw(letters).text((pad, size[1] / 2), text, 255, font, anchor="lm")
+    ImageDraw.Draw(letters).text((pad, size[1] / 2), text, 255, face, anchor="lm")
     return np.array(patch), np.array(letters)

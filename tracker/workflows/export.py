@@ -73,9 +73,7 @@ def export_result(
     pictures = folder and name != "davis"
     frames = _find_video(source, needed=pictures or video is not None)
     files, folders = ([], [path]) if folder else ([path], [])
-    check_outputs(
-        files, folders, inputs=[*source.inputs, frames and frames.path], overwrite=overwrite
-    )
+    check_outputs(files, folders, inputs=source.inputs, overwrite=overwrite)
 
     labels = Labels(header, _counted(source, progress), source.last + 1, simplify, lost_as_absent)
     if name == "cvat":

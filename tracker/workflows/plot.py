@@ -6,6 +6,7 @@ import cv2
 
 from tracker.errors import TrackerError
 from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.media.pixels import to_rgb
 from tracker.parsing import parse_when
 from tracker.render.overlay import Overlay
 from tracker.render.plot import motion_figure
@@ -37,12 +38,12 @@ def plot_result(
     header = source.header(scale, fps)
     live = not header.source.fingerprint and video is None and at is None
     pictures = None if live else source.video()
-    check_outputs([path], inputs=[*source.inputs, pictures and pictures.path], overwrite=overwrite)
+    check_outputs([path], inputs=source.inputs, overwrite=overwrite)
     backdrop = None
     if pictures:
         index = source.first if at is None else pictures.index_at(parse_when(at, "--at"))
-        results = next(source.between(index, index), [])
-        backdrop = Overlay(Style(("outline",))).draw(pictures.frame(index).rgb(), results)
+        shown = [one for results in source.between(index, index) for one in results]
+        backdrop = to_rgb(Overlay(Style(("outline",))).draw(pictures.frame(index).rgb(), shown))
         pictures.close()
         if (shrink := _BACKDROP_PIXELS / max(pictures.size)) < 1:
             backdrop = cv2.resize(

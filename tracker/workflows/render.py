@@ -60,7 +60,7 @@ def render_result(
         raise TrackerError(f"--crf does nothing for the PNGs in {path}; leave it out")
     writer = None if folder else VideoWriter(path, pictures, crf=crf, alpha=effect == "cutout")
     files, folders = ([], [path]) if folder else ([path], [])
-    check_outputs(files, folders, inputs=[*source.inputs, pictures.path], overwrite=overwrite)
+    check_outputs(files, folders, inputs=source.inputs, overwrite=overwrite)
 
     report = Report(path, notes=source.notes)
     paint = _painter(chosen, style, source, pictures, frames, report)

@@ -47,12 +47,13 @@ class Reopened:
                 f"{self.first} to {self.last}."
             )
         self._given = video
+        self._found: Path | None = None
 
     @property
     def inputs(self) -> list[PathLike | None]:
-        """What must not be written over, wherever the video may be now."""
-        source = Path(self.file.header.source.path)
-        return [self.file.path, self._given, source, self.file.path.parent / source.name]
+        """What must not be written over. Ask after `video`, which may find it somewhere else."""
+        source = self.file.header.source.path
+        return [self.file.path, self._given, self._found, source]
 
     def header(self, scale: str | None, fps: float | None) -> Header:
         """The result's, with the chosen objects and with any new units in place of its own."""
@@ -71,7 +72,8 @@ class Reopened:
 
     def video(self) -> Video:
         """The video that was tracked. Another encoding of it must have the same frames."""
-        video = open_video(self.file.video(self._given))
+        self._found = self.file.video(self._given)
+        video = open_video(self._found)
         source = self.file.header.source
         if self._given is None or fingerprint(video.path) == source.fingerprint:
             return video

@@ -1,0 +1,93 @@
+"""What a container says about its streams, and how far to believe it."""
+
+import re
+from fractions import Fraction
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition, Stream
+
+from tracker.errors import TrackerError
+
+
+def open_container(path: Path) -> InputContainer:
+    # An absolute path, since a relative one with a colon would be taken for a protocol.
+    return av.open(str(path.absolute()), metadata_errors="replace")
+
+
+class Clock:
+    """Makes a stream's timestamps rise, across gaps in them and recordings joined end to end."""
+
+    def __init__(self, container: InputContainer, time_base: Fraction) -> None:
+        self._second = float(1 / time_base)
+        self._may_leap = Flags.ts_discont in Flags(container.format.flags)
+        self._offset = 0
+        self._last: int | None = None
+        self._due = 0
+
+    def tick(self, stamp: int | None, duration: int) -> int:
+        stamp = self._due if stamp is None else stamp + self._offset
+        if self._last is not None:
+            leap = (stamp - self._due) / self._second
+            if leap < -0.5 or (self._may_leap and leap > 10):
+                self._offset += self._due - stamp
+                stamp = self._due
+            stamp = max(stamp, self._last + 1)
+        self._last, self._due = stamp, stamp + duration
+        return stamp
+
+
+def time_base_of(stream: Stream) -> Fraction:
+    return Fraction(str(stream.time_base))  # PyAV's own rational type differs between versions
+
+
+def is_timed(container: InputContainer) -> bool:
+    """A bare stream or a still has no timing, though FFmpeg makes some up."""
+    name, bare = container.format.name, Flags.no_timestamps in Flags(container.format.flags)
+    return not (bare or name == "image2" or name.endswith("_pipe"))
+
+
+def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    """The default stream or else the largest, as `ffmpeg` chooses, but never a lone still."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise TrackerError(f"{path} has no video in it; give a video file or a folder of images")
+    stream = max(
+        (stream for stream in streams if stream.codec_context),
+        key=lambda s: (
+            s.frames != 1,
+            bool(s.disposition & Disposition.default),
+            s.width * s.height,
+        ),
+        default=None,
+    )
+    if stream is None:
+        raise TrackerError(f"{path} uses a codec that cannot be decoded; convert it to H.264")
+    return stream
+
+
+def rate_of(stream: av.VideoStream) -> float:
+    """Frames a second. Some headers give their clock's rate for the average."""
+    if stream.frames > 1 and stream.duration and stream.container.format.name == "gif":
+        return float(stream.frames / (stream.duration * time_base_of(stream)))
+    average = float(stream.average_rate or 0)
+    return average if 0 < average < 1000 else float(stream.guessed_rate or 25)
+
+
+def promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:
+    """How long an AVI or Matroska header says that the picture lasts, or 0."""
+    if container.format.name == "avi":
+        return float(stream.frames * time_base_of(stream))
+    if end := re.fullmatch(r"(\d+):(\d+):(\d+\.?\d*)", stream.metadata.get("DURATION", "")):
+        start = float((stream.start_time or 0) * time_base_of(stream))
+        return 3600 * int(end[1]) + 60 * int(end[2]) + float(end[3]) - start
+    return 0
+
+
+def index_overruns(container: InputContainer, stream: av.VideoStream) -> bool:
+    """Whether the file's index names frames beyond its end."""
+    entries = stream.index_entries
+    last = entries[len(entries) - 1] if len(entries) else None
+    return bool(last and container.size and last.pos + last.size > container.size)
