@@ -1,0 +1,48 @@
+"""`tracker edit`."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tracker.cli import reopening, styling
+from tracker.cli.console import announce_compilation, interruptible, say
+
+
+def command(
+    result: reopening.ResultIn,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="R.jsonl",
+            help="Where to save.",
+            show_default="NAME.edited.jsonl",
+        ),
+    ] = None,
+    video: reopening.Video = None,
+    overwrite: reopening.Overwrite = False,
+    overlay: styling.OverlayOption = None,
+    colour: styling.ColourOption = None,
+    line_width: styling.LineWidthOption = None,
+) -> None:
+    """Review a result in a window, correct outlines, and re-track round them.
+
+    It saves to a new file; the result itself is never changed.
+    """
+    from tracker.ui.reviewing import review
+    from tracker.workflows.edit import edit_result
+
+    style = styling.style_of(overlay, colour, line_width)
+    with edit_result(result, output, video=video, overwrite=overwrite) as editing:
+        for note in editing.notes:
+            say(note)
+        announce_compilation()
+        try:
+            with interruptible(lambda *_: None) as held:
+                review(editing, style=style, check=partial(held, 0, None))
+        finally:
+            if editing.saved:
+                say(f"Wrote {editing.saved}.")

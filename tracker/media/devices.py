@@ -1,0 +1,127 @@
+"""Pictures as they come from a camera or a network stream."""
+
+import re
+import time
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import NamedTuple
+
+import av
+import cv2
+from av.container import InputContainer
+
+from tracker.errors import TrackerError
+from tracker.media.display import Display
+from tracker.media.streams import main_stream, rate_of
+from tracker.picture import Picture
+from tracker.shapes import Size
+
+SILENCE = 5.0
+"""Seconds without data, after which a stream counts as dropped."""
+RETRY = 0.5
+"""Seconds between attempts to reconnect."""
+
+# By default FFmpeg studies five seconds of a stream first, and lets RTSP lose packets over UDP.
+_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp"}
+_SEGMENTED = ("hls", "dash")
+_ONE_THREAD_PIXELS = 1920 * 1088  # larger frames need frame threads, each of which adds delay
+
+
+class Shot(NamedTuple):
+    picture: Picture
+    rate: float | None
+    """Frames a second, as the source claims."""
+    due: float | None = None
+    """When to show it, in seconds from the first, if it comes faster than real time."""
+    arrived: float = 0
+    """Otherwise when it came in, before decoding, by `time.monotonic`."""
+    time: float | None = None
+    """A file's own time for it."""
+
+
+Shots = Generator[Shot, None, None]
+
+
+def camera_shots(device: int | str, size: Size | None, rate: float | None) -> Shots:
+    """Until the camera is unplugged. It takes the size and rate as wishes."""
+    level = cv2.utils.logging.getLogLevel()
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # each backend would complain
+    camera = cv2.VideoCapture(device)
+    cv2.utils.logging.setLogLevel(level)
+    try:
+        camera.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # raw HD overloads USB
+        if size:
+            camera.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
+            camera.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
+        if rate:
+            camera.set(cv2.CAP_PROP_FPS, rate)
+        claimed = camera.get(cv2.CAP_PROP_FPS)  # 0 or less if the backend cannot tell
+        while (bgr := camera.read()[1]) is not None:
+            yield Shot(
+                cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), max(claimed, 0), arrived=time.monotonic()
+            )
+    finally:
+        camera.release()
+
+
+class Stream:
+    """A URL or a pipe. Its pictures keep their first size, whatever later connections bring."""
+
+    def __init__(self, address: str, name: str) -> None:
+        self._address, self._name = address, name
+        self._display: Display | None = None
+        self._finite = False
+
+    def shots(self, dropped: Callable[[], bool]) -> Shots:
+        """After each drop it reconnects, if `dropped` says so. A recording just ends."""
+        while True:
+            try:
+                with av.open(
+                    self._address,
+                    container_options=_OPTIONS,
+                    metadata_errors="replace",
+                    timeout=(3 * SILENCE, SILENCE),
+                ) as container:
+                    yield from self._decode(container)
+            except av.FFmpegError as error:
+                if self._display is None:  # the error's own text has the whole address in it
+                    raise TrackerError(
+                        f"cannot open {self._name}: {_cause(error)}; check the address and password"
+                    ) from None
+            if self._display is None or self._finite or not dropped():
+                return
+
+    def _decode(self, container: InputContainer) -> Shots:
+        if not any(stream.codec_context for stream in container.streams.video):
+            return
+        stream = main_stream(container, Path(self._name))
+        self._finite = bool(container.duration) and container.format.name != "rtsp"
+        paced = self._finite or container.format.name in _SEGMENTED
+        stream.thread_type = (
+            "AUTO" if stream.width * stream.height > _ONE_THREAD_PIXELS else "SLICE"
+        )
+        for packet in container.demux(stream):
+            arrived = time.monotonic()
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:  # as when joining between two keyframes
+                continue
+            for frame in frames:
+                aspect = float(stream.sample_aspect_ratio or 1)
+                self._display = self._display or Display(frame, aspect)
+                due = frame.time if paced else None
+                yield Shot(self._display.picture(frame), rate_of(stream), due, arrived)
+
+
+def public_name(url: str) -> str:
+    """The scheme and host alone, since cameras take passwords in the path and the query too."""
+    scheme, _, rest = url.partition("://")
+    authority, *after = re.split(r"[/?#\s]", rest, maxsplit=1)
+    # With an @ further on, what looks like the host may be part of a password.
+    host = authority.rpartition("@")[2]
+    plain = "@" not in "".join(after) and re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", host)
+    return f"{scheme}://{host if plain else '...'}"
+
+
+def _cause(error: av.FFmpegError) -> str:
+    return "no answer" if isinstance(error, av.ExitError) else error.strerror.lower()

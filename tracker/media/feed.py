@@ -1,0 +1,194 @@
+"""A live source, read on a thread that keeps only the newest frame."""
+
+import atexit
+import math
+import os
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from tracker.errors import TrackerError
+from tracker.media import devices
+from tracker.media.devices import Shot, Shots, Stream, camera_shots, public_name
+from tracker.media.outputs import PathLike
+from tracker.media.video import Frame, Video, open_video
+from tracker.media.writer import PLAYBACK_RATE
+from tracker.shapes import Size
+
+_LEAP = 1.0  # seconds off schedule, beyond which a stream's clock is taken to have been reset
+
+
+class Arrival(NamedTuple):
+    frame: Frame
+    at: float
+    """When it came in, by `time.monotonic`."""
+
+
+class Feed:
+    """A camera (a number or a device), a stream (a URL or a pipe), or a file at its own rate.
+
+    A file waits at its first frame until `hold(False)`, and keeps its own numbers and times. Other
+    frames are numbered as they are taken, which is how a recording numbers them, and timed by
+    their arrival.
+    """
+
+    def __init__(
+        self,
+        source: int | PathLike,
+        size: Size | None = None,
+        rate: float | None = None,
+        notify: Callable[[str], None] = lambda line: None,
+    ) -> None:
+        if rate is not None and not 0 < rate < math.inf:
+            raise TrackerError(f"--rate {rate:g} is not a rate; give frames a second, above 0")
+        self.video: Video | None = None
+        """The file, if it is one."""
+        self.is_camera = self.reconnecting = False
+        self.skipped = 0
+        """How many frames were passed over for a newer one."""
+        self._notify, self._changed = notify, threading.Condition()
+        self._newest: tuple[int, Shot] | None = None
+        self._taken, self._index, self._began = 0, -1, 0.0
+        self._origin: float | None = None
+        self._held_at: float | None = time.monotonic()
+        self._closed = self._dry = False
+        self._error: Exception | None = None
+
+        # `Path("0")` is a file, where `"0"` is a camera.
+        typed = os.path.join(".", source) if isinstance(source, os.PathLike) else str(source)  # noqa: PTH118
+        shots = self._open(typed, size, rate)
+        first = next(shots, None)  # on this thread, where macOS asks for leave to use a camera
+        if first is None:
+            raise TrackerError(
+                f"{self.name} is missing or busy; plug it in, close other programs that use it,"
+                " or give another number, a URL or a file"
+                if self.is_camera
+                else f"{self.name} sends no video; check the address"
+            )
+        self.size: Size = first.picture.shape[1], first.picture.shape[0]
+        self.rate = first.rate if self.video else first.rate or PLAYBACK_RATE
+        if size and size != self.size:
+            notify("{} has no {}x{}; it gives {}x{}.".format(self.name, *size, *self.size))
+        self._thread = threading.Thread(
+            target=self._run, args=(first, shots), name="capture", daemon=True
+        )
+        self._thread.start()
+        atexit.register(self.close)  # a decoder that is still running would crash the exit
+
+    def _open(self, source: str, size: Size | None, rate: float | None) -> Shots:
+        is_url = bool(re.match(r"[a-zA-Z][\w+.-]+://", source))
+        path, is_number = Path(source), bool(re.fullmatch(r"[0-9]{1,4}", source))
+        exists = not is_url and os.path.exists(source)  # noqa: PTH110  (Path raises on some names)
+        if is_number or (exists and path.is_char_device()):
+            self.name, self.is_camera = f"camera {source}", True
+            return camera_shots(int(source) if is_number else source, size, rate)
+        if size:
+            raise TrackerError("--size is for a camera; leave it out")
+        if is_url or (exists and path.is_fifo()):
+            if rate:
+                raise TrackerError("a stream comes at its own rate; leave out --rate")
+            self.name = public_name(source) if is_url else source
+            address = source if is_url else str(path.absolute())
+            return Stream(address, self.name).shots(self._dropped if is_url else lambda: False)
+        if not exists and re.search(r":.*@|\?.*=", source):  # not repeated: it may hold a password
+            raise TrackerError("that is no file or URL; begin a URL with rtsp:// or http://")
+        self.video = open_video(source)
+        self.name = self.video.path.name or source
+        return _played(self.video, rate)
+
+    @property
+    def ended(self) -> bool:
+        """Whether the last frame has been taken."""
+        return self._dry and self._newest is None and self._error is None
+
+    def take(self, timeout: float | None = None) -> Arrival | None:
+        """The newest frame not yet taken; None if none comes in time, or the feed has ended."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._newest or self._dry, timeout)
+            newest, self._newest = self._newest, None
+        if newest is None:
+            if self._error:
+                raise self._error
+            return None
+        index, shot = newest
+        if self._taken:
+            self.skipped += index - self._index - 1
+        else:
+            self._began = shot.arrived
+        if self.video:
+            frame = Frame(index, shot.time, None, shot.picture)
+        else:
+            frame = Frame(self._taken, shot.arrived - self._began, None, shot.picture)
+        self._taken, self._index = self._taken + 1, index
+        return Arrival(frame, shot.arrived)
+
+    def hold(self, held: bool) -> None:
+        """Stop or restart a file's clock. Cameras and streams go on."""
+        with self._changed:
+            if held and self.video and self._held_at is None:
+                self._held_at = time.monotonic()
+            elif not held and self._held_at is not None:
+                if self._origin is not None:
+                    self._origin += time.monotonic() - self._held_at
+                self._held_at = None
+                self._changed.notify_all()
+
+    def _run(self, first: Shot, shots: Shots) -> None:
+        try:
+            with closing(shots):
+                for index, shot in enumerate(chain([first], shots)):
+                    if self.reconnecting:
+                        self.reconnecting = False
+                        self._notify(f"{self.name} is back.")
+                    with self._changed:
+                        if shot.due is not None:
+                            shot = shot._replace(arrived=self._await(shot.due))
+                        if self._closed:
+                            return
+                        self._newest = index, shot
+                        self._changed.notify_all()
+        except Exception as error:
+            self._error = error
+        finally:
+            with self._changed:
+                self._dry = True
+                self._changed.notify_all()
+
+    def _await(self, due: float) -> float:
+        """Wait, letting go of the lock, until a frame is due; give that moment."""
+        while not self._closed:
+            now = time.monotonic() if self._held_at is None else self._held_at
+            if self._origin is None or (not self.video and abs(self._origin + due - now) > _LEAP):
+                self._origin = now - due
+                break
+            if self._held_at is None and self._origin + due <= now:
+                return self._origin + due
+            self._changed.wait(self._origin + due - now if self._held_at is None else None)
+        return time.monotonic()
+
+    def _dropped(self) -> bool:
+        if not self.reconnecting and not self._closed:
+            self.reconnecting = True
+            self._notify(f"{self.name} dropped; reconnecting.")
+        with self._changed:
+            return not self._changed.wait_for(lambda: self._closed, devices.RETRY)
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+        self._thread.join(1)  # a silent stream is left to time out by itself
+
+
+def _played(video: Video, rate: float | None) -> Shots:
+    with closing(video.frames()) as frames:
+        for frame in frames:
+            own = frame.time is not None and rate is None
+            due = frame.time if own else frame.index / (rate or PLAYBACK_RATE)
+            yield Shot(frame.picture, video.rate, due, time=frame.time)

@@ -1,0 +1,159 @@
+"""OpenCV's window, as a program: pictures come on standard input and events leave on its output.
+
+It is kept apart because Qt aborts a process that has no display, and hangs one that loaded PyAV
+first (the two wheels bundle different X libraries under one name). It imports nothing of ours.
+"""
+
+import ctypes
+import json
+import os
+import queue
+import signal
+import sys
+import threading
+from contextlib import suppress
+
+import cv2
+import numpy as np
+
+NAME = "tracker"
+POLL = 0.005  # seconds; OpenCV keeps only the last key between two polls
+SMALL_SCREEN = (1366, 728)  # what a laptop leaves free; assumed where Qt cannot be asked
+
+_MOUSE = {
+    cv2.EVENT_MOUSEMOVE: "move",
+    cv2.EVENT_LBUTTONDOWN: "press",
+    cv2.EVENT_LBUTTONUP: "release",
+    cv2.EVENT_RBUTTONDOWN: "grab",
+    cv2.EVENT_MBUTTONDOWN: "grab",
+    cv2.EVENT_RBUTTONUP: "drop",
+    cv2.EVENT_MBUTTONUP: "drop",
+}
+# The codes of X11, Windows and macOS.
+_KEYS = {
+    "enter": (10, 13, 0xFF8D),
+    "esc": (27,),
+    "tab": (9,),
+    "space": (32,),
+    "del": (8, 127, 0xFFFF, 0x2E0000, 0xF728),
+    "left": (0xFF51, 0x250000, 0xF702),
+    "right": (0xFF53, 0x270000, 0xF703),
+    "home": (0xFF50, 0x240000, 0xF729),
+    "end": (0xFF57, 0x230000, 0xF72B),
+    "pageup": (0xFF55, 0x210000, 0xF72C),
+    "pagedown": (0xFF56, 0x220000, 0xF72D),
+}
+_KEY_NAMES = {code: name for name, codes in _KEYS.items() for code in codes}
+
+
+class _Rectangle(ctypes.Structure):
+    _fields_ = [(side, ctypes.c_int) for side in ("left", "top", "right", "bottom")]
+
+
+class Qt:
+    """Two things that OpenCV has no call for. With any toolkit but Qt 5 they are done without."""
+
+    def __init__(self) -> None:
+        self._view = None
+        try:
+            library = ctypes.CDLL(cv2._native.__file__)
+            self._desktop = library["_ZN12QApplication7desktopEv"]
+            self._free_area = library["_ZNK14QDesktopWidget17availableGeometryEi"]
+            self._focus = library["_ZN12QApplication11focusWidgetEv"]
+            self._call_soon = library["_ZN6QTimer10singleShotEiPK7QObjectPKc"]
+        except (AttributeError, OSError):
+            self._present = False
+            return
+        self._desktop.restype = self._focus.restype = ctypes.c_void_p
+        self._free_area.restype, self._present = _Rectangle, True
+
+    def screen_size(self) -> tuple[int, int]:
+        if not self._present:
+            return SMALL_SCREEN
+        area = self._free_area(ctypes.c_void_p(self._desktop()), -1)
+        return area.right - area.left + 1, area.bottom - area.top + 1
+
+    def find_view(self) -> None:
+        """The picture's widget is the one that takes the focus."""
+        self._view = self._view or (self._focus() if self._present else None)
+
+    def cancel_zoom(self) -> None:
+        """Qt's own zoom would enlarge the bars as well, and turn every drag into a pan."""
+        for slot in (b"1ZoomOut()", b"1resetZoom()") if self._view else ():
+            self._call_soon(0, ctypes.c_void_p(self._view), slot)
+
+
+def tell(kind: str, *values: object) -> None:
+    os.write(1, json.dumps([kind, *values]).encode() + b"\n")
+
+
+def listen(pages: queue.SimpleQueue) -> None:
+    """Each page is a line of JSON, and then its RGB pixels."""
+    stream = sys.stdin.buffer
+    for line in stream:
+        title, stamp, width, height = json.loads(line)
+        pixels = np.empty((height, width, 3), np.uint8)
+        stream.readinto(pixels.data.cast("B"))  # type: ignore[union-attr]
+        pages.put((title, stamp, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, pixels)))
+    os._exit(0)  # at once, even if the display has hung
+
+
+def on_mouse(event: int, x: int, y: int, flags: int, qt: Qt) -> None:
+    if event == cv2.EVENT_MOUSEWHEEL:
+        qt.cancel_zoom()
+        tell("wheel", "+" if flags > 0 else "-", x, y)
+    elif event in _MOUSE:
+        tell(_MOUSE[event], "", x, y)
+
+
+def show(pages: queue.SimpleQueue, qt: Qt) -> None:
+    """Until the window is closed."""
+    title, stamp, pixels = pages.get()
+    size, titled = pixels.shape[1::-1], None
+    cv2.namedWindow(NAME, cv2.WINDOW_NORMAL | cv2.WINDOW_FREERATIO | cv2.WINDOW_GUI_NORMAL)
+    cv2.setMouseCallback(NAME, on_mouse, qt)
+    cv2.resizeWindow(NAME, *size)
+    cv2.moveWindow(
+        NAME, *((free - side) // 2 for free, side in zip(qt.screen_size(), size, strict=True))
+    )
+    while True:
+        if pixels is not None:
+            cv2.imshow(NAME, pixels)
+        code = cv2.pollKey()  # which also paints
+        if cv2.getWindowProperty(NAME, cv2.WND_PROP_VISIBLE) == 0:
+            return
+        qt.find_view()
+        if pixels is not None and stamp is not None:
+            tell("shown", "", stamp)
+        if title != titled:
+            cv2.setWindowTitle(NAME, titled := title)
+        if code in _KEY_NAMES or 32 < code < 127:
+            tell("key", _KEY_NAMES.get(code) or chr(code).lower())
+        if (now := cv2.getWindowImageRect(NAME)[2:]) != size:
+            tell("size", "", *(size := now))
+        pixels = None
+        with suppress(queue.Empty):
+            title, stamp, pixels = pages.get(timeout=POLL)
+            while not pages.empty():
+                title, stamp, pixels = pages.get()
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to end
+    cv2.setNumThreads(1)
+    try:
+        cv2.namedWindow(NAME)  # starts the toolkit
+        cv2.destroyWindow(NAME)
+    except cv2.error:
+        tell("headless")
+        return
+    qt, pages = Qt(), queue.SimpleQueue()  # type: ignore[var-annotated]
+    tell("ready", "", *qt.screen_size())
+    threading.Thread(target=listen, args=(pages,), daemon=True).start()
+    with suppress(cv2.error):  # Qt has no answers once its last window is closed
+        show(pages, qt)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,312 @@
+"""Tracking a camera, a stream or a file in real time."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tracker.errors import TrackerError
+from tracker.media.feed import Feed
+from tracker.media.outputs import PathLike, check_outputs
+from tracker.media.video import Frame
+from tracker.parsing import parse_numbers, parse_scale, parse_words
+from tracker.render.style import Style
+from tracker.results import FrameResults, Header, Options, Source, Subject
+from tracker.results.source import fingerprint
+from tracker.shapes import Size
+from tracker.tracking import (
+    CUES,
+    MultiTracker,
+    Panels,
+    Result,
+    Settings,
+    Start,
+    State,
+    Tracker,
+    warm_up,
+)
+from tracker.workflows.run import Summary
+from tracker.workflows.sinks import Outputs, Sinks
+from tracker.workflows.starts import KINDS, gather, named, start_of
+from tracker.workflows.templates import save_template
+
+MAX_SIDE = 16384
+
+
+def track_live(
+    source: int | PathLike = 0,
+    starts: Iterable[Start] = (),
+    *,
+    mask: ArrayLike | PathLike | None = None,
+    box: ArrayLike | None = None,
+    outline: ArrayLike | None = None,
+    point: ArrayLike | None = None,
+    template: Any = None,
+    names: Sequence[str] = (),
+    labels: Sequence[str] = (),
+    size: str | Size | None = None,
+    rate: float | None = None,
+    stiffness: float | None = None,
+    cues: str | Sequence[str] = CUES,
+    scale: str | None = None,
+    output: PathLike | None = None,
+    result: PathLike | None = None,
+    csv: PathLike | None = None,
+    masks: PathLike | None = None,
+    save_template: PathLike | None = None,
+    style: Style | None = None,
+    crf: float | None = None,
+    show_potential: bool = False,
+    overwrite: bool = False,
+    notify: Callable[[str], None] = lambda line: None,
+) -> "Live":
+    """Open a camera's number, a URL or a file, and return a run that tracks as it is iterated.
+
+        for frame, time, results in track_live(0, point=(320, 240)):
+            print(time, results[0].centroid)
+
+    `frame` is RGB. Each turn takes the newest frame, so a slow loop skips frames and never lags.
+    The keywords are the options of `tracker live`. `notify` hears of drops, on any thread.
+    """
+    shapes: dict[str, Any] = dict(zip(KINDS, (mask, box, outline, point, template), strict=True))
+    starts = [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
+    settings = Settings(stiffness, parse_words(cues) if isinstance(cues, str) else tuple(cues))
+    unit = None if scale is None else parse_scale(scale)
+    options = Options(settings.stiffness, settings.cues, step=None, scale=unit)
+    video, table, folder, lines, saved = (
+        None if path is None else Path(path) for path in (output, csv, masks, result, save_template)
+    )
+    outputs = Outputs(
+        video, table, folder, lines, style or Style(), crf, show_potential and bool(video)
+    )
+    if saved and saved.suffix.lower() != ".npz":
+        raise TrackerError(f"{saved} must end in .npz, the format of saved templates")
+
+    feed = Feed(source, None if size is None else _size(size), rate, notify)
+    with ExitStack() as failing:
+        failing.callback(feed.close)
+        subjects, keyframes = gather(starts, feed.size)
+        subjects = named(subjects, names, labels)
+        header = Header(_source(feed), options, tuple(subjects), tuple(keyframes))
+        files = [shape for start in starts for shape in (start.mask, start.template)]
+        inputs = [Path(file) for file in files if isinstance(file, str | os.PathLike)]
+        inputs += [feed.video.path] if feed.video else []
+        outputs.check(header, inputs, overwrite)
+        check_outputs(
+            [saved, video, table, outputs.result_file], inputs=inputs, overwrite=overwrite
+        )
+        live = Live(feed, header, outputs, saved)
+        live.show_potential = show_potential
+        failing.pop_all()
+    return live
+
+
+class Live:
+    """An iterator of `(frame, time, results)`. Objects can be added and changed between frames.
+
+    However it ends, its outputs are whole up to that frame.
+    """
+
+    def __init__(self, feed: Feed, header: Header, outputs: Outputs, template: Path | None) -> None:
+        self.feed, self.header, self.outputs, self.summary = feed, header, outputs, Summary()
+        self.show_potential = False
+        self.written: list[Path] = []
+        """The files that were made along the way: recordings and templates."""
+        self._template_wanted = template
+        self._subjects = {subject.id: subject for subject in header.objects}
+        self._group = MultiTracker(stiffness=header.options.stiffness, cues=header.options.cues)
+        self._sinks: Sinks | None = None
+        self._recorder: Sinks | None = None
+        self._open = True
+        warm_up()
+        first = feed.take()
+        assert first
+        self.frame, self.arrived = first
+        """The latest frame, and when it came in by `time.monotonic`."""
+        for keyframe in header.keyframes:
+            start = start_of(keyframe, self._subjects[keyframe.object], feed.size)
+            self._group.add(self.frame.picture, start, time=self.frame.time)
+
+    @property
+    def results(self) -> FrameResults:
+        """Those of the latest frame."""
+        ordered = sorted(self._group.results, key=lambda result: result.object)
+        return FrameResults(self.frame.index, self.frame.time, ordered)
+
+    @property
+    def next_object(self) -> int:
+        """The id that `add` gives next; none is used twice."""
+        return max(self._subjects, default=0) + 1
+
+    @property
+    def recording(self) -> bool:
+        return self._recorder is not None
+
+    @property
+    def ended(self) -> bool:
+        return not self._open or (self._sinks is not None and self.feed.ended)
+
+    def step(self, timeout: float | None = None) -> FrameResults | None:
+        """Track and write the newest frame. None if there is none in time, or it has `ended`."""
+        if self._sinks is None:
+            self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
+        elif arrival := self.feed.take(timeout):
+            self.frame, self.arrived = arrival
+            self._group.update(self.frame.picture, self.frame.time)
+        else:
+            return None
+        results = self.results
+        panels = self.panels() if self.show_potential or self.outputs.show_potential else None
+        for sinks in (self._sinks, self._recorder):
+            if sinks:
+                sinks.write(self.frame, results, panels)
+        self.summary.add(results)
+        if self._template_wanted and results and results[0].state is State.TRACKED:
+            path, self._template_wanted = self._template_wanted, None
+            self.save_template(path, results[0].object, overwrite=True)  # checked at the start
+        return results
+
+    def add(self, start: Start | None = None, since: Sequence[Frame] = (), **shape: Any) -> Result:
+        """Follow one more object, marked by a `Start` or by its keywords in the latest frame.
+
+        If it was marked in an earlier one, `since` is that frame and some of those after it.
+        """
+        start = start or Start(**shape)
+        subject = Subject(start.object or self.next_object, start.name, start.label)
+        if self.results.find(subject.id):
+            raise TrackerError(f"object {subject.id} exists; correct it, or give another id")
+        marked = since[0] if since else self.frame
+        self._group.add(marked.picture, self._checked(start, subject), time=marked.time)
+        self._subjects[subject.id] = subject
+        return self._catch_up(subject.id, since)
+
+    def correct(
+        self, object: int, start: Start | None = None, since: Sequence[Frame] = (), **shape: Any
+    ) -> Result:
+        """Mark an object anew, as for `add`."""
+        self._result(object)
+        checked = self._checked(start or Start(**shape), self._subjects[object])
+        self._group.correct(object, (since[0] if since else self.frame).picture, checked)
+        return self._catch_up(object, since)
+
+    def remove(self, object: int) -> None:
+        self._group.remove(self._result(object).object)
+
+    def panels(self, object: int | None = None) -> Panels | None:
+        """The potential round an object; by default the first."""
+        results = self.results
+        return self._group.panels(object or results[0].object) if results else None
+
+    def save_template(self, path: PathLike, object: int = 1, *, overwrite: bool = False) -> None:
+        """Store an object as it looks now, for `template=` to find in a later run."""
+        result = self._result(object)
+        if result.state is not State.TRACKED:
+            raise TrackerError(f"object {object} is {result.state}; save it when it is in view")
+        save_template(path, self.frame.rgb(), result.mask(), overwrite=overwrite)
+        self.written.append(Path(path))
+
+    def record(self, path: PathLike | None) -> None:
+        """Begin a recording, apart from any of the whole run; None ends it."""
+        recorder, self._recorder = self._recorder, None
+        if recorder:
+            recorder.finish()
+        if path is not None:
+            outputs = replace(self.outputs, video=Path(path), csv=None, masks=None, result=None)
+            outputs = replace(outputs, show_potential=self.show_potential)
+            outputs.check(self.header, [], overwrite=False)
+            self._recorder = Sinks(outputs, self.header)
+            self._recorder.write(self.frame, self.results, self.panels())
+            self.written.append(Path(path))
+
+    def __iter__(self) -> Iterator[tuple[np.ndarray, float | None, FrameResults]]:
+        with closing(self):
+            while not self.ended:
+                if (results := self.step()) is not None:
+                    yield self.frame.rgb(), self.frame.time, results
+                self.feed.hold(False)
+
+    def finish(self, check: Callable[[], object] = lambda: None) -> Summary:
+        """Track until the source ends, or until `check`, which is called often, raises."""
+        with closing(self):
+            while not self.ended:
+                self.step(timeout=0.1)
+                self.feed.hold(False)
+                check()
+        return self.summary
+
+    def close(self) -> None:
+        if not self._open:
+            return
+        self._open = False
+        if self.feed.ended and self.feed.is_camera:
+            self.summary.notes.append(f"{self.feed.name} stopped; was it unplugged?")
+        if self.feed.video and self.feed.video.damage:
+            self.summary.notes.append(f"{self.feed.video.damage}.")
+        if self._template_wanted:
+            self.summary.notes.append(
+                f"Nothing was tracked, so {self._template_wanted} was not saved."
+            )
+        with ExitStack() as stack:
+            stack.callback(self.feed.close)
+            stack.callback(self.record, None)
+            if self._sinks:
+                self.summary.seconds = time.perf_counter() - self._began
+                stack.enter_context(self._sinks).finish()
+                self.summary.complete = True
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def _result(self, object: int) -> Result:
+        if result := self.results.find(object):
+            return result
+        raise TrackerError(f"there is no object {object}; add it first")
+
+    def _checked(self, start: Start, subject: Subject) -> Start:
+        _, keyframes = gather([start], self.feed.size)
+        if len(keyframes) > 1:
+            raise TrackerError("the mask marks several objects; add them one at a time")
+        return start_of(keyframes[0], subject, self.feed.size)
+
+    def _catch_up(self, object: int, since: Sequence[Frame]) -> Result:
+        """Follow one object alone through the frames that went by while it was being marked."""
+        result = self._result(object)
+        if not since or since[0] is self.frame or not len(result.curves):
+            return result
+        options = self.header.options
+        scout = Tracker(
+            since[0].picture,
+            mask=result.mask(),
+            stiffness=options.stiffness,
+            cues=options.cues,
+            time=since[0].time,
+        )
+        for frame in dict.fromkeys([*since[1:], self.frame]):
+            result = scout.update(frame.picture, frame.time)
+        if result.state is not State.TRACKED:
+            return result
+        return self._group.correct(object, self.frame.picture, mask=result.mask())
+
+
+def _size(size: str | Size) -> Size:
+    text = str(size).lower().replace("x", ",").replace("×", ",")
+    width, height = parse_numbers(text, "--size", "WIDTH,HEIGHT")
+    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
+        raise TrackerError(f"--size {size} is out of range; give pixels, such as 1280x720")
+    return int(width), int(height)
+
+
+def _source(feed: Feed) -> Source:
+    """A file stays known by its fingerprint, so that its result can be rendered and edited."""
+    if video := feed.video:
+        return Source(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
+    return Source(feed.name, feed.size, feed.rate)
