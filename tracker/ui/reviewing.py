@@ -132,7 +132,7 @@ class Reviewing(Stage):
 
     def facts(self) -> bars.Words:
         frame = self._glimpse[0] if self._glimpse else self._editing.video.frame(self.index)
-        clock = "" if frame.time is None else f"   {frame.time // 60:.0f}:{frame.time % 60:05.2f}"
+        clock = "" if frame.time is None else f" · {frame.time // 60:.0f}:{frame.time % 60:05.2f}"
         unsaved = (("unsaved", bars.WARNING),) * self._editing.unsaved
         return (*unsaved, (f"frame {frame.index} of {self._frames[-1]}{clock}", bars.DIM))
 

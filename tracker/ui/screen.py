@@ -12,6 +12,7 @@ import signal
 import sys
 import threading
 from contextlib import suppress
+from typing import Any
 
 import cv2
 import numpy as np
@@ -46,41 +47,59 @@ _KEYS = {
 _KEY_NAMES = {code: name for name, codes in _KEYS.items() for code in codes}
 
 
+class _Point(ctypes.Structure):
+    _fields_ = [("x", ctypes.c_int), ("y", ctypes.c_int)]
+
+
 class _Rectangle(ctypes.Structure):
-    _fields_ = [(side, ctypes.c_int) for side in ("left", "top", "right", "bottom")]
+    _fields_ = [("first", _Point), ("last", _Point)]
+
+
+class _Widget(ctypes.c_void_p):
+    """As a subclass, ctypes hands it on as a pointer and not as a number."""
+
+
+_QT_CALLS = {
+    "desktop": ("_ZN{space}12QApplication7desktopEv", _Widget),
+    "free_area": ("_ZNK{space}14QDesktopWidget17availableGeometryEi", _Rectangle),
+    "pointer": ("_ZN{space}7QCursor3posEv", _Point),
+    "widget_at": ("_ZN{space}12QApplication8widgetAtERK{enter}6QPoint{leave}", _Widget),
+    "view_of": ("_ZNK{space}7QWidget10focusProxyEv", _Widget),
+    "call_soon": ("_ZN{space}6QTimer10singleShotEiPK{enter}7QObject{leave}PKc", None),
+}
+# The newer wheels give Qt a namespace of its own.
+_QT_SPELLINGS = (
+    {"space": "14QtOpenCVPython", "enter": "NS_", "leave": "E"},
+    {"space": "", "enter": "", "leave": ""},
+)
 
 
 class Qt:
     """Two things that OpenCV has no call for. With any toolkit but Qt 5 they are done without."""
 
     def __init__(self) -> None:
-        self._view = None
-        try:
-            library = ctypes.CDLL(cv2._native.__file__)
-            self._desktop = library["_ZN12QApplication7desktopEv"]
-            self._free_area = library["_ZNK14QDesktopWidget17availableGeometryEi"]
-            self._focus = library["_ZN12QApplication11focusWidgetEv"]
-            self._call_soon = library["_ZN6QTimer10singleShotEiPK7QObjectPKc"]
-        except (AttributeError, OSError):
-            self._present = False
-            return
-        self._desktop.restype = self._focus.restype = ctypes.c_void_p
-        self._free_area.restype, self._present = _Rectangle, True
+        self._calls: dict[str, Any] = {}
+        for spelling in _QT_SPELLINGS:
+            with suppress(AttributeError, OSError):
+                library = ctypes.CDLL(cv2._native.__file__)
+                self._calls = {
+                    name: ctypes.CFUNCTYPE(gives)((symbol.format(**spelling), library))
+                    for name, (symbol, gives) in _QT_CALLS.items()
+                }
 
     def screen_size(self) -> tuple[int, int]:
-        if not self._present:
+        if not (qt := self._calls):
             return SMALL_SCREEN
-        area = self._free_area(ctypes.c_void_p(self._desktop()), -1)
-        return area.right - area.left + 1, area.bottom - area.top + 1
-
-    def find_view(self) -> None:
-        """The picture's widget is the one that takes the focus."""
-        self._view = self._view or (self._focus() if self._present else None)
+        area = qt["free_area"](qt["desktop"](), -1)
+        return area.last.x - area.first.x + 1, area.last.y - area.first.y + 1
 
     def cancel_zoom(self) -> None:
         """Qt's own zoom would enlarge the bars as well, and turn every drag into a pan."""
-        for slot in (b"1ZoomOut()", b"1resetZoom()") if self._view else ():
-            self._call_soon(0, ctypes.c_void_p(self._view), slot)
+        qt = self._calls
+        under = qt and qt["widget_at"](ctypes.byref(qt["pointer"]()))
+        if under and (view := qt["view_of"](under)):
+            for slot in (b"1ZoomOut()", b"1resetZoom()"):  # the first also restores the pointer
+                qt["call_soon"](0, view, slot)
 
 
 def tell(kind: str, *values: object) -> None:
@@ -122,7 +141,6 @@ def show(pages: queue.SimpleQueue, qt: Qt) -> None:
         code = cv2.pollKey()  # which also paints
         if cv2.getWindowProperty(NAME, cv2.WND_PROP_VISIBLE) == 0:
             return
-        qt.find_view()
         if pixels is not None and stamp is not None:
             tell("shown", "", stamp)
         if title != titled:

@@ -83,7 +83,10 @@ class Selection:
             return Curves.of([np.array(self._path)], closed=False)
         (x0, y0), (x1, y1) = self._path[0], self._path[-1]
         box = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
-        return Curves.of([box, np.array(self._path)], closed=[True, False])
+        path = np.array(self._path)
+        # A path that bends may yet become a loop, so it is shown too.
+        bends = np.hypot(*np.diff(path, axis=0).T).sum() > 1.3 * math.hypot(x1 - x0, y1 - y0)
+        return Curves.of([box, path], closed=[True, False]) if bends else Curves.of([box])
 
     def press(self, point: np.ndarray, scale: float) -> None:
         self._held = None

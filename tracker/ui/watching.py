@@ -22,11 +22,11 @@ from tracker.ui import bars
 from tracker.ui.stage import HOW_TO_MARK, Action, Stage
 from tracker.ui.window import Event, Window
 from tracker.workflows.live import Live
+from tracker.workflows.lookout import Backlog
 
 _POLL = 0.01  # seconds to wait for a frame before looking at the mouse and keys again
 _READING = 0.3  # seconds for which figures stand still, so that they can be read
 _UNDOS = 8
-_BACKLOG = 16  # frames kept from behind a frozen picture, evenly spread
 
 
 def watch(
@@ -52,9 +52,7 @@ class Watching(Stage):
         self._live = live
         super().__init__(live.feed.size, screen, live.outputs.style, mirror)
         self._frame, self._results = live.frame, list(live.results)
-        self._since: list[Frame] = []
-        """While frozen: that frame, and some that have come after it."""
-        self._stride = 1
+        self._frozen: Backlog | None = None
         self._earlier = deque[tuple[Frame, Result]](maxlen=_UNDOS)
         """Objects as they were before each change; one that did not exist has no outline."""
         self._times, self._delays = deque[float](maxlen=30), deque[float](maxlen=30)
@@ -67,8 +65,8 @@ class Watching(Stage):
         self.rehearse()
         window.show(self.draw(), self.title)
         with self._saver:
-            while not self.done and (self._since or not self._live.ended):
-                waiting = bool(self._since) and (self._live.ended or bool(self._live.feed.video))
+            while not self.done and (self._frozen or not self._live.ended):
+                waiting = bool(self._frozen) and (self._live.ended or bool(self._live.feed.video))
                 fresh = self.advance(0 if waiting else _POLL)
                 if self.stale:
                     window.show(self.draw(), self.title, self._live.arrived if fresh else None)
@@ -78,19 +76,17 @@ class Watching(Stage):
     def advance(self, timeout: float) -> bool:
         """Track the newest frame; say whether there is a new one to show."""
         results, now = self._live.step(timeout), time.monotonic()
-        self._live.feed.hold(bool(self._since))
+        self._live.feed.hold(bool(self._frozen))
         if results is None:
             self.stale |= self._live.feed.reconnecting and now > self._read_at + _READING
-        elif not self._since:
+        elif not self._frozen:
             self._frame, self._results, self.stale = self._live.frame, results, True
             self._times.append(now)
-        elif self._live.frame is not self._frame and self._live.summary.frames % self._stride == 0:
-            self._since.append(self._live.frame)
-            if len(self._since) > _BACKLOG:
-                self._since, self._stride = self._since[::2], 2 * self._stride
+        else:
+            self._frozen.add(self._live.frame)
         if now > self._read_at + _READING:
             self._read_at, self._figures, self._described = now, self._measured(), {}
-        return results is not None and not self._since
+        return results is not None and not self._frozen
 
     @property
     def picture(self) -> Picture:
@@ -106,7 +102,7 @@ class Watching(Stage):
             "marked"
             if self.marked
             else "frozen"
-            if self._since
+            if self._frozen
             else f"following {len(self._results)}"
         )
         return f"{self._live.feed.name}: {doing}{', recording' * self._live.recording} - tracker"
@@ -119,7 +115,7 @@ class Watching(Stage):
         return HOW_TO_MARK + " Click an outline to change it." * bool(self._results)
 
     def describe(self, result: Result) -> bars.Words:
-        if self._since:
+        if self._frozen:
             return super().describe(result)
         return self._described.setdefault(result.object, super().describe(result))
 
@@ -128,10 +124,10 @@ class Watching(Stage):
         recording = (("● REC", bars.BAD),) * (live.recording or bool(live.outputs.video))
         if live.feed.reconnecting:
             return (*recording, ("reconnecting…", bars.WARNING))
-        return recording + ((("frozen", bars.WARNING),) if self._since else self._figures)
+        return recording + ((("frozen", bars.WARNING),) if self._frozen else self._figures)
 
     def actions(self) -> list[Action]:
-        some, frozen = bool(self._results), bool(self._since)
+        some, frozen = bool(self._results), bool(self._frozen)
         shared = [
             Action("u z", "Undo" * (self.marked or bool(self._earlier)), self._undo),
             Action("tab", "Pick object" * some, self._pick),
@@ -165,7 +161,7 @@ class Watching(Stage):
 
     def handle(self, event: Event) -> None:
         if event.kind == "shown":
-            self._delays.append(event.x)
+            self._delays.append(event.y - event.x)
         else:
             super().handle(event)
 
@@ -189,22 +185,22 @@ class Watching(Stage):
         return any(result.object == object for result in self._results)
 
     def _freeze(self) -> None:
-        if not self._since:
-            self._since, self._stride = [self._frame], 1
+        if not self._frozen:
+            self._frozen = Backlog(self._frame)
             self._live.feed.hold(True)
 
     def _thaw(self) -> None:
-        self.selection, self._since = None, []
+        self.selection = self._frozen = None
         self._times.clear()
         if not self._exists(self.current):
             self.current = None
 
     def _accept(self) -> None:
         selection = self.selection
-        if selection and selection.start:
+        if selection and selection.start and self._frozen:
             if len(selection.target.curves) or not self._exists(selection.object):
                 self._earlier.append((self._frame, selection.target))
-            self._put(selection.result, selection.start, self._since)
+            self._put(selection.result, selection.start, self._frozen.frames)
         self.selection = None
 
     def _put(self, result: Result, start: Start, since: list[Frame]) -> None:

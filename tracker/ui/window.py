@@ -24,7 +24,7 @@ PATIENCE = 30.0
 class Event(NamedTuple):
     kind: str
     """`key`; `press`, `move` or `release`; `grab` or `drop` for the other buttons; `wheel`; `size`;
-    `shown`, whose `x` is the seconds that a frame took to reach the screen; or `close`."""
+    `shown`, with the times when a frame arrived and was painted; or `close`."""
     key: str = ""
     x: float = 0
     y: float = 0
@@ -115,5 +115,5 @@ def _listen(process: subprocess.Popen, events: queue.SimpleQueue[Event]) -> None
             if line.startswith(b'["'):  # some of OpenCV's backends print remarks
                 event = Event(*json.loads(line))
                 shown = event.kind == "shown"
-                events.put(event._replace(x=time.monotonic() - event.x) if shown else event)
+                events.put(Event("shown", "", event.x, time.monotonic()) if shown else event)
     events.put(Event("close"))

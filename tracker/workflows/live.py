@@ -22,18 +22,17 @@ from tracker.results.source import fingerprint
 from tracker.shapes import Size
 from tracker.tracking import (
     CUES,
-    MultiTracker,
     Panels,
     Result,
     Settings,
     Start,
     State,
-    Tracker,
     warm_up,
 )
+from tracker.workflows.live_objects import LiveObjects
 from tracker.workflows.run import Summary
 from tracker.workflows.sinks import Outputs, Sinks
-from tracker.workflows.starts import KINDS, gather, named, start_of
+from tracker.workflows.starts import KINDS, gather, named
 from tracker.workflows.templates import save_template
 
 MAX_SIDE = 16384
@@ -92,7 +91,7 @@ def track_live(
     with ExitStack() as failing:
         failing.callback(feed.close)
         subjects, keyframes = gather(starts, feed.size)
-        subjects = named(subjects, names, labels)
+        subjects = named(subjects, *([w] if isinstance(w, str) else w for w in (names, labels)))
         header = Header(_source(feed), options, tuple(subjects), tuple(keyframes))
         files = [shape for start in starts for shape in (start.mask, start.template)]
         inputs = [Path(file) for file in files if isinstance(file, str | os.PathLike)]
@@ -119,30 +118,30 @@ class Live:
         self.written: list[Path] = []
         """The files that were made along the way: recordings and templates."""
         self._template_wanted = template
-        self._subjects = {subject.id: subject for subject in header.objects}
-        self._group = MultiTracker(stiffness=header.options.stiffness, cues=header.options.cues)
         self._sinks: Sinks | None = None
         self._recorder: Sinks | None = None
         self._open = True
         warm_up()
         first = feed.take()
         assert first
-        self.frame, self.arrived = first
-        """The latest frame, and when it came in by `time.monotonic`."""
-        for keyframe in header.keyframes:
-            start = start_of(keyframe, self._subjects[keyframe.object], feed.size)
-            self._group.add(self.frame.picture, start, time=self.frame.time)
+        self.arrived = first.at
+        """When the latest frame came in, by `time.monotonic`."""
+        self._objects = LiveObjects(first.frame, header)
+
+    @property
+    def frame(self) -> Frame:
+        """The latest that was tracked."""
+        return self._objects.frame
 
     @property
     def results(self) -> FrameResults:
         """Those of the latest frame."""
-        ordered = sorted(self._group.results, key=lambda result: result.object)
-        return FrameResults(self.frame.index, self.frame.time, ordered)
+        return self._objects.results
 
     @property
     def next_object(self) -> int:
         """The id that `add` gives next; none is used twice."""
-        return max(self._subjects, default=0) + 1
+        return self._objects.highest + 1
 
     @property
     def recording(self) -> bool:
@@ -157,8 +156,8 @@ class Live:
         if self._sinks is None:
             self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
         elif arrival := self.feed.take(timeout):
-            self.frame, self.arrived = arrival
-            self._group.update(self.frame.picture, self.frame.time)
+            self.arrived = arrival.at
+            self._objects.update(arrival.frame)
         else:
             return None
         results = self.results
@@ -181,31 +180,26 @@ class Live:
         subject = Subject(start.object or self.next_object, start.name, start.label)
         if self.results.find(subject.id):
             raise TrackerError(f"object {subject.id} exists; correct it, or give another id")
-        marked = since[0] if since else self.frame
-        self._group.add(marked.picture, self._checked(start, subject), time=marked.time)
-        self._subjects[subject.id] = subject
-        return self._catch_up(subject.id, since)
+        return self._objects.mark(subject, start, since)
 
     def correct(
         self, object: int, start: Start | None = None, since: Sequence[Frame] = (), **shape: Any
     ) -> Result:
         """Mark an object anew, as for `add`."""
-        self._result(object)
-        checked = self._checked(start or Start(**shape), self._subjects[object])
-        self._group.correct(object, (since[0] if since else self.frame).picture, checked)
-        return self._catch_up(object, since)
+        result = self._objects.result(object)
+        subject = Subject(object, result.name, result.label)
+        return self._objects.mark(subject, start or Start(**shape), since)
 
     def remove(self, object: int) -> None:
-        self._group.remove(self._result(object).object)
+        self._objects.remove(object)
 
     def panels(self, object: int | None = None) -> Panels | None:
         """The potential round an object; by default the first."""
-        results = self.results
-        return self._group.panels(object or results[0].object) if results else None
+        return self._objects.panels(object)
 
     def save_template(self, path: PathLike, object: int = 1, *, overwrite: bool = False) -> None:
         """Store an object as it looks now, for `template=` to find in a later run."""
-        result = self._result(object)
+        result = self._objects.result(object)
         if result.state is not State.TRACKED:
             raise TrackerError(f"object {object} is {result.state}; save it when it is in view")
         save_template(path, self.frame.rgb(), result.mask(), overwrite=overwrite)
@@ -254,6 +248,7 @@ class Live:
             )
         with ExitStack() as stack:
             stack.callback(self.feed.close)
+            stack.callback(self._objects.close)
             stack.callback(self.record, None)
             if self._sinks:
                 self.summary.seconds = time.perf_counter() - self._began
@@ -265,36 +260,6 @@ class Live:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-    def _result(self, object: int) -> Result:
-        if result := self.results.find(object):
-            return result
-        raise TrackerError(f"there is no object {object}; add it first")
-
-    def _checked(self, start: Start, subject: Subject) -> Start:
-        _, keyframes = gather([start], self.feed.size)
-        if len(keyframes) > 1:
-            raise TrackerError("the mask marks several objects; add them one at a time")
-        return start_of(keyframes[0], subject, self.feed.size)
-
-    def _catch_up(self, object: int, since: Sequence[Frame]) -> Result:
-        """Follow one object alone through the frames that went by while it was being marked."""
-        result = self._result(object)
-        if not since or since[0] is self.frame or not len(result.curves):
-            return result
-        options = self.header.options
-        scout = Tracker(
-            since[0].picture,
-            mask=result.mask(),
-            stiffness=options.stiffness,
-            cues=options.cues,
-            time=since[0].time,
-        )
-        for frame in dict.fromkeys([*since[1:], self.frame]):
-            result = scout.update(frame.picture, frame.time)
-        if result.state is not State.TRACKED:
-            return result
-        return self._group.correct(object, self.frame.picture, mask=result.mask())
 
 
 def _size(size: str | Size) -> Size:
