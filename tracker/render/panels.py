@@ -21,7 +21,7 @@ def strip_height(size: Size) -> int:
 def add_panels(picture: Picture, panels: Panels | None) -> Picture:
     """`picture` (RGB or planes) made taller by `strip_height`. With no panels the strip is dark."""
     size = picture.shape[1], picture.shape[0]
-    strip = _strip(panels, size[0], strip_height(size), text_height(size))
+    strip = draw_strip(panels, size[0], strip_height(size), text_height(size))
     below = [strip]
     if isinstance(picture, Planes):
         y, u, v = cv2.split(cv2.transform(strip, yuv_matrix(picture)))
@@ -31,7 +31,7 @@ def add_panels(picture: Picture, panels: Panels | None) -> Picture:
     )
 
 
-def _strip(panels: Panels | None, width: int, height: int, lettering: int) -> np.ndarray:
+def draw_strip(panels: Panels | None, width: int, height: int, lettering: int) -> np.ndarray:
     canvas = Canvas(np.full((height, width, 3), 16, np.uint8))
     assert isinstance(canvas.picture, np.ndarray)
     slot = width // len(_NAMES)
