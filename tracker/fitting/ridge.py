@@ -5,7 +5,7 @@ import numpy as np
 from tracker.jit import kernel
 from tracker.shapes import Pose, Template
 
-_POSE = 4  # unknowns after the coefficients: x, y, size, angle
+_FROZEN = 1e6  # with this much damping on all of it, the pose is left out of the problem
 
 
 def solve_ridge(
@@ -36,12 +36,14 @@ def solve_ridge(
         template.coefficients,
         float(grip),
         (float(position), float(position), float(size), float(angle)),
+        0 if min(pose_damping) >= _FROZEN else 4,
     )
     _solve_skyline(matrix, heads, firsts, right)
-    dx, dy, grow, spin = right[-_POSE:].tolist()
-    turn = complex(1 + grow, spin)
-    pose = template.pose @ Pose(turn, centre + complex(dx, dy) - turn * centre)
-    coefficients = template.coefficients + right[:-_POSE]
+    coefficients, pose = template.coefficients + right[: len(basis)], template.pose
+    if len(right) > len(basis):
+        dx, dy, grow, spin = right[len(basis) :].tolist()
+        turn = complex(1 + grow, spin)
+        pose @= Pose(turn, centre + complex(dx, dy) - turn * centre)
     if basis.limits is not None:
         coefficients = coefficients.clip(-basis.limits, basis.limits)
     points = _place(
@@ -64,13 +66,15 @@ def _normal_equations(
     coefficients: np.ndarray,
     grip: float,
     damping: tuple[float, float, float, float],
+    freedoms: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, complex]:
     """The lower triangle in skyline form: entry (r, c) is `matrix[heads[r] + c]`, c >= firsts[r].
 
     A spline's rows are short, apart from those that close a ring; a global basis fills them all.
+    The pose's `freedoms` follow the coefficients: x, y, size and angle.
     """
     count, terms = columns.shape
-    free, unknowns = len(precision), len(precision) + _POSE
+    free, unknowns = len(precision), len(precision) + freedoms
     firsts, heads = np.zeros(unknowns, np.int64), np.empty(unknowns, np.int64)
     for row in range(free):
         firsts[row] = row
@@ -88,8 +92,8 @@ def _normal_equations(
         heads[row] = length - firsts[row]
         length += row - firsts[row] + 1
     matrix, right = np.zeros(length), np.zeros(unknowns)
-    index = np.empty(terms + _POSE, np.int64)
-    across, along = np.empty(terms + _POSE), np.empty(terms + _POSE)
+    index = np.empty(terms + freedoms, np.int64)
+    across, along = np.empty(terms + freedoms), np.empty(terms + freedoms)
     spin = turn * (1 / abs(turn))
     for i in range(count):
         point = complex(points[i, 0], points[i, 1])
@@ -98,14 +102,14 @@ def _normal_equations(
         # Multiplying by the conjugate gives a vector's parts across and along the curve.
         miss = turn * (complex(targets[i, 0], targets[i, 1]) - point) * normal.conjugate()
         pose_moves = (1 + 0j, 1j, arm, 1j * arm)
-        for j in range(terms + _POSE):
+        for j in range(terms + freedoms):
             if j < terms:
                 index[j], move = columns[i, j], complex(vectors[i, j, 0], vectors[i, j, 1])
             else:
                 index[j], move = free + j - terms, pose_moves[j - terms]
             move *= normal.conjugate()
             across[j], along[j] = move.real, move.imag
-        for j in range(terms + _POSE):
+        for j in range(terms + freedoms):
             a, b = weights[i] * across[j], weights[i] * grip * along[j]
             right[index[j]] += a * miss.real + b * miss.imag
             for k in range(j + 1):
@@ -114,7 +118,7 @@ def _normal_equations(
     for row in range(free):
         matrix[heads[row] + row] += precision[row]
         right[row] -= precision[row] * coefficients[row]
-    for j in range(_POSE):
+    for j in range(freedoms):
         matrix[heads[free + j] + free + j] *= 1 + damping[j] + 1e-6
     return matrix, heads, firsts, right, centre
 
