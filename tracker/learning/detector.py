@@ -24,7 +24,9 @@ _GROWTH = 1.2  # between the sizes tried, at most
 _WOBBLE = 0.07  # so examples are learned about this far off in log size and in radians
 _RIDGE = 0.3
 _WORTHWHILE = 0.35  # of a typical example's response: weaker places are not listed
-_MOST = 500  # places listed
+_LIKELY = 0.6  # and from this share on, all are, so that a crowd is found whole
+_DOUBTFUL = 8  # places listed between the two, and the most for each match that is asked for
+MOST_PLACES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +52,12 @@ class Detector:
             for tile in pyramid.tiles(level, region):
                 tables.append(self._scan(pyramid, tile, scale, search.angles))
         table = np.concatenate(tables)
-        table = table[np.argsort(-table[:, 0].real)[: 8 * _MOST]]
+        table = table[np.argsort(-table[:, 0].real)[: 8 * MOST_PLACES]]
         places: list[Candidate] = []
-        while len(table) and len(places) < _MOST:
+        doubtful, most = _DOUBTFUL * search.effort, _DOUBTFUL * (search.most or MOST_PLACES)
+        while len(table) and doubtful > 0 and len(places) < min(most * search.effort, MOST_PLACES):
             score, turn, centre = table[0].tolist()
+            doubtful -= score.real < _LIKELY
             places.append(Candidate(score.real, Pose(turn, centre - turn * self.shape.centre)))
             apart = abs(table[:, 2] - centre) / self.shape.size + 0.5 * abs(table[:, 1] - turn)
             table = table[apart > 0.25 * abs(turn)]

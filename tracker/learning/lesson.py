@@ -19,6 +19,7 @@ LEAST = 3
 _JURY = 6  # fewer examples cannot outvote one
 _STRANGE, _STRAY = 3.5, 5.0  # times the usual misfit: of a whole example, and of its worst point
 _SLIGHT = 0.03  # of the size: a smaller misfit is no mistake, however exact the others are
+_NAMED = 8  # stray landmarks that are listed
 _UNLIKE = 0.4  # a lower likeness means that the points are not on the object
 _VIEWS = 60  # fewer examples are each looked at several times, in slightly different poses
 _MOST_PATCHES = 10_000  # pictures times landmarks, which bounds time and memory
@@ -121,13 +122,8 @@ def _misshapen(points: np.ndarray, is_outline: bool) -> list[Doubt]:
     for i in np.flatnonzero(strange | stray).tolist():
         far = np.flatnonzero(misses[i] > 0.5 * worst[i]) + 1
         reason = "its shape is unlike the others"
-        if not is_outline and len(far) <= 3:
-            which = (
-                f"landmarks {', '.join(map(str, far))} are"
-                if len(far) > 1
-                else f"landmark {far[0]} is"
-            )
-            reason = f"{which} out of place (counting from 1)"
+        if not is_outline and len(far) <= min(_NAMED, points.shape[1] / 3):
+            reason = f"check landmark{'s' * (len(far) > 1)} {', '.join(map(str, far))} (from 1)"
         elif not is_outline:
             reason += "; are its landmarks in the same order?"
         doubts.append(Doubt(i, reason))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tracker.learning.detector import Detector
+from tracker.learning.detector import MOST_PLACES, Detector
 from tracker.learning.patches import Patches
 from tracker.learning.shape import ShapeModel
 from tracker.localisation import Candidate, EdgePyramid, Finished, Pattern, Search
@@ -15,6 +15,7 @@ from tracker.shapes import Curves, Template
 EVEN = 0.55
 """The likeness at which a fit is as likely false as true."""
 _STEEPNESS = 12.0  # log odds for each unit of likeness
+_EDGE_FITS = 12  # of an outline's best are finished
 # Each level in turn, with the likeness below which a fit is given up after it.
 _STAGES = ((0, 0.35), (0, 0.45), (1, 0.4), (2, 0.3), (2, 0.0))
 
@@ -26,7 +27,10 @@ class Looks:
     patches: Patches
     detector: Detector | None
     """Outlines lie on edges, and are found by them; other landmarks need this."""
-    tries: int = 12
+
+    @property
+    def tries(self) -> int:
+        return _EDGE_FITS if self.needs_edges else MOST_PLACES
 
     @property
     def needs_edges(self) -> bool:
@@ -60,9 +64,12 @@ class Model:
     looks: Looks | None = None
 
     def pattern(self) -> Pattern:
-        """The model as `locate` and the tracker take it. Landmarks stand for their convex hull."""
+        """The model as `locate` and the tracker take it. Landmarks stand for the ring that they
+        form, or else for their convex hull."""
         mean = region = self.shape.mean
         if not self.is_outline:
-            hull = cv2.convexHull(mean.points.astype(np.float32))
-            region = Curves.of([hull]).resampled(self.shape.size / 16)
+            is_ring = len(mean) == 1 and mean.closed[0]
+            ring = mean.points if is_ring else cv2.convexHull(mean.points.astype(np.float32))
+            clockwise = ring if Curves.of([ring]).areas[0] > 0 else ring[::-1]
+            region = Curves.of([clockwise]).resampled(self.shape.size / 16)
         return Pattern(mean, region, basis=self.shape.basis, finisher=self.looks)

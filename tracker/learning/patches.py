@@ -24,6 +24,7 @@ from tracker.shapes import Basis, Curves, Pose, Size, Template
 
 LEVELS = (14, 28, 56)
 """Cells across the object."""
+_MODES = (8, 20, None)  # that each level fits: it cannot see the finer ones
 _NEAR = 2  # cells: a landmark learns to tell itself from the places this near
 _REACH = 3  # cells that a landmark looks each way
 _SPREADS = (2.0, 1.0)  # of the landmark potential, in each level's passes
@@ -47,8 +48,8 @@ class Patches:
     """(levels,) the mean response, less the bias, on an example that was left out."""
 
     @cached_property
-    def _pins(self) -> tuple[Curves, Basis]:
-        return pins(self.shape.mean, self.shape.basis)
+    def _pins(self) -> list[tuple[Curves, Basis]]:
+        return [pins(self.shape.mean, self.shape.coarse(count)) for count in _MODES]
 
     def refit(self, image: np.ndarray, start: Template, level: int) -> tuple[Template, float]:
         """Fit at one level of an RGB or grey image. The likeness is about 1 on a true object and
@@ -59,11 +60,13 @@ class Patches:
         likelihoods = self._responses(windows(cells, origins, PATCH + 2 * _REACH), level)
         stiffness = _STIFFNESS * (SIZE / LEVELS[level]) ** 2
         settings = Pass(_REACH + 1, 0.5, smoothness=0, stiffness=stiffness, grip=0, contrast=1)
-        pinned = Template.of(*self._pins, back @ start.pose, start.coefficients)
+        corners, basis = self._pins[level]
+        pinned = Template.of(corners, basis, back @ start.pose, start.coefficients[: len(basis)])
         for spread in _SPREADS:
             potential = LandmarkPotential(likelihoods, origins, spread)
             pinned = fit(pinned, potential, [settings]).template
-        fitted = Template.of(start.prototype, start.basis, view @ pinned.pose, pinned.coefficients)
+        coefficients = np.pad(pinned.coefficients, (0, len(start.basis) - len(basis)))
+        fitted = Template.of(start.prototype, start.basis, view @ pinned.pose, coefficients)
         there = self._responses(windows(cells, back.apply(fitted.curves.points), PATCH), level)
         return fitted, float(there.mean() / self.typical[level])
 

@@ -14,6 +14,8 @@ LIMIT = 3.0
 _KEPT = 0.99  # of the examples' variance
 _MOST_MODES = 32
 _MOST_SLACK = 20  # smooth modes beside the learned ones
+_LENIENT = 2 * LIMIT  # for an example left out, which may be the most extreme of them
+_SLACK = 0.3  # of the variance that the examples leave unexplained goes to those
 _SMOOTH = 0.25  # of the size: how far apart two points move alike in those
 _FINEST = 1e-3  # of the size: a mode that moves points less than this is rounding
 
@@ -28,7 +30,7 @@ class ShapeModel:
     """(C,) each mode's standard deviation."""
     explained: np.ndarray
     """The share of the examples' variance in each of the first modes. The rest are slack: smooth
-    bends, as large as what the examples fail to predict of one another."""
+    bends, in proportion to what the examples fail to predict of one another."""
 
     @cached_property
     def size(self) -> float:
@@ -41,8 +43,13 @@ class ShapeModel:
     @cached_property
     def basis(self) -> Basis:
         """At a stiffness of 1, it expects misses of a pixel on an object `SIZE` pixels across."""
-        precision = (self.size / SIZE / self.deviations) ** 2
-        return Basis.dense(self.modes, precision, LIMIT * self.deviations)
+        return self.coarse(None)
+
+    def coarse(self, count: int | None) -> Basis:
+        """The basis of the first `count` modes."""
+        deviations = self.deviations[:count]
+        precision = (self.size / SIZE / deviations) ** 2
+        return Basis.dense(self.modes[:count], precision, LIMIT * deviations)
 
 
 def learn_shape(examples: np.ndarray, chains: Curves) -> ShapeModel:
@@ -55,7 +62,9 @@ def learn_shape(examples: np.ndarray, chains: Curves) -> ShapeModel:
     count = min(int(np.searchsorted(shares.cumsum(), _KEPT)) + 1, _MOST_MODES)
     count = min(count, int((deviations > floor).sum()))
     unexplained = (surprises(aligned) ** 2).sum(axis=(1, 2))
-    slack, spreads = _slack(mean.points, size, modes[:count], float(np.median(unexplained)))
+    slack, spreads = _slack(
+        mean.points, size, modes[:count], _SLACK * float(np.median(unexplained))
+    )
     return ShapeModel(
         mean,
         np.concatenate([modes[:count], slack[spreads > floor]]).reshape(-1, len(mean.points), 2),
@@ -97,7 +106,7 @@ def surprises(aligned: np.ndarray) -> np.ndarray:
     for fold in np.array_split(order, min(len(flat), 10)):
         others = np.delete(flat, fold, axis=0)
         modes, deviations, _ = _components(others - others.mean(axis=0))
-        modes, limits = modes[:_MOST_MODES], LIMIT * deviations[:_MOST_MODES]
+        modes, limits = modes[:_MOST_MODES], _LENIENT * deviations[:_MOST_MODES]
         own = flat[fold] - others.mean(axis=0)
         left[fold] = own - (own @ modes.T).clip(-limits, limits) @ modes
     return left.reshape(aligned.shape)
