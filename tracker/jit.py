@@ -1,9 +1,12 @@
 """How numba kernels are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,12 +19,27 @@ _OPTIONS = {
 }
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own version first imports its whole compiler, which slows every launch."""
+        try:
+            rtsys.initialize(context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
+        except AttributeError:  # a numba that has renamed these
+            return super().load_overload(signature, context)
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs a compilation next time, not this run
+            super().save_overload(signature, data)
+
+
 def kernel(function: F) -> F:
     """Compile on first use, without the GIL, and keep the machine code on disk where possible."""
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder is writable
-        return numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # no cache folder is writable
+        dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def inline(function: F) -> F:
