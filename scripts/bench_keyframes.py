@@ -1,6 +1,6 @@
-"""J and F with true masks at the first, middle and last frame: python -m scripts.bench_keyframes DATA
+"""J and F from three keyframes: python -m scripts.bench_keyframes DATA
 
-The keyframes themselves are not scored.
+They are the true masks of the first, middle and last frame, which are not scored.
 """
 
 import argparse

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from tests.footage import SIZE, ellipse, tracked
 from tracker.shapes import Curves
 from tracker.tracking import Result, State
-from tracker.tracking.blending import apart, blend, join, smoothed
+from tracker.tracking.blending import blend, join, smoothed
+from tracker.tracking.disputes import apart
 
 
 @given(st.floats(0, 1), st.floats(10, 40))

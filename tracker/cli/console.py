@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -20,11 +21,13 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def announce_compilation() -> None:
-    """Explain the wait on the very first run."""
+    """Explain the wait on the very first run, once it is a wait: bad input gets its one line."""
     from tracker.tracking import is_compiled
 
     if not is_compiled():
-        say("First run: compiling the tracker. Later runs start at once.")
+        notice = threading.Timer(2, say, ["First run: compiling. Later runs start at once."])
+        notice.daemon = True
+        notice.start()
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """`tracker track`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from tracker.cli.console import announce_compilation, count, interruptible, prog
 from tracker.cli.marking import OBJECTS, OUTPUTS, TRACKING, option
 
 if TYPE_CHECKING:
+    from tracker.tracking import Start
     from tracker.workflows.run import Run
 
 _FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
@@ -61,6 +62,7 @@ def command(
 ) -> None:
     """Follow objects through a video.
 
+    With no start, a window opens to mark them.
     With no output named, it writes NAME.tracked.mp4 and its result file in the current folder.
     """
     starts = marking.starts_from(context, mask, box, polygon, point, template)
@@ -93,6 +95,7 @@ def command(
         show_potential=show_potential,
         overwrite=overwrite,
         resume=resume,
+        choose=_choose,
     )
     try:
         with progress("Tracking") as advance, interruptible(advance) as run.progress:
@@ -101,6 +104,12 @@ def command(
         _report(run)
         raise typer.Exit(130) from None
     _report(run)
+
+
+def _choose(*where: Any) -> "tuple[list[Start], int]":
+    from tracker.ui.choosing import choose_starts
+
+    return choose_starts(*where)
 
 
 def _report(run: "Run") -> None:

@@ -14,7 +14,8 @@ from tracker.media.video import Frame, Video
 from tracker.results import FrameResults, Header, Keyframe, ResultFile, Subject
 from tracker.shapes import Size
 from tracker.tracking import MultiTracker, Panels, Result, State
-from tracker.tracking.blending import apart, join, smoothed
+from tracker.tracking.blending import join, smoothed
+from tracker.tracking.disputes import apart
 from tracker.workflows.legs import BACKWARD, FORWARD, Leg, Stretch, legs, resumed, stretches
 from tracker.workflows.starts import start_of
 

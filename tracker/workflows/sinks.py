@@ -1,7 +1,7 @@
 """Where tracked frames go: the result file, the CSV, masks and the annotated video."""
 
 import os
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -82,13 +82,13 @@ class Sinks:
         self._masks: MaskWriter | None = None
         self._video: VideoWriter | None = None
         if outputs.result and not (earlier and earlier.complete):
-            with writing(outputs.result):
+            with self._storing():
                 self._result = ResultWriter.resuming(earlier) if earlier else self._new_result()
 
     def store(self, results: FrameResults) -> None:
         """Write a frame to the result file alone."""
-        if self._result and self._outputs.result:
-            with writing(self._outputs.result):
+        if self._result:
+            with self._storing():
                 self._result.write(results)
 
     def write(self, frame: Frame, results: FrameResults, panels: Panels | None = None) -> None:
@@ -115,8 +115,8 @@ class Sinks:
     def finish(self) -> None:
         """Close everything, and only then mark the result as complete."""
         self._products.close()
-        if self._result and self._outputs.result:
-            with writing(self._outputs.result):
+        if self._result:
+            with self._storing():
                 self._result.finish()
         if self._outputs.result_file:
             _backup(self._outputs.result_file).unlink(missing_ok=True)
@@ -130,9 +130,13 @@ class Sinks:
                 self._products.__exit__(type(error), error, error.__traceback__)
             self._products.close()
         finally:
-            if self._result and self._outputs.result:
-                with writing(self._outputs.result):
+            if self._result:
+                with self._storing():
                     self._result.close()
+
+    def _storing(self) -> AbstractContextManager[None]:
+        """A reader that closes standard output is no fault of the disk's."""
+        return writing(path) if (path := self._outputs.result_file) else nullcontext()
 
     def _new_result(self) -> ResultWriter:
         path = self._outputs.result_file

@@ -24,7 +24,7 @@ from tracker.workflows.run import Progress, Run
 from tracker.workflows.sinks import Outputs, result_beside
 from tracker.workflows.starts import KINDS, gather, named
 
-MAX_SMOOTH = 10  # frames; four times as many are held at once
+MAX_SMOOTH = 10  # frames; twice as many pictures wait in memory
 
 When = int | str
 """A frame, or text such as `"120"`, `"4.5s"` or `"1:04.5"`."""
@@ -100,14 +100,16 @@ def track_video(
         outputs = replace(outputs, result=result_beside(outputs.products[0]))
     earlier = _earlier(outputs) if resume else None
 
+    # Checked twice, so that nobody draws, or waits for compilation, only to be refused.
+    blank = Header(_source(source), options)
+    outputs.check(blank, [source.path], overwrite or earlier is not None)
     if choose and not starts and keyframes is None and earlier is None:
-        outputs.check(_header(source, options, [], [], outputs), [source.path], overwrite)
         chosen = None if at is None else frame_at(source, at, "--at")
         starts, at = choose(source, options.first, options.last, chosen)
 
     marks = _marks(source, starts, keyframes, at, options.first)
     subjects = named(marks.subjects, _listed(names), _listed(labels))
-    header = _header(source, options, subjects, marks.keyframes, outputs)
+    header = _header(blank.source, options, subjects, marks.keyframes, outputs)
     if earlier is not None:
         continued = _completed(header, earlier.header)
         if not (difference := _difference(continued, earlier.header)):
@@ -192,8 +194,12 @@ def _marks(
     return marks
 
 
+def _source(video: Video) -> Source:
+    return Source(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
+
+
 def _header(
-    video: Video,
+    source: Source,
     options: Options,
     subjects: list[Subject],
     keyframes: list[Keyframe],
@@ -204,7 +210,6 @@ def _header(
         options = replace(
             options, first=options.first + (min(shown) - options.first) % options.step
         )
-    source = Source(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
     return Header(
         source,
         options,
