@@ -13,6 +13,7 @@ from tracker.learning.model import Looks, Model
 from tracker.learning.patches import learn_patches, surroundings
 from tracker.learning.shape import ShapeModel, align, learn_shape, surprises
 from tracker.shapes import Curves, Pose
+from tracker.shapes.pose import as_complex
 
 LEAST = 3
 """Examples that a model needs."""
@@ -20,7 +21,7 @@ _JURY = 6  # fewer examples cannot outvote one
 _STRANGE, _STRAY = 3.5, 5.0  # times the usual misfit: of a whole example, and of its worst point
 _SLIGHT = 0.03  # of the size: a smaller misfit is no mistake, however exact the others are
 _NAMED = 8  # stray landmarks that are listed
-_UNLIKE = 0.4  # a lower likeness means that the points are not on the object
+_UNLIKE, _SCATTER = 0.6, 5.0  # a likeness under this, and this many median deviations low, is wrong
 _VIEWS = 60  # fewer examples are each looked at several times, in slightly different poses
 _MOST_PATCHES = 10_000  # pictures times landmarks, which bounds time and memory
 _BACKGROUNDS = 8000  # places where the detector learns what is not the object
@@ -101,7 +102,8 @@ def _learn_looks(
         if not is_outline:
             seen.append(glances(shape, grey, points, _BACKGROUNDS // count, rng))
     patches, likeness = learn_patches(shape, around, rng)
-    unlike = np.flatnonzero(likeness < _UNLIKE).tolist() if count >= _JURY else []
+    least = min(_UNLIKE, 1 - _SCATTER * np.median(abs(likeness - 1)))
+    unlike = np.flatnonzero(likeness < least).tolist() if count >= _JURY else []
     if unlike and not keep_all:
         around, seen = ([x for i, x in enumerate(xs) if i not in unlike] for xs in (around, seen))
         patches, _ = learn_patches(shape, around, rng)
@@ -136,8 +138,18 @@ def _chains(given: Curves, mean: np.ndarray) -> Curves:
         return given
     steps = np.linalg.norm(np.diff(mean, axis=0), axis=1)
     pieces = np.split(mean, np.flatnonzero(steps > _JUMP * np.median(steps)) + 1)
-    ends = [np.linalg.norm(np.diff(piece, axis=0, append=piece[:1]), axis=1) for piece in pieces]
-    return Curves.of(pieces, [len(e) > 2 and e[-1] < 1.5 * e[:-1].max() for e in ends])
+    return Curves.of(pieces, [_is_ring(piece) for piece in pieces])
+
+
+def _is_ring(points: np.ndarray) -> bool:
+    """Whether a chain ends near its start, and would not cross itself if it were closed."""
+    corners = as_complex(points)
+    sides = np.roll(corners, -1) - corners
+    if len(corners) < 3 or abs(sides[-1]) >= 1.5 * abs(sides[:-1]).max():
+        return False
+    left = np.sign(((corners - corners[:, None]) * sides[:, None].conj()).imag.round(6))
+    straddles = left * np.roll(left, -1, axis=1) < 0
+    return not (straddles & straddles.T).any()
 
 
 def _reflected(points: np.ndarray, chains: Curves) -> np.ndarray:

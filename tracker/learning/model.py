@@ -12,12 +12,12 @@ from tracker.learning.shape import ShapeModel
 from tracker.localisation import Candidate, EdgePyramid, Finished, Pattern, Search
 from tracker.shapes import Curves, Template
 
-EVEN = 0.55
-"""The likeness at which a fit is as likely false as true."""
+_EVEN = 0.5  # the likeness at which a fit is as likely false as true
 _STEEPNESS = 12.0  # log odds for each unit of likeness
+_RING = 20  # landmarks: fewer may join up by chance, with some inside the object
 _EDGE_FITS = 12  # of an outline's best are finished
 # Each level in turn, with the likeness below which a fit is given up after it.
-_STAGES = ((0, 0.35), (0, 0.45), (1, 0.4), (2, 0.3), (2, 0.0))
+_STAGES = ((0, 0.3), (0, 0.4), (1, 0.3), (2, 0.2), (2, 0.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,7 @@ class Looks:
                 break
         mean = sum(likeness.values()) / len(likeness)
         mean = mean if likeness[level] >= least else likeness[level]
-        own = 1 / (1 + math.exp(min(_STEEPNESS * (EVEN - mean), 50)))
+        own = 1 / (1 + math.exp(min(_STEEPNESS * (_EVEN - mean), 50)))
         if not self.needs_edges:
             return Finished(fitted, own)
         return Finished(fitted, max(own, score)) if own > 0.5 else Finished(start, score)
@@ -68,7 +68,7 @@ class Model:
         form, or else for their convex hull."""
         mean = region = self.shape.mean
         if not self.is_outline:
-            is_ring = len(mean) == 1 and mean.closed[0]
+            is_ring = len(mean) == 1 and mean.closed[0] and len(mean.points) >= _RING
             ring = mean.points if is_ring else cv2.convexHull(mean.points.astype(np.float32))
             clockwise = ring if Curves.of([ring]).areas[0] > 0 else ring[::-1]
             region = Curves.of([clockwise]).resampled(self.shape.size / 16)

@@ -31,6 +31,7 @@ _SPREADS = (2.0, 1.0)  # of the landmark potential, in each level's passes
 _STIFFNESS = 0.03  # for misses in cells
 _NEIGHBOURS = 300  # patches that estimate a landmark's covariance
 _SHARED, _OWN, _RIDGE = 0.2, 0.3, 0.3  # of it: all landmarks' patches, its true ones, and white
+_BUSY = 0.4  # the gradient strength of even texture
 _WOBBLE = 0.04  # in log size and in radians: how far off a pose is when a level starts
 
 
@@ -43,7 +44,7 @@ class Patches:
     filters: np.ndarray
     """(levels, N, CHANNELS, PATCH, PATCH) float32; responses are in standard deviations."""
     biases: np.ndarray
-    """(levels, N) float32: the responses of the surroundings."""
+    """(levels, N) float32: the responses where there is no landmark."""
     typical: np.ndarray
     """(levels,) the mean response, less the bias, on an example that was left out."""
 
@@ -107,8 +108,10 @@ def learn_patches(
             spread = (1 - _SHARED) * (spread + _OWN * covariance(own)) + _SHARED * shared
             gaps = (own - usual).reshape(count, repeats, -1).mean(axis=1)
             filters[level, i], left_out = discriminant(gaps, spread, _RIDGE * np.trace(shared))
-            biases[level, i] = filters[level, i] @ usual
-            responses[level] += left_out / landmarks
+            # Neither a blank picture nor even texture may pass for the landmark.
+            near, texture = filters[level, i] @ usual, filters[level, i, : PATCH**2].sum() * _BUSY
+            biases[level, i] = max(near, texture, 0)
+            responses[level] += (left_out + near - biases[level, i]) / landmarks
     typical = np.maximum(np.median(responses, axis=1), 1e-3)
     filters = filters.reshape(*biases.shape, CHANNELS, PATCH, PATCH)
     return Patches(shape, filters, biases, typical), (responses / typical[:, None]).mean(axis=0)

@@ -7,7 +7,7 @@ import numpy as np
 
 from tracker.fitting import Pass, fit, project
 from tracker.learning.model import Looks
-from tracker.localisation import Match, Pattern
+from tracker.localisation import Match, Pattern, locate
 from tracker.localisation.deformation import at_rest, carried, reposed
 from tracker.potentials import Potential
 from tracker.potentials.edges import EdgePotential
@@ -28,7 +28,8 @@ _EDGE_PASSES = tuple(
 )
 _LEAP = 0.3  # in size or radians: so large a change in one frame rests on too few points
 _LEVELS = (0, 1)  # of the landmarks' looks; the window holds no finer detail
-_RECOGNISED = 0.4  # a lower likeness is no ground to depart from the flow
+_RECOGNISED = 0.5  # a lower likeness is no ground to depart from the flow
+_SEARCH_EVERY, _SEARCH_TURN, _SEARCH_GROWTH = 3, 40.0, 1.8  # frames, degrees, and times its size
 _AGAINST = -0.5  # evidence below this says that something else is in front
 _HIDDEN = 0.12  # a smaller share of the object is a blemish, which the model bridges
 _PATCH = np.ones((5, 5), np.uint8)
@@ -71,24 +72,21 @@ class ModelFollower(Follower):
         tuning: Tuning,
     ) -> None:
         super().__init__(frame, curves, exact, stiffness, tuning)
-        self._pattern, points = pattern, match.curves.points
-        rest = at_rest(pattern, None, 0.5 if stiffness is None else min(stiffness, 0.99))
-        found = reposed(rest, Pose.between(rest.curves.points, points))
-        found = project(found, points, Pass(0, stiffness=0.01, grip=1))
+        self._pattern, self._misses = pattern, 0
+        self._rest = at_rest(pattern, None, 0.5 if stiffness is None else min(stiffness, 0.99))
         # Kept relative to the anchor, it goes along when the object coasts or is tried elsewhere.
-        self._template = reposed(found, self.anchor.inverse())
+        self._template = reposed(self._through(match), self.anchor.inverse())
 
     def fit(self, seen: Sighting) -> Outline:
         last = reposed(self._template, self.window.pose.inverse() @ self.anchor)
-        if self.share > 0:
+        start = held = reposed(last, seen.window.pose.inverse() @ self.window.pose)
+        if self.share > 0:  # or else the flow is that of whatever hides the object
             is_outline = self._pattern.region is self._pattern.curves
             flowed = seen.motion.advance(last.curves, self.tuning.window.inset * is_outline)
             start = project(reposed(last, seen.motion.object.inverse()), flowed.points, _CARRY)
-        else:  # the flow there is that of whatever hides it
-            start = reposed(last, seen.window.pose.inverse() @ self.window.pose)
-        template = self._refit(start, seen)
-        if not abs(template.pose.turn / start.pose.turn - 1) < _LEAP:
-            template = start
+            shift = (start.curves.points - held.curves.points).mean(axis=0)
+            held = reposed(held, Pose.of(*shift))
+        template = self._refit(start, seen) or held
         whole = Outline.of(carried(self._pattern.region, template), seen.window.size)
         part = _visible(whole, seen.potential.evidence)
         return _ModelOutline(part.controls, part.rings, part.cover, part.depth, template)
@@ -98,16 +96,34 @@ class ModelFollower(Follower):
         if isinstance(outline, _ModelOutline):
             self._template = reposed(outline.template, self.anchor.inverse() @ seen.window.pose)
 
-    def _refit(self, start: Template, seen: Sighting) -> Template:
+    def _refit(self, start: Template, seen: Sighting) -> Template | None:
+        """None where the frame gives no ground for a change of shape, size or angle."""
         pattern, pixels = self._pattern, seen.window.pixels
         if pattern.region is pattern.curves:
-            return fit(start, _WithinReach(seen.potential), _PASSES).template
-        if not isinstance(pattern.finisher, Looks):
-            return fit(start, EdgePotential.of(pixels[..., :3]), _EDGE_PASSES).template
-        luma, fitted = np.ascontiguousarray(pixels[..., 0]), start
+            fitted = fit(start, _WithinReach(seen.potential), _PASSES).template
+        elif isinstance(pattern.finisher, Looks):
+            return self._recognise(start, pattern.finisher, np.ascontiguousarray(pixels[..., 0]))
+        else:
+            fitted = fit(start, EdgePotential.of(pixels[..., :3]), _EDGE_PASSES).template
+        return fitted if abs(fitted.pose.turn / start.pose.turn - 1) < _LEAP else None
+
+    def _recognise(self, start: Template, looks: Looks, luma: np.ndarray) -> Template | None:
+        """Fit by the landmarks' looks; failing that, search the whole window now and then."""
+        fitted = start
         for level in _LEVELS:
-            fitted, likeness = pattern.finisher.patches.refit(luma, fitted, level)
-        return fitted if likeness > _RECOGNISED else start
+            fitted, likeness = looks.patches.refit(luma, fitted, level)
+        self._misses = 0 if likeness > _RECOGNISED else self._misses + 1
+        if self._misses % _SEARCH_EVERY != 1:
+            return None if self._misses else fitted
+        angles = start.pose.angle - _SEARCH_TURN, start.pose.angle + _SEARCH_TURN
+        scales = start.pose.scale / _SEARCH_GROWTH, start.pose.scale * _SEARCH_GROWTH
+        found = locate(self._pattern, luma, angles=angles, scales=scales, max_matches=1, effort=0.3)
+        return self._through(found[0]) if found else None
+
+    def _through(self, match: Match) -> Template:
+        points = match.curves.points
+        placed = reposed(self._rest, Pose.between(self._rest.curves.points, points))
+        return project(placed, points, Pass(0, stiffness=0.01, grip=1))
 
 
 def _visible(whole: Outline, evidence: np.ndarray) -> Outline:

@@ -1,7 +1,6 @@
 """Gathering examples to learn from: landmark files, masks, SVGs and tracking results."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
@@ -86,14 +85,7 @@ class Gatherer:
                 return self._files(entry)
         pictures = list_images(source)
         stems = {_stem(picture) for picture in pictures}
-        marks = [entry for entry in entries if entry.suffix.lower() in landmarks.SUFFIXES]
-        # A lone table or JSON file that belongs to no picture is notes on the collection.
-        counts = Counter(file.suffix.lower() for file in marks)
-        marks = [
-            f
-            for f in marks
-            if counts[f.suffix.lower()] > 1 or _stem(f) in stems or len(counts) == len(entries)
-        ]
+        marks = _landmark_files(entries, stems)
         if marks:
             if len(bare := stems - {_stem(file) for file in marks}) and not self.shape_only:
                 self.notes.append(f"Pictures with no landmark file in {source}: {len(bare)}.")
@@ -102,6 +94,7 @@ class Gatherer:
         lossless = [picture for picture in pictures if picture.suffix.lower() not in _LOSSY]
         paired = len(stems) < len(pictures)
         others = [entry for entry in entries if entry.suffix.lower() in (".svg", ".jsonl")]
+        others = [entry for entry in others if not entry.name.endswith(".modes.svg")]  # a report
         if not (found := masks or (paired and lossless) or pictures or others):
             raise TrackerError(f"{source} has no landmark files, masks or results; add examples")
         return found
@@ -150,8 +143,7 @@ class Gatherer:
     def _svg(self, path: Path) -> Iterator[Example]:
         from tracker.workflows.svg import read_svg
 
-        region = read_svg(path).region
-        yield Example(str(path), region, True)
+        yield Example(str(path), read_svg(path).region, True)
 
     def _result(self, path: Path) -> Iterator[Example]:
         """The frames where an object is tracked, and whole within the picture."""
@@ -217,6 +209,18 @@ class Gatherer:
             for example in self.examples:
                 if example.picture is None:
                     raise TrackerError(_no_picture(example.name))
+
+
+def _landmark_files(entries: list[Path], pictures: set[str]) -> list[Path]:
+    """One for each name. A lone table or JSON file that belongs to none of the `pictures` is
+    taken for notes on the collection."""
+    found: dict[str, Path] = {}
+    for suffix in landmarks.SUFFIXES:
+        files = [entry for entry in entries if entry.suffix.lower() == suffix]
+        for file in files:
+            if len(files) > 1 or _stem(file) in pictures or not pictures:
+                found.setdefault(_stem(file), file)
+    return natsorted(found.values())
 
 
 def _no_picture(name: str) -> str:
