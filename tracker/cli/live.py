@@ -1,7 +1,5 @@
 """`tracker live`."""
 
-import os
-import sys
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -103,15 +101,13 @@ def command(
             overwrite=overwrite,
             notify=say,
         )
-        try:
-            # Ctrl-C is how a camera's run is meant to end.
-            with suppress(KeyboardInterrupt), interruptible(lambda *_: None) as held:
-                check = partial(held, 0, None)
-                watch(live, window, mirror=mirror, check=check) if window else live.finish(check)
-        except TrackerError as error:
-            if not isinstance(error.__context__, BrokenPipeError):
-                raise
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # the reader has left
+        # Ctrl-C is how a camera's run is meant to end.
+        with suppress(KeyboardInterrupt), interruptible(lambda *_: None) as held:
+            check = partial(held, 0, None)
+            if window:
+                watch(live, window, mirror=mirror, check=check)
+            else:
+                live.finish(check)
     _report(live)
 
 

@@ -78,7 +78,7 @@ def timeline(confidence: np.ndarray, width: int, lettering: int) -> np.ndarray:
     colours = np.column_stack([np.interp(worst, (0, 0.2, 0.5, 0.8), shade) for shade in shades])
     colours[np.isnan(worst)] = KEY
     row = np.full((height, width, 3), PANEL, np.uint8)
-    row[height // 2 - 2 : height - 4, margin:-margin] = colours
+    row[height // 2 - 2 : height - 4, margin:-margin] = colours.round()
     return row
 
 

@@ -1,4 +1,7 @@
-"""OpenCV's window, as a program: pictures come on standard input and events leave on its output.
+"""OpenCV's window, as a program of its own.
+
+Pictures lie in a shared file, which it is given as its standard error. A line of JSON on its input
+announces each, and events leave as such lines on its output.
 
 It is kept apart because Qt aborts a process that has no display, and hangs one that loaded PyAV
 first (the two wheels bundle different X libraries under one name). It imports nothing of ours.
@@ -12,13 +15,14 @@ import signal
 import sys
 import threading
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 import cv2
 import numpy as np
 
 NAME = "tracker"
 POLL = 0.005  # seconds; OpenCV keeps only the last key between two polls
+FRAME_GAP = 0.04  # a poll takes 2 ms, so none is begun while a live frame is due
 SMALL_SCREEN = (1366, 728)  # what a laptop leaves free; assumed where Qt cannot be asked
 
 _MOUSE = {
@@ -106,14 +110,13 @@ def tell(kind: str, *values: object) -> None:
     os.write(1, json.dumps([kind, *values]).encode() + b"\n")
 
 
-def listen(pages: queue.SimpleQueue) -> None:
-    """Each page is a line of JSON, and then its RGB pixels."""
-    stream = sys.stdin.buffer
-    for line in stream:
-        title, stamp, width, height = json.loads(line)
-        pixels = np.empty((height, width, 3), np.uint8)
-        stream.readinto(pixels.data.cast("B"))  # type: ignore[union-attr]
-        pages.put((title, stamp, cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, pixels)))
+def listen(pages: queue.SimpleQueue, shared: IO[bytes]) -> None:
+    slots = np.empty(0, np.uint8)
+    for line in sys.stdin.buffer:
+        title, stamp, shape, slot = json.loads(line)
+        if slots.shape != tuple(shape):
+            slots = np.memmap(shared, np.uint8, "r", shape=tuple(shape))
+        pages.put((title, stamp, slots[slot]))
     os._exit(0)  # at once, even if the display has hung
 
 
@@ -149,15 +152,17 @@ def show(pages: queue.SimpleQueue, qt: Qt) -> None:
             tell("key", _KEY_NAMES.get(code) or chr(code).lower())
         if (now := cv2.getWindowImageRect(NAME)[2:]) != size:
             tell("size", "", *(size := now))
-        pixels = None
+        flowing, pixels = pixels is not None and stamp is not None, None
         with suppress(queue.Empty):
-            title, stamp, pixels = pages.get(timeout=POLL)
+            title, stamp, pixels = pages.get(timeout=FRAME_GAP if flowing else POLL)
             while not pages.empty():
                 title, stamp, pixels = pages.get()
 
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to end
+    shared = os.fdopen(os.dup(2), "rb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     cv2.setNumThreads(1)
     try:
         cv2.namedWindow(NAME)  # starts the toolkit
@@ -167,7 +172,7 @@ def main() -> None:
         return
     qt, pages = Qt(), queue.SimpleQueue()  # type: ignore[var-annotated]
     tell("ready", "", *qt.screen_size())
-    threading.Thread(target=listen, args=(pages,), daemon=True).start()
+    threading.Thread(target=listen, args=(pages, shared), daemon=True).start()
     with suppress(cv2.error):  # Qt has no answers once its last window is closed
         show(pages, qt)
     os._exit(0)

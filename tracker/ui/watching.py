@@ -9,13 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from tracker.localisation import from_photo
 from tracker.media.outputs import writing
 from tracker.media.pictures import save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Frame
 from tracker.picture import Picture
 from tracker.render.overlay import Overlay
-from tracker.render.panels import _strip, strip_height
+from tracker.render.panels import draw_strip, strip_height
 from tracker.shapes import Size
 from tracker.tracking import Result, Start
 from tracker.ui import bars
@@ -72,6 +73,11 @@ class Watching(Stage):
                     window.show(self.draw(), self.title, self._live.arrived if fresh else None)
                 self.pump(window, 5 * _POLL * waiting)
                 check()
+
+    def rehearse(self) -> None:
+        super().rehearse()
+        stripes = np.indices((64, 64))[0].astype(np.uint8) // 16 * 80
+        from_photo(stripes, np.pad(np.ones((48, 48), bool), 8))  # as saving a template does
 
     def advance(self, timeout: float) -> bool:
         """Track the newest frame; say whether there is a new one to show."""
@@ -172,7 +178,7 @@ class Watching(Stage):
         if not self._live.show_potential:
             return []
         panels = self._live.panels(self.current if self._exists(self.current) else None)
-        return [_strip(panels, self.size[0], self.extra_height(), self.lettering)]
+        return [draw_strip(panels, self.size[0], self.extra_height(), self.lettering)]
 
     def _measured(self) -> bars.Words:
         if len(self._times) < 2 or self._times[-1] == self._times[0]:

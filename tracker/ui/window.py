@@ -1,16 +1,18 @@
 """The tracker's side of the window: it sends pictures to `screen.py` and hears events from it."""
 
+import io
 import json
 import os
 import queue
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import IO, TYPE_CHECKING, NamedTuple, Self
 
 from tracker.errors import TrackerError
 
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 
 PATIENCE = 30.0
 """Seconds that a display may take to answer."""
+
+_SLOTS = 3  # pictures in shared memory, so that the one being read is not written over
 
 
 class Event(NamedTuple):
@@ -43,11 +47,15 @@ class Window:
         self._start()
 
     def _start(self) -> None:
+        self._shared = _nameless_file()
+        self._pages: np.ndarray | None = None
+        self._slot = 0
         self._process = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("screen.py")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+            stderr=self._shared,  # a standard stream is inherited on every system
+            bufsize=0,
         )
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._screen: tuple[int, int] | None = None
@@ -73,13 +81,21 @@ class Window:
         self, strips: "Sequence[np.ndarray]", title: str, arrived: float | None = None
     ) -> None:
         """RGB arrays of one width, top to bottom. With `arrived`, a `shown` event follows."""
-        pipe = self._process.stdin
-        assert pipe
-        size = strips[0].shape[1], sum(len(strip) for strip in strips)
+        import cv2
+        import numpy as np
+
+        shape = _SLOTS, sum(len(strip) for strip in strips), strips[0].shape[1], 3
+        if self._pages is None or self._pages.shape != shape:
+            self._pages = np.memmap(self._shared, np.uint8, "r+", shape=shape)
+        self._slot, top = (self._slot + 1) % _SLOTS, 0
+        for strip in strips:
+            cv2.cvtColor(strip, cv2.COLOR_RGB2BGR, self._pages[self._slot, top : top + len(strip)])
+            top += len(strip)
         with suppress(OSError):  # it has been closed, and the event that says so is on its way
-            pipe.write(json.dumps([title, arrived, *size]).encode() + b"\n")
-            pipe.writelines(strip.reshape(-1).data for strip in strips)
-            pipe.flush()
+            assert self._process.stdin
+            self._process.stdin.write(
+                f"{json.dumps([title, arrived, shape, self._slot])}\n".encode()
+            )
 
     def events(self, timeout: float = 0) -> Iterator[Event]:
         """Those that have come, after waiting this long at most for the first."""
@@ -97,9 +113,9 @@ class Window:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        with suppress(OSError):
-            assert self._process.stdin
-            self._process.stdin.close()
+        assert self._process.stdin
+        self._process.stdin.close()
+        self._shared.close()
 
     def __enter__(self) -> Self:
         return self
@@ -108,9 +124,16 @@ class Window:
         self.close()
 
 
+def _nameless_file() -> IO[bytes]:
+    """For both processes to map. Linux can keep it off the disk."""
+    if sys.platform == "linux":
+        return os.fdopen(os.memfd_create("pages"), "r+b")
+    return tempfile.TemporaryFile()
+
+
 def _listen(process: subprocess.Popen, events: queue.SimpleQueue[Event]) -> None:
     assert process.stdout
-    with process.stdout as lines:
+    with io.BufferedReader(process.stdout) as lines:
         for line in lines:
             if line.startswith(b'["'):  # some of OpenCV's backends print remarks
                 event = Event(*json.loads(line))

@@ -1,0 +1,145 @@
+import os
+import threading
+import time
+import traceback
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scripts.make_clips import save_video
+from scripts.streams import Camera, encode
+from tests.webcam import number_of, numbered, plug_in, until
+from tracker.errors import TrackerError
+from tracker.media.devices import public_name
+from tracker.media.feed import Feed
+
+
+def drained(feed):
+    feed.hold(False)
+    return list(iter(feed.take, None))
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return save_video(map(numbered, range(12)), tmp_path / "clip.mp4")
+
+
+def test_a_file_waits_then_plays_at_its_own_rate_to_its_last_frame(clip):
+    feed = Feed(clip)
+    assert feed.take().frame.index == 0
+    assert feed.take(0.15) is None and not feed.ended
+    began = time.monotonic()
+    arrivals = drained(feed)
+    assert time.monotonic() - began >= 11 / 25 - 0.01
+    assert arrivals[-1].frame.index == 11 and feed.ended
+    assert len(arrivals) + feed.skipped == 11
+    for frame, _ in arrivals:
+        assert number_of(frame.rgb()) == frame.index
+        assert frame.time == pytest.approx(frame.index / 25)
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mjpeg"])
+def test_a_slow_reader_gets_the_newest_frame_and_not_the_next(codec):
+    with Camera(map(numbered, range(240)), codec=codec) as camera:
+        feed = Feed(camera.url)
+        numbers = [number_of(feed.take().frame.rgb())]
+        for index in (1, 2):
+            until(lambda: number_of_newest(feed) >= numbers[-1] + 6)
+            frame = feed.take().frame
+            numbers.append(number_of(frame.rgb()))
+            assert frame.index == index  # as in a recording
+        feed.close()
+    assert feed.skipped == numbers[-1] - numbers[0] - 2 >= 10
+
+
+def number_of_newest(feed):
+    return feed._newest[0] if feed._newest else -1
+
+
+def test_a_dropped_stream_reconnects_and_keeps_its_size():
+    said = []
+    with Camera(map(numbered, range(30)), codec="mjpeg") as camera:
+        feed = Feed(camera.url, notify=said.append)
+        before = feed.take().frame
+        camera.plugged.clear()
+        until(lambda: feed.reconnecting and len(camera.requests) > 1)
+        feed.take(0)
+        camera.packets = encode([np.full((120, 400, 3), 200, np.uint8)], 30, "mjpeg")
+        camera.plugged.set()
+        after = feed.take().frame
+        feed.close()
+    assert after.picture.shape == before.picture.shape and after.rgb().min() > 190
+    assert after.time - before.time > 0.5
+    assert ["dropped" in said[0], "is back" in said[1], len(said)] == [True, True, 2]
+
+
+def test_a_video_at_a_url_is_played_once(clip):
+    handler = partial(SimpleHTTPRequestHandler, directory=clip.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        feed = Feed(f"http://127.0.0.1:{server.server_port}/clip.mp4")
+        first, rest = feed.take(), drained(feed)
+        server.shutdown()
+    assert [number_of(arrival.frame.rgb()) for arrival in (first, rest[-1])] == [0, 11]
+    assert rest[-1].at - first.at > 0.4
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_ends_when_its_writer_does(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    data = b"".join(encode(map(numbered, range(20)), 30, "libx264"))
+    threading.Thread(target=pipe.write_bytes, args=(data,), daemon=True).start()
+    assert number_of(drained(Feed(pipe))[-1].frame.rgb()) == 19
+
+
+def test_a_refusal_names_the_host_but_not_the_password():
+    with Camera([numbered(0)], codec="mjpeg") as camera:
+        camera.plugged.clear()
+        url = camera.url.replace("//", "//admin:hunter2@") + "?token=hunter2"
+        with pytest.raises(TrackerError, match=r"cannot open http://127\.0\.0\.1:\d+: ") as caught:
+            Feed(url)
+    assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+@given(st.text("ab1:/@?#&=. %", max_size=8), st.text("ab1:/@?#&=. %", max_size=8))
+def test_no_part_of_a_password_is_in_a_public_name(before, after):
+    secret = f"zz{before}zz{after}zz"
+    for url in ("rtsp://me:{}@cam/a", "http://cam/v?pwd={}", "rtsp://cam:554/user=me&password={}"):
+        assert "zz" not in public_name(url.format(secret))
+    assert public_name(f"rtsp://me:{quote(secret, safe='')}@cam:554/a") == "rtsp://cam:554"
+
+
+def test_a_camera_is_asked_for_mjpg_and_ends_when_unplugged(monkeypatch):
+    camera, said = plug_in(monkeypatch, [np.full((48, 64, 3), (200, 0, 0), np.uint8)] * 3), []
+    feed = Feed("2", (1280, 720), 60, said.append)
+    assert tuple(drained(feed)[-1].frame.picture[0, 0]) == (200, 0, 0)
+    assert camera.device == 2 and camera.released and feed.ended
+    assert [value for _, value in camera.settings] == [0x47504A4D, 1280, 720, 60]
+    assert said == ["camera 2 has no 1280x720; it gives 64x48."]
+
+
+def test_a_missing_or_busy_camera_is_one_line(monkeypatch):
+    camera = plug_in(monkeypatch, [])
+    with pytest.raises(TrackerError, match="camera 0 is missing or busy; plug it in"):
+        Feed(0)
+    assert camera.released
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "cause"),
+    [
+        ("gone.mp4", {}, "does not exist"),
+        ("admin:hunter2@camera/video", {}, "^that is no file or URL"),
+        ("gone.mp4", {"size": (640, 480)}, "--size is for a camera"),
+        ("gone.mp4", {"rate": 0}, "not a rate"),
+        ("gone.mp4", {"rate": float("nan")}, "not a rate"),
+    ],
+)
+def test_bad_sources(source, options, cause):
+    with pytest.raises(TrackerError, match=cause):
+        Feed(source, **options)
