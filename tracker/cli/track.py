@@ -120,7 +120,7 @@ def _report(run: "Run") -> None:
     wrote = f" Wrote {', '.join(str(path) for path in written if path)}." * any(written)
     if summary.complete:
         total = summary.states.total()
-        shares = [f"{n / total:.0%} {state}" for state, n in summary.states.most_common()]
+        shares = [f"{_percent(n, total)} {state}" for state, n in summary.states.most_common()]
         say(
             f"Followed {count(len(run.header.objects), 'object')} through"
             f" {count(summary.frames, 'frame')} in {summary.seconds:.1f} s:"
@@ -140,3 +140,9 @@ def _report(run: "Run") -> None:
             + f" and {more} more" * bool(more)
             + "."
         )
+
+
+def _percent(part: int, whole: int) -> str:
+    """Rounding never hides that a few frames differ."""
+    share = min(part / whole, 1 if part == whole else 0.99)
+    return f"{share:.0%}" if share >= 0.01 else "<1%"

@@ -14,19 +14,9 @@ from tracker.tracking.window import signed_distance
 _GRID = 160  # pixels across an average: twice what the tracker's own window resolves
 _RIM = 3
 _SPECK = 4  # grid pixels; a smaller piece is an accident of averaging
-
-
-def blend(outlines: Sequence[Curves], weights: Sequence[float]) -> Curves:
-    """Where the weighted mean of the outlines' signed distances is zero. It may be empty."""
-    x, y, w, h = Curves.of(outline.points for outline in outlines).box
-    step = max(math.sqrt(w * h), max(w, h) / 4, 1) / _GRID
-    grid = Pose.of(x - _RIM * step, y - _RIM * step, scale=step)
-    size = math.ceil(w / step) + 2 * _RIM, math.ceil(h / step) + 2 * _RIM
-    mean = np.zeros(size[::-1], np.float32)
-    for outline, weight in zip(outlines, weights, strict=True):
-        mean += np.float32(weight) * signed_distance(coverage(outline.moved(grid.inverse()), size))
-    rings = trace(mean, 0)
-    return rings.select(np.abs(rings.areas) > _SPECK).resampled(2).moved(grid)
+_EDGE = 3  # grid pixels; outlines that are closer are averaged, and beyond it they vote
+_BENEFIT = 0.2  # tracks shed parts more often than they gain clutter, so the doubtful is kept
+_SHARED = 0.5  # of the smaller outline; two that share less are on different things
 
 
 def join(forward: Result, backward: Result, along: float) -> Result:
@@ -35,20 +25,19 @@ def join(forward: Result, backward: Result, along: float) -> Result:
     `along` runs from 0 at the earlier keyframe to 1 at the later. Each track counts for more the
     nearer its keyframe is and the surer it is.
     """
-    pair = forward, backward
-    weights = [
+    ahead, behind = (
         nearness * (result.confidence + 0.01) * (result.state is not State.LOST)
-        for result, nearness in zip(pair, (1 - along, along), strict=True)
-    ]
-    best = backward if weights[1] > weights[0] else forward
+        for result, nearness in ((forward, 1 - along), (backward, along))
+    )
+    best = backward if behind > ahead else forward
     if not (len(forward.curves) and len(backward.curves)):
         return best
-    # The mean of two outlines that are on different things would be on neither.
-    (x0, y0), (x1, y1) = forward.curves.centroid, backward.curves.centroid
-    if math.hypot(x1 - x0, y1 - y0) > math.sqrt(max(best.area, 0)) / 2:
+    depths, grid = _depths([forward.curves, backward.curves])
+    a, b = np.tanh(depths / _EDGE)
+    if np.count_nonzero((a > 0) & (b > 0)) <= _SHARED * min((a > 0).sum(), (b > 0).sum()):
         return best
-    curves = blend([forward.curves, backward.curves], np.divide(weights, sum(weights)).tolist())
-    return replace(best, curves=curves) if len(curves) else best
+    share = float(behind / (ahead + behind))
+    return _outlined(best, a + share * (b - a) + _BENEFIT * np.abs(b - a), grid)
 
 
 def smoothed(track: Sequence[Result], sigma: float) -> Result:
@@ -59,5 +48,24 @@ def smoothed(track: Sequence[Result], sigma: float) -> Result:
     centres = np.array([result.centroid for result in track])
     shifts = weights @ centres - centres
     outlines = [r.curves.at(r.curves.points + s) for r, s in zip(track, shifts, strict=True)]
-    curves = blend(outlines, weights.tolist())
-    return replace(middle, curves=curves.within(middle.size)) if len(curves) else middle
+    depths, grid = _depths(outlines)
+    return _outlined(middle, np.average(depths, axis=0, weights=weights), grid)
+
+
+def _depths(outlines: Sequence[Curves]) -> tuple[np.ndarray, Pose]:
+    """The outlines' signed distances on one grid, and the map from that grid to the frame."""
+    x, y, w, h = Curves.of(outline.points for outline in outlines).box
+    step = max(math.sqrt(w * h), max(w, h) / 4, 1) / _GRID
+    grid = Pose.of(x - _RIM * step, y - _RIM * step, scale=step)
+    size = math.ceil(w / step) + 2 * _RIM, math.ceil(h / step) + 2 * _RIM
+    covers = (coverage(outline.moved(grid.inverse()), size) for outline in outlines)
+    return np.stack([signed_distance(cover) for cover in covers]), grid
+
+
+def _outlined(result: Result, field: np.ndarray, grid: Pose) -> Result:
+    """The result with its outline round where `field` is positive, if that is anywhere."""
+    rings = trace(field, 0)
+    rings = rings.select(np.abs(rings.areas) > _SPECK)
+    if not len(rings):
+        return result
+    return replace(result, curves=rings.resampled(2).moved(grid).within(result.size))
