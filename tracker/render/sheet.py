@@ -14,7 +14,7 @@ from tracker.shapes import Curves, Pose, Size
 TILE = 256
 """The longer side of each picture."""
 _MARGIN, _CAPTION = 12, 24
-_PAPER, _OUTLINE = (40, 40, 44), (255, 60, 160)
+_PAPER, _OUTLINE = (40, 40, 44), (0, 225, 255)
 _LONGEST_NAME = 25
 
 
@@ -30,7 +30,8 @@ def draw_tile(
         small = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
         tile[top : top + height, left : left + width] = small
     if curves:
-        tile = draw_curves(tile, [curves.moved(Pose.of(left, top, 0, zoom))], colours=[_OUTLINE])
+        shadow, line = (curves.moved(Pose.of(left + d, top + d, 0, zoom)) for d in (1, 0))
+        tile = draw_curves(tile, [shadow, line], colours=[_PAPER, _OUTLINE])
     if len(name) > _LONGEST_NAME:
         name = "…" + name[1 - _LONGEST_NAME :]
     canvas = Canvas(tile)

@@ -6,11 +6,12 @@ import numpy as np
 
 from tracker.jit import kernel
 from tracker.retrieval import blocks, neighbours
-from tracker.retrieval.blocks import BLOCK, TERMS, TEXTURE_TERMS, Clusters
+from tracker.retrieval.blocks import BLOCK, TERMS, TEXTURE_TERMS, UNIT, Clusters
 from tracker.retrieval.ranking import (
     Found,
     best_first,
     frame_scale,
+    score_of,
     shrunk_to_frame,
     smallest,
     summary_distances,
@@ -20,10 +21,11 @@ from tracker.shapes import Box
 
 _CENTRES, _REGION_CENTRES = 32, 8
 _SHORTLIST = 400
-_WINDOWS = (0.5, 0.7, 1.0, 1.4, 2.0)  # sizes tried, as multiples of the region's own
-_HALF_SCORE = 3.0  # the distance, in blocks.UNIT, that scores 0.5
-_AS_GOOD = 1.3  # a window this many times as distant as a picture's best still matches
 _RELEVANCE = 0.2  # its power in the distance
+_HALF_SCORE = 3.0  # the distance that scores 0.5
+_WINDOWS = (0.5, 0.7, 1.0, 1.4, 2.0)  # sizes tried, as multiples of the region's own
+_SMALLER = 0.3  # small windows match by chance: distances are divided by their size to this power
+_AS_GOOD = 1.3  # a window this many times as distant as a picture's best still matches
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +43,9 @@ def describe_colour(image: np.ndarray) -> dict[str, Row]:
     image = shrunk_to_frame(image)
     terms = blocks.block_terms(image)
     clusters = blocks.cluster(terms, _CENTRES)
-    return {
-        "colour_summaries": (
-            np.concatenate([blocks.summary(image, terms), clusters.centres.flat]),
-        ),
-        "colours": (clusters.labels, np.array(image.shape[1::-1])),
-    }
+    summary = np.concatenate([blocks.summary(image, terms), clusters.centres.ravel()])
+    size = np.array(image.shape[1::-1])
+    return {"colour_summaries": (summary,), "colours": (clusters.labels, size)}
 
 
 def search_colours(
@@ -61,51 +60,58 @@ def search_colours(
     rough = summary_distances(summaries, own)
     rows = store.rows("colours", ids[smallest(rough, max(_SHORTLIST, top))])
     kept = np.searchsorted(ids, list(rows))
-    summaries, shares = summaries[kept], query.shares
-    distances = np.empty(len(rows))
-    for n, (gaps, (labels, _)) in enumerate(
-        zip(_gaps(query.centres, centres[kept]), rows.values(), strict=True)
-    ):
-        distances[n] = _set_distance(gaps, shares, np.bincount(labels, minlength=_CENTRES))
-    distances *= np.sqrt(rough[kept])
+    summaries, shares, distances = summaries[kept], query.shares, np.sqrt(rough[kept])
+    gaps = _gaps(query.centres, centres[kept])
+    for n, (labels, _) in enumerate(rows.values()):
+        distances[n] *= _set_distance(gaps[n], shares, np.bincount(labels, minlength=_CENTRES))
 
     def nearest(one: int, leaders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return leaders, summary_distances(summaries, summaries[one, : len(own)])[leaders]
 
     if rerank and len(distances) >= neighbours.FEWEST:
         distances /= neighbours.relevance(distances, nearest) ** _RELEVANCE
-    return best_first([Found(i, _score(d)) for i, d in zip(rows, distances, strict=True)], top)
+    scores = map(score_of, distances / _HALF_SCORE)
+    return best_first(list(map(Found, rows, scores)), top)
 
 
 def search_regions(
     store: Store, image: np.ndarray, box: Box, colour: bool, top: int
 ) -> list[Region]:
     """The pictures that hold a region like `box` of an RGB picture, best first."""
-    query, size = _sample(image, box, colour)
+    query = _sample(image, box, colour)
+    size = np.array(box[2:]) * frame_scale(image.shape)
     ids, _, centres = _summaries(store)
-    shares = query.shares
-    rough = np.concatenate([
-        _gaps(query.centres, part).min(axis=2) @ shares
-        for part in np.array_split(centres, len(centres) // 4096 + 1)
-    ])  # fmt: skip
+    parts = np.array_split(centres, len(centres) // 4096 + 1)
+    rough = np.concatenate(
+        [_gaps(query.centres, part).min(axis=2) @ query.shares for part in parts]
+    )
     rows = store.rows("colours", ids[smallest(rough, max(_SHORTLIST, top))])
-    regions = []
-    for gaps, (number, (labels, (width, height))) in zip(
-        _gaps(query.centres, centres[np.searchsorted(ids, list(rows))]), rows.items(), strict=True
-    ):
-        cell = BLOCK * frame_scale((int(width), int(height)))
-        sizes = np.maximum(np.outer(_WINDOWS, size) / cell + 0.5, 2).astype(np.int64)
-        windows = _windows(labels.reshape(max(height // BLOCK, 1), -1), gaps, shares, sizes)
-        distance, x, y, right, bottom = windows[windows[:, 0].argmin()] * (1, *[cell] * 4)
-        good = windows[windows[:, 0] <= _AS_GOOD * distance, 1:] * cell
-        start, end = good[:, :2].min(axis=0), good[:, 2:].max(axis=0)
-        extent = (*start.tolist(), *(end - start).tolist())
-        regions.append(Region(number, _score(distance), (x, y, right - x, bottom - y), extent))
+    regions = [
+        _best_region(number, row, centres[np.searchsorted(ids, number)], query, size)
+        for number, row in rows.items()
+    ]
     return sorted(regions, key=lambda region: -region.score)[:top]
 
 
-def _score(distance: float) -> float:
-    return float(1 / (1 + (distance / _HALF_SCORE) ** 2))
+def _best_region(
+    number: int, row: Row, centres: np.ndarray, query: Clusters, size: np.ndarray
+) -> Region:
+    width, height = row[1].tolist()
+    labels, cell = row[0].reshape(max(height // BLOCK, 1), -1), BLOCK * frame_scale((width, height))
+    sizes = np.maximum(np.outer(_WINDOWS, size) / cell + 0.5, 2).astype(np.int64)
+    gaps, shares = _gaps(query.centres, centres[None])[0], query.shares
+    boxes, counts, distances = _windows(labels, gaps, shares, sizes)
+    # Nearest neighbours ignore how much there is of each colour; the mean does not.
+    areas = counts.sum(axis=1)
+    means = counts @ centres[:, : query.centres.shape[1]].astype(np.float32) / areas[:, None]
+    distances += np.linalg.norm(means - shares @ query.centres, axis=1) / UNIT
+    distances /= np.minimum(areas * cell**2 / size.prod(), 1) ** (_SMALLER / 2)
+    x, y, right, bottom = (boxes[distances.argmin()] * cell).tolist()
+    good = boxes[distances <= _AS_GOOD * distances.min()] * cell
+    start, end = good[:, :2].min(axis=0), good[:, 2:].max(axis=0)
+    extent = (*start.tolist(), *(end - start).tolist())
+    score = score_of(distances.min() / _HALF_SCORE)
+    return Region(number, score, (x, y, right - x, bottom - y), extent)
 
 
 def _summaries(store: Store) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -113,8 +119,8 @@ def _summaries(store: Store) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return ids, summaries, summaries[:, blocks.SUMMARY :].reshape(len(ids), _CENTRES, TERMS)
 
 
-def _sample(image: np.ndarray, box: Box, colour: bool) -> tuple[Clusters, np.ndarray]:
-    """The clustered, overlapping blocks of a region, and its size in the picture's frame."""
+def _sample(image: np.ndarray, box: Box, colour: bool) -> Clusters:
+    """The overlapping blocks of a region, clustered."""
     small = shrunk_to_frame(image)
     x, y, w, h = (value * len(small) / len(image) for value in box)
     left, top = min(int(x), small.shape[1] - 1), min(int(y), len(small) - 1)
@@ -122,14 +128,14 @@ def _sample(image: np.ndarray, box: Box, colour: bool) -> tuple[Clusters, np.nda
     shifts = (0, BLOCK // 2) if min(part.shape[:2]) >= 1.5 * BLOCK else (0,)
     terms = [blocks.block_terms(part[i:, j:]).reshape(-1, TERMS) for i in shifts for j in shifts]
     used = np.concatenate(terms)[:, : TERMS if colour else TEXTURE_TERMS]
-    return blocks.cluster(used, _REGION_CENTRES), np.array(box[2:]) * frame_scale(image.shape)
+    return blocks.cluster(used, _REGION_CENTRES)
 
 
 def _gaps(own: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """(N, Q, C) distances from Q centres to each of N pictures' C, over the terms of the former."""
     a, b = own.astype(np.float32), centres[..., : own.shape[1]].astype(np.float32)
-    squares = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=2)[:, None] - 2 * a @ b.mT
-    return np.sqrt(np.maximum(squares, 0)) / np.float32(blocks.UNIT)
+    squares = (a * a).sum(axis=1)[:, None] + np.vecdot(b, b)[:, None] - 2 * a @ b.mT
+    return np.sqrt(np.maximum(squares, 0)) / np.float32(UNIT)
 
 
 @kernel
@@ -154,23 +160,30 @@ def _set_distance(gaps: np.ndarray, shares: np.ndarray, counts: np.ndarray) -> f
 @kernel
 def _windows(
     labels: np.ndarray, gaps: np.ndarray, shares: np.ndarray, sizes: np.ndarray
-) -> np.ndarray:
-    """A row for each window tried: its distance, and its left, top, right and bottom in blocks."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each window: its left, top, right and bottom; its count of each label; its distance."""
     rows, columns = labels.shape
-    windows, count = np.empty((len(sizes) * labels.size, 5)), 0
-    counts = np.empty(gaps.shape[1], np.int64)
+    most, n = len(sizes) * (rows // 2 + 1) * (columns // 2 + 1), 0
+    boxes, distances = np.empty((most, 4)), np.empty(most)
+    counts, tally = np.empty((most, gaps.shape[1]), np.float32), np.empty(gaps.shape[1], np.int64)
     for s in range(len(sizes)):
         width, height = min(sizes[s, 0], columns), min(sizes[s, 1], rows)
-        across, down = max(width // 3, 2), max(height // 3, 2)
+        across, down = max(width // 4, 2), max(height // 4, 2)
         for y in range(0, rows - height + down, down):
             for x in range(0, columns - width + across, across):
                 left, top = min(x, columns - width), min(y, rows - height)
-                counts[:] = 0
+                tally.fill(0)
                 for row in range(top, top + height):
                     for column in range(left, left + width):
-                        counts[min(labels[row, column], len(counts) - 1)] += 1
-                windows[count, 0] = _set_distance(gaps, shares, counts)
-                windows[count, 1], windows[count, 2] = left, top
-                windows[count, 3], windows[count, 4] = left + width, top + height
-                count += 1
-    return windows[:count]
+                        tally[min(labels[row, column], len(tally) - 1)] += 1
+                for c in range(len(tally)):
+                    counts[n, c] = tally[c]
+                boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3] = (
+                    left,
+                    top,
+                    left + width,
+                    top + height,
+                )
+                distances[n] = _set_distance(gaps, shares, tally)
+                n += 1
+    return boxes[:n], counts[:n], distances[:n]

@@ -16,6 +16,7 @@ RADIUS = 24.0
 """Figures are scaled so that this is their strokes' root-mean-square distance from the centre."""
 OUTLINE_POINTS = 64
 _MOST_MARKS = 256
+_MOST_PIECES = 2000
 _BALLS = (1.5, 8.0)  # radii, on a canvas that reaches 64 px from the centre
 _FAINTEST = 24  # grey levels between a figure and its ground
 _LARGEST = 256  # px across a figure when it is traced
@@ -30,11 +31,13 @@ class Figure:
 
     @classmethod
     def of(cls, curves: Curves) -> "Figure":
-        each = lengths(curves)
-        spacing = max(max(curves.box[2:]) / 150, each.sum() / 3000)
-        strokes = curves.select(each >= min(6 * spacing, each.max())).resampled(spacing)
+        each, extent = lengths(curves), max(curves.box[2:])
+        longest = np.argsort(-each, kind="stable")[:_MOST_PIECES]
+        kept = np.zeros(len(each), np.bool_)
+        kept[longest] = each[longest] >= min(extent / 25, each.max())
+        strokes = curves.select(kept).resampled(max(extent / 150, each[kept].sum() / 3000))
         points = as_complex(strokes.points)
-        pose = Pose(complex(points.std() / RADIUS), complex(points.mean()))
+        pose = Pose(complex(max(points.std(), 1e-9) / RADIUS), complex(points.mean()))
         return cls(strokes.moved(pose.inverse()), pose)
 
     @cached_property
@@ -110,7 +113,7 @@ def _ground(image: np.ndarray, flat: bool) -> list[float] | None:
     alike = np.abs(border - corners[:, None]).max(axis=2) < _FAINTEST / 2
     # A figure cropped tight may hold most of the border, but seldom most corners too.
     agreeing = (np.abs(corners - corners[:, None]).max(axis=2) < _FAINTEST / 2).mean(axis=1)
-    best = np.argmax(alike.mean(axis=1) + agreeing)
+    best = np.argmax(alike.mean(axis=1) + 2 * agreeing)
     if alike[best].mean() < 0.8 and not flat:
         return None
     return border[alike[best]].mean(axis=0).round().tolist()

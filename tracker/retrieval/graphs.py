@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from tracker.jit import kernel
+from tracker.jit import inline, kernel
 
 _LINKS = 10  # each vertex is joined to this many of its nearest
+_WAYS = 32
 _SCALES = np.float32(1.26) ** np.arange(-3, 4, dtype=np.float32)
 
 
@@ -23,7 +25,7 @@ class Graph:
 
     def match(self, other: "Graph") -> tuple[float, np.ndarray]:
         """A score from 0 to 1, and the (M, 3) winners: votes, and the places in either graph."""
-        votes = _vote(self.vertices, self.links, other.vertices, other.links, _SCALES)
+        votes = _vote(self.vertices, self.links, other.vertices, other.links)
         winners = _winners(votes, self.vertices, other.vertices)
         most = _LINKS**2 * np.sqrt((len(self.vertices) + 4) * (len(other.vertices) + 4))
         return float((winners[:, 0].real ** 2).sum() / most), winners
@@ -50,7 +52,7 @@ def _nearest(vertices: np.ndarray, count: int) -> np.ndarray:
 
 @kernel
 def _vote(
-    own: np.ndarray, own_links: np.ndarray, other: np.ndarray, links: np.ndarray, scales: np.ndarray
+    own: np.ndarray, own_links: np.ndarray, other: np.ndarray, links: np.ndarray
 ) -> np.ndarray:
     """Alike vertices get a vote for each pair of alike neighbours that lie alike, at one scale."""
     alike = np.empty((len(own), len(other)), np.bool_)
@@ -61,28 +63,49 @@ def _vote(
             sized = max(size.real, other[a, 3].real) < 2.5 * min(size.real, other[a, 3].real)
             alike[i, a] = (turn > 0.92) & sized & (size.imag * other[a, 3].imag >= 0)
     votes = np.zeros((len(own), len(other)), np.int32)
-    agreeing = np.empty(links.shape[1] + 1, np.int64)
-    for i in range(len(own)):
-        for a in range(len(other)):
+    own_ways, ways = _ways(own, own_links), _ways(other, links)
+    for a in range(len(other)):
+        # Bit k of `facing[way]` says that link k runs about that way.
+        facing = np.zeros(_WAYS, np.int64)
+        for k in range(links.shape[1]):
+            for near in range(-1, 2):
+                facing[(ways[a, k] + near) % _WAYS] |= 1 << k
+        for i in range(len(own)):
             if not alike[i, a]:
                 continue
             tally = 0  # a byte for each scale
-            for j in own_links[i]:
-                count, reach, seen = 0, own[j, 0] - own[i, 0], 0
-                for k in range(links.shape[1]):
-                    agreeing[count] = links[a, k]
-                    count += alike[j, links[a, k]]
-                slack = np.float32(12) + np.float32(0.04) * (reach.real**2 + reach.imag**2)
-                for k in range(count):
-                    step = other[agreeing[k], 0] - other[a, 0]
-                    for s in range(7):
-                        dx = step.real * scales[s] - reach.real
-                        dy = step.imag * scales[s] - reach.imag
-                        seen |= np.int64(dx * dx + dy * dy < slack) << 8 * s
+            for n in range(own_links.shape[1]):
+                j, left, seen = own_links[i, n], facing[own_ways[i, n]], 0
+                while left:
+                    b = links[a, trailing_zeros(left)]
+                    left &= left - 1
+                    if alike[j, b]:
+                        seen |= _scales(own[j, 0] - own[i, 0], other[b, 0] - other[a, 0])
                 tally += seen
-            for s in range(7):
+            for s in range(len(_SCALES)):
                 votes[i, a] = max(votes[i, a], tally >> 8 * s & 255)
     return votes
+
+
+@inline
+def _ways(vertices: np.ndarray, links: np.ndarray) -> np.ndarray:
+    ways = np.empty(links.shape, np.int64)
+    for i in range(len(links)):
+        for k in range(links.shape[1]):
+            step = vertices[links[i, k], 0] - vertices[i, 0]
+            lean = step.real / (abs(step.real) + abs(step.imag) + 1e-6)  # rises as the angle does
+            ways[i, k] = int((lean + 1 if step.imag < 0 else 3 - lean) * (_WAYS / 4)) % _WAYS
+    return ways
+
+
+@inline
+def _scales(link: complex, other: complex) -> int:
+    """A 1 in the byte of each scale at which two links are about the same."""
+    slack, seen = np.float32(12) + np.float32(0.04) * (link.real**2 + link.imag**2), 0
+    for s in range(len(_SCALES)):
+        dx, dy = other.real * _SCALES[s] - link.real, other.imag * _SCALES[s] - link.imag
+        seen |= np.int64(dx * dx + dy * dy < slack) << 8 * s
+    return seen
 
 
 @kernel

@@ -55,7 +55,9 @@ def relevance(distances: np.ndarray, neighbours: Neighbours) -> np.ndarray:
 
 def _diffuse(lengths: np.ndarray, explored: np.ndarray) -> np.ndarray:
     """`lengths` has a row for each explored shape, and a last one for the query."""
-    nearest = np.array([smallest(row, len(_LINKS)) for row in lengths])
+    nearest = np.argpartition(lengths, len(_LINKS), axis=1)[:, : len(_LINKS)]
+    order = np.take_along_axis(lengths, nearest, axis=1).argsort(axis=1)
+    nearest = np.take_along_axis(nearest, order, axis=1)
     nodes = np.union1d(nearest, explored)
     sources, targets = np.searchsorted(nodes, explored), np.searchsorted(nodes, nearest)
     links, seed = np.zeros((len(nodes), len(nodes))), np.zeros(len(nodes))

@@ -16,6 +16,7 @@ from tracker.shapes import Box, Pose
 _PREVIEW = 1.3  # times the size of the frame
 _SMALLEST = 0.18  # of a photo's size; time goes with the inverse square of this
 _FITS = 3  # to a photo
+_MOST_THREADS = 4  # more would only queue for the interpreter
 _BATCH = 64  # previews in memory at a time
 
 
@@ -42,7 +43,7 @@ def search_photos(
         return match and Found(number, match.score, match.curves.moved(Pose(complex(zoom))))
 
     numbers, found = list(places), []
-    with ThreadPoolExecutor(cv2.getNumThreads()) as threads:
+    with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:
         for done in range(0, len(numbers), _BATCH):
             progress(done, len(numbers))
             rows = store.rows("previews", numbers[done : done + _BATCH])

@@ -21,7 +21,7 @@ def find_segments(image: np.ndarray) -> np.ndarray:
     """(N, 5) float32 for an RGB picture, longest first: x1, y1, x2, y2 and 1 for an edge, whose
     lighter side is always on the same hand, or 0 for a thin line."""
     grey = cv2.cvtColor(shrunk_to_frame(image), cv2.COLOR_RGB2GRAY)
-    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_STD).detect(grey)[0]
+    found = cv2.createLineSegmentDetector(cv2.LSD_REFINE_NONE).detect(grey)[0]
     if found is None:
         return np.empty((0, 5), np.float32)
     ends = ((found.reshape(-1, 4) + 0.5) * frame_scale(grey.shape)).astype(np.float32)

@@ -34,10 +34,15 @@ def frame_scale(size: tuple[int, ...]) -> float:
 def shrunk_to_frame(image: np.ndarray, times: float = 1.0) -> np.ndarray:
     """A picture at `times` the size of its frame, unless it is smaller already."""
     zoom = times * frame_scale(image.shape)
-    if zoom >= 1:
+    if zoom > 0.99:
         return image
     size = [max(round(side * zoom), 1) for side in image.shape[1::-1]]
     return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+
+
+def score_of(distance: float) -> float:
+    """1 at no distance, and a half at 1."""
+    return float(1 / (1 + distance**2))
 
 
 def best_first(found: list[Found], top: int) -> list[Found]:

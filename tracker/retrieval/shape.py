@@ -9,7 +9,7 @@ from tracker.retrieval.figures import OUTLINE_POINTS, Figure
 from tracker.retrieval.hough import hough_poses
 from tracker.retrieval.marks import MarkPotential, marks_of
 from tracker.retrieval.outlines import Outlines
-from tracker.retrieval.ranking import Found, best_first, smallest, summary_distances
+from tracker.retrieval.ranking import Found, best_first, score_of, smallest, summary_distances
 from tracker.retrieval.store import Row, Store
 from tracker.shapes import Curves, Pose, Template
 from tracker.shapes.trigonometric import trigonometric_basis
@@ -23,8 +23,11 @@ _PASSES = tuple(
          contrast=0.05, pose_damping=(0, 0.1, 0))
     for reach, stiffness in ((6, 0.1), (3, 0.03))
 )  # fmt: skip
-_HALF_SCORE = 0.1  # the product of the distances that scores 0.5
-_HARM, _FIT, _DEF, _REL, _POSES, _WIDE, _OWN = 0.5, 0.4, 0.003, 0.5, 1, 40, 20
+_HALF_SCORE = 0.04  # the product of the distances that scores 0.5
+_OBJECTIVE = 0.4  # the power of the fit's objective in that product
+_BENDING = 3e-5  # the weight of the deformation cost in the objective
+_CLOSE_FITS = 8  # this many leaders are fitted from a second pose too: symmetry misleads the votes
+_ALIKE, _LEADERS = 40, 20  # a shape's neighbours are sought among those alike and those in the lead
 
 
 def describe_shape(curves: Curves) -> dict[str, Row]:
@@ -46,14 +49,15 @@ def search_shapes(
         return []
     distances = shortlist.distances()
     if rerank and len(distances) >= neighbours.FEWEST:
-        distances /= neighbours.relevance(distances, shortlist.neighbours) ** _REL
+        distances /= neighbours.relevance(distances, shortlist.neighbours) ** 0.5
     templates = _templates(query)
     found = []
-    for i in smallest(distances, max(top, _FEWEST_FITS)):
+    for rank, i in enumerate(smallest(distances, max(top, _FEWEST_FITS))):
         _, _, marks, (scale, x, y) = shortlist.rows[i]
-        fitted, objective = _fit(query, templates, marks.astype(np.float32).reshape(-1, 4))
-        score = 1 / (1 + distances[i] * objective**_FIT / _HALF_SCORE)
-        found.append(Found(shortlist.ids[i], float(score), fitted.moved(Pose.of(x, y, 0, scale))))
+        marks = marks.astype(np.float32).reshape(-1, 4)
+        fitted, objective = _fit(query, templates, marks, 2 if rank < _CLOSE_FITS else 1)
+        score = score_of(distances[i] * objective**_OBJECTIVE / _HALF_SCORE)
+        found.append(Found(shortlist.ids[i], score, fitted.moved(Pose.of(x, y, 0, scale))))
     return best_first(found, top)
 
 
@@ -86,13 +90,13 @@ class Shortlist:
         count = len(self.ids)
         outline = self._outlines.distances(count, np.arange(count))
         strokes = invariants.harmonic_distances(self._series, self._harmonics)
-        return (outline + 0.005) * (strokes + 0.01) ** _HARM * (self._rough + 0.01) ** 0.25
+        return (outline + 0.005) * (strokes + 0.01) ** 0.5 * (self._rough + 0.01) ** 0.25
 
     def neighbours(self, one: int, leaders: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rough = summary_distances(self._summaries, self._summaries[one])
-        near = smallest(rough, 4 * _WIDE)
+        near = smallest(rough, 4 * _ALIKE)
         strokes = invariants.harmonic_distances(self._harmonics[one], self._harmonics[near])
-        others = np.union1d(near[smallest(rough[near] * strokes, _WIDE)], leaders[:_OWN])
+        others = np.union1d(near[smallest(rough[near] * strokes, _ALIKE)], leaders[:_LEADERS])
         return others, self._outlines.distances(one, others) * rough[others] ** 0.5
 
 
@@ -110,16 +114,18 @@ def _templates(query: Figure) -> list[Template]:
     return [Template.of(side, trigonometric_basis(side, 3)) for side in sides]
 
 
-def _fit(query: Figure, templates: list[Template], marks: np.ndarray) -> tuple[Curves, float]:
+def _fit(
+    query: Figure, templates: list[Template], marks: np.ndarray, poses: int
+) -> tuple[Curves, float]:
     """The fitted query and its objective, which also counts the marks that it leaves bare."""
     potential, probes = MarkPotential(marks, _EDGE_WIDTH), marks[::2].astype(np.float64)
     fits = []
-    for mirrored, pose in hough_poses(query.marks, marks, _POSES):
+    for mirrored, pose in hough_poses(query.marks, marks, poses):
         rest = templates[mirrored]
         fitted = fit(Template.of(rest.prototype, rest.basis, pose), potential, _PASSES).template
         cover = MarkPotential(marks_of(fitted.curves), _EDGE_WIDTH).costs(
             Curves.of([probes[:, :2]]), np.ascontiguousarray(probes[:, 2:]), np.zeros(1)
         )
         misfit = 1 + (energy(fitted, potential).mean() + cover.mean()) / 2
-        fits.append((fitted.curves, float(misfit) + _DEF * fitted.deformation_cost / 100))
+        fits.append((fitted.curves, float(misfit) + _BENDING * fitted.deformation_cost))
     return min(fits, key=lambda each: each[1])

@@ -13,7 +13,7 @@ from tracker.retrieval.store import Row, Store
 from tracker.shapes import Curves, Pose, Template
 from tracker.shapes.trigonometric import trigonometric_basis
 
-_SHORTLIST = 600
+_SHORTLIST = 500
 _FEWEST_FITS = 30
 _EDGE_WIDTH = 2.0
 _PASSES = tuple(

@@ -24,7 +24,7 @@ from tracker.workflows.indexing import Progress, read_still
 from tracker.workflows.templates import Example, open_template
 
 WAYS = ("shape", "colour", "texture", "structure")
-_MOST_SCREENED = 200  # pictures whose colours let them go on to the shape search
+_MOST_SCREENED = 1500  # pictures whose colours let them go on to the shape search
 _NEAR_BEST = 0.6  # and they must score this share of the best
 
 
@@ -49,6 +49,8 @@ class Query:
             raise TrackerError(f"--top must be a whole number from 1 up, not {self.top}")
         if self.like is None and self.region is not None:
             raise TrackerError("--region is a part of the --like picture; give that picture too")
+        if self.region is not None and np.shape(self.region) != (4,):
+            raise TrackerError(f"--region must be X,Y,W,H, not {self.region}")
         if self.like is None and self.by in ("colour", "texture"):
             raise TrackerError(f"a sketch has no {self.by}; give an example with --like IMAGE")
         if self.sketch is not None and self.like is not None and self.by == "structure":
@@ -90,12 +92,13 @@ class Query:
     ) -> list[Found]:
         # An example is traced as the index's own figures were; a sketch may be far less tidy.
         curves = (not self.is_drawn and self._cropped.figure) or self.pattern.curves
+        photos = store.ids("previews").tolist()
         if regions is None:
             found = search_shapes(store, curves, self.top, self.rerank)
-            places: dict[int, Box | None] = dict.fromkeys(store.ids("previews").tolist())
+            places: dict[int, Box | None] = dict.fromkeys(photos)
         else:
-            found = search_shapes(store, curves, self.top, self.rerank, list(regions))
-            places = {number: region.extent for number, region in regions.items()}
+            found = search_shapes(store, curves, 3 * self.top, False, list(regions))
+            places = {number: regions[number].extent for number in photos if number in regions}
         if places:
             found += search_photos(store, self.pattern, self.in_photos, places, progress)
         if regions is not None:
