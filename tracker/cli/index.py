@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tracker.cli.console import count, progress, say
+from tracker.cli.console import count, interruptible, progress, say
 
 
 def command(
@@ -30,7 +30,7 @@ def command(
     began = time.monotonic()
     from tracker.workflows.index import Index
 
-    with progress("Indexing", unit="pictures") as advance:
+    with progress("Indexing", unit="pictures") as bar, interruptible(bar) as advance:
         index = Index.build(
             folder, output, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=advance
         )

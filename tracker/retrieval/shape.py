@@ -44,7 +44,7 @@ def search_shapes(
 ) -> list[Found]:
     """The figures most like `curves`, with the curves as fitted to each."""
     query = Figure.of(curves)
-    shortlist = Shortlist(store, query, max(_SHORTLIST, top), among)
+    shortlist = _Shortlist(store, query, max(_SHORTLIST, top), among)
     if not shortlist.ids:
         return []
     distances = shortlist.distances()
@@ -61,14 +61,12 @@ def search_shapes(
     return best_first(found, top)
 
 
-class Shortlist:
+class _Shortlist:
     """The figures whose summaries are nearest the query's, nearest first."""
 
     def __init__(self, store: Store, query: Figure, count: int, among: list[int] | None) -> None:
         # Through the gaps of an open sketch, the small ball would roll inside it.
-        watertight = (
-            lengths(query.strokes) @ query.strokes.closed > 0.5 * lengths(query.strokes).sum()
-        )
+        watertight = np.average(query.strokes.closed, weights=np.diff(query.strokes.starts)) > 0.5
         self._series = invariants.harmonics(query)
         own = invariants.summary(query, self._series)
         own = own if watertight else own[: invariants.LOOSE_SUMMARY]

@@ -62,11 +62,8 @@ class Query:
             return self.by
         if self.is_drawn:
             return "shape"
-        return (
-            "shape"
-            if self.region is None and self.still.is_flat and self.still.figure
-            else "colour"
-        )
+        is_logo = self.region is None and self.still.is_flat and self.still.figure
+        return "shape" if is_logo else "colour"
 
     def run(self, store: Store, progress: Progress) -> list[Found]:
         if self.sketch is not None and self.like is not None:
