@@ -108,6 +108,19 @@ def test_outlines_come_from_labelme_svg_and_tables(tmp_path):
         assert learned.template.region.areas == pytest.approx(leaf(0).areas, rel=0.05)
 
 
+def test_named_landmarks_may_come_in_any_order(tmp_path):
+    points, rng = cartoons.face_points(0, 0), np.random.default_rng(0)
+    for i in range(3):
+        order = rng.permutation(13) if i else range(13)
+        rows = "".join(f"p{20 - k},{points[k, 0]},{points[k, 1]}\n" for k in order)
+        (tmp_path / f"{i}.csv").write_text(f"name,x,y\n{rows}")
+    mean = tracker.learn(tmp_path).template.curves.points
+    assert mean == pytest.approx(points - points.min(axis=0))
+    (tmp_path / "2.csv").write_text(f"name,x,y\n{rows.replace('p9', 'nose')}")
+    with pytest.raises(TrackerError, match=r"2\.csv has a landmark 'nose' where .* 'p9'"):
+        tracker.learn(tmp_path)
+
+
 def test_several_objects_must_be_chosen_among(tmp_path):
     for i in range(3):
         left, right = (silhouette(leaf(i - 1, Pose.of(x, 90, 0, 0.8))) > 127 for x in (60, 180))
@@ -179,3 +192,23 @@ def test_a_newer_or_damaged_model_is_refused(model_file, tmp_path, change, messa
         np.savez(tmp_path / "m.npz", **(dict(archive) | change))
     with pytest.raises(TrackerError, match=rf"m\.npz.*{message}"):
         tracker.open_template(tmp_path / "m.npz")
+
+
+def test_version_1_stays_readable(tmp_path):
+    mean, swell = leaf(0, points=80).points, leaf(1, points=80).points - leaf(0, points=80).points
+    deviation = np.linalg.norm(swell)
+    np.savez(
+        tmp_path / "m.npz",
+        kind="shape model",
+        version=1,
+        outline=True,
+        mean=mean,
+        starts=[0, 80],
+        closed=[True],
+        modes=[swell / deviation],
+        deviations=[deviation],
+        explained=[1.0],
+    )
+    model = tracker.open_template(tmp_path / "m.npz")
+    (match,) = tracker.locate(model, silhouette(leaf(0.8)), max_matches=1)
+    assert miss(match, leaf(0.8, points=80).points) < 0.5

@@ -105,7 +105,8 @@ def _learn_looks(
     least = min(_UNLIKE, 1 - _SCATTER * np.median(abs(likeness - 1)))
     unlike = np.flatnonzero(likeness < least).tolist() if count >= _JURY else []
     if unlike and not keep_all:
-        around, seen = ([x for i, x in enumerate(xs) if i not in unlike] for xs in (around, seen))
+        around = [own for i, own in enumerate(around) if i not in unlike]
+        seen = [own for i, own in enumerate(seen) if i not in unlike]
         patches, _ = learn_patches(shape, around, rng)
     return Looks(patches, None if is_outline else learn_detector(shape, seen)), unlike
 

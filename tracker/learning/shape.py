@@ -54,8 +54,8 @@ class ShapeModel:
 
 def learn_shape(examples: np.ndarray, chains: Curves) -> ShapeModel:
     """From (examples, N, 2) corresponding points, which are joined up as `chains` are."""
-    mean, aligned = align(examples)
-    mean = chains.at(mean - mean.min(axis=0))
+    points, aligned = align(examples)
+    mean = chains.at(points - points.min(axis=0))
     size = Pattern(mean, mean).size
     floor = _FINEST * size * np.sqrt(len(mean.points))
     modes, deviations, shares = _components(aligned)

@@ -19,6 +19,8 @@ MAX_TABLE_BYTES = 4 << 20
 _FARTHEST = 1e7  # px
 _AXIS = re.compile(r"(?:.*[\s_.-])?([xy])(?:[\s_.-]?(?:px|pixels?|coord\w*|pos\w*)|\s*[(\[].*)?")
 _THOUSANDS = re.compile(r"-?[1-9]\d?,\d{3}(\.\d*)?")
+_COMMENT = re.compile(r"#(?!\s*[xX]$|\S*[!?]$|N/A$|$)")  # not a header, nor a spreadsheet's error
+_SUMMARIES = frozenset({"total", "sum", "mean", "average", "sd", "min", "max"})
 _NAME_COLUMNS = ("name", "label", "landmark", "point", "id", "index")
 
 
@@ -30,6 +32,8 @@ class Marks:
     """In pixels from the picture's corner. A landmark that joins no other is a piece of its own."""
     labels: tuple[str, ...] | None = None
     """For outlines, what each ring was drawn round; None for landmarks."""
+    names: tuple[str, ...] | None = None
+    """One for each landmark, all different, if the file names them."""
     relative: bool = False
     """Whether the points are fractions of the picture's width and height."""
     picture: str | None = None
@@ -37,7 +41,7 @@ class Marks:
 
 
 def read_marks(path: Path) -> Marks:
-    """Read a file by its suffix. Named landmarks come in the natural order of their names."""
+    """Read a file by its suffix."""
     suffix = path.suffix.lower()
     try:
         if path.stat().st_size > (most := MAX_BYTES if suffix == ".json" else MAX_TABLE_BYTES):
@@ -151,12 +155,13 @@ def _rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     for _, cells in rows:
         while cells and not cells[-1]:
             cells.pop()
-    return [(n, cells) for n, cells in rows if cells and not re.match(r"#\s*[^\sxX]", cells[0])]
+    return [(n, cells) for n, cells in rows if cells and not _COMMENT.match(cells[0])]
 
 
 def _points(
     rows: list[tuple[int, list[str]]], x: int, y: int, named: list[int], width: int
 ) -> Marks:
+    rows = [row for row in rows if _SUMMARIES.isdisjoint(cell.lower() for cell in row[1][:2])]
     for number, cells in rows:
         if not max(x, y) < len(cells) <= width:
             raise TrackerError(f"line {number} does not match the columns; give each point x and y")
@@ -169,23 +174,14 @@ def _points(
         )
     points = np.reshape([_number(word.replace(",", "."), n) for n, word in words], (-1, 2))
     for column in named:
-        names = [cells[column] if column < len(cells) else "" for _, cells in rows]
-        if (order := _by_name(names)) is not None:
-            points = points[order]
-            break
+        names = tuple("".join(cells[column : column + 1]).casefold() for _, cells in rows)
+        if all(names) and len(set(names)) == len(names):
+            return Marks(_unjoined(points), names=names)
     return Marks(_unjoined(points))
 
 
-def _by_name(names: list[str]) -> list[int] | None:
-    """The natural order of names, if they tell all the points apart."""
-    names = [name.strip().casefold() for name in names]
-    if len(set(names)) < len(names) or not all(names):
-        return None
-    return natsorted(range(len(names)), key=names.__getitem__)
-
-
 def _labelme(text: str) -> Marks:
-    """Points and lines are landmarks. Without any, polygons are outlines."""
+    """Points and lines are landmarks, in the order of their labels. Else polygons are outlines."""
     try:
         record = json.loads(text)
         shapes = [
@@ -210,4 +206,10 @@ def _labelme(text: str) -> Marks:
     # Shapes with one label keep the order in which they were drawn.
     marks = natsorted(marks, key=lambda shape: shape[1].strip().casefold())
     pieces = [p for kind, _, own in marks for p in (own if kind.startswith("point") else [own])]
-    return Marks(Curves.of(pieces, False), picture=picture)
+    each = [label.strip().casefold() for _, label, points in marks for _ in points]
+    names = tuple(
+        f"{label} #{k}" if k > 1 else label
+        for label, run in groupby(each)
+        for k, _ in enumerate(run, 1)
+    )
+    return Marks(Curves.of(pieces, False), names=names, picture=picture)

@@ -35,6 +35,8 @@ class Example:
     curves: Curves
     is_outline: bool
     picture: Callable[[], np.ndarray] | None = None
+    names: tuple[str, ...] | None = None
+    """Of its landmarks."""
 
 
 @dataclass
@@ -122,7 +124,7 @@ class Gatherer:
         elif not np.ptp(curves.points, axis=0).any():
             raise TrackerError(f"{path} has all its points in one place; mark the object")
         else:
-            yield Example(str(path), curves, False, picture)
+            yield Example(str(path), curves, False, picture, marks.names)
 
     def _mask(self, path: Path) -> Iterator[Example]:
         try:
@@ -158,12 +160,9 @@ class Gatherer:
                 points = result.curves.points
                 whole = ((points > 1) & (points < np.subtract(result.size, 1))).all()
                 if result.state is State.TRACKED and whole and result.area >= _SMALLEST:
-                    name = f"{path}, frame {frame}" + f", object {result.object}" * (
-                        len(source.objects) > 1
-                    )
-                    yield Example(
-                        name, result.curves, True, video and partial(_frame, video, frame)
-                    )
+                    which = f", object {result.object}" if len(source.objects) > 1 else ""
+                    picture = None if video is None else partial(_frame, video, frame)
+                    yield Example(f"{path}, frame {frame}{which}", result.curves, True, picture)
 
     def _chosen(self, path: Path, present: list[str]) -> list[str]:
         if self.objects is None and len(present) > 1:

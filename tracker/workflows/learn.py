@@ -14,6 +14,7 @@ from tracker.learning import learn_model
 from tracker.learning.lesson import LEAST
 from tracker.localisation import Pattern
 from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.shapes import Curves
 from tracker.workflows.examples import Example, Gatherer
 from tracker.workflows.models import save_model
 
@@ -75,7 +76,7 @@ def learn(
                 yield read()
 
     is_outline, shown = found[0].is_outline, found[0].picture is not None
-    curves = [example.curves for example in found]
+    curves = _in_one_order(found)
     lesson = learn_model(curves, is_outline, pictures if shown else None, keep_all)
     if lesson.mirrored:
         notes.append(
@@ -119,3 +120,22 @@ def _check_enough(found: list[Example], sources: list[Path]) -> None:
             f"{found[0].name} has {usual:,} landmarks; give at most {MAX_LANDMARKS}, or pass"
             " --outlines"
         )
+
+
+def _in_one_order(found: list[Example]) -> list[Curves]:
+    """Where most files give their landmarks the same names, those say which is which."""
+    sets = [frozenset(example.names or ()) for example in found]
+    usual, count = Counter(sets).most_common(1)[0]
+    if not usual or 2 * count <= len(found):
+        return [example.curves for example in found]
+    first, ordered = found[sets.index(usual)], []
+    for example, own in zip(found, sets, strict=True):
+        if own and own != usual:
+            raise TrackerError(
+                f"{example.name} has a landmark {min(own - usual)!r} where {first.name} has"
+                f" {min(usual - own)!r}; give them the same names"
+            )
+        places = {name: i for i, name in enumerate(example.names or first.names or ())}
+        order = [places[name] for name in first.names or ()]
+        ordered.append(first.curves.at(example.curves.points[order]))
+    return ordered

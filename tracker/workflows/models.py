@@ -3,6 +3,7 @@
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ KIND, VERSION = "shape model", 1
 
 def save_model(path: Path, model: Model) -> None:
     shape, looks = model.shape, model.looks
-    arrays = {
+    arrays: dict[str, Any] = {
         "kind": KIND,
         "version": VERSION,
         "outline": model.is_outline,
@@ -37,13 +38,13 @@ def save_model(path: Path, model: Model) -> None:
         if looks.detector is not None:
             arrays |= {"detector": looks.detector.weights, "detector_bias": looks.detector.bias}
     with path.open("wb") as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+        np.savez_compressed(file, **arrays)
 
 
 def open_model(path: Path) -> Pattern:
     """A model from `learn`, as a template. `open_template` calls this for any such file."""
     try:
-        with np.lib.npyio.NpzFile(path) as archive:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
             if str(archive["kind"]) != KIND or int(archive["version"]) > VERSION:
                 raise TrackerError(f"{path} was saved by a newer tracker; upgrade to open it")
             return _model(archive).pattern()
@@ -56,7 +57,7 @@ def open_model(path: Path) -> Pattern:
 def _model(archive: np.lib.npyio.NpzFile) -> Model:
     def array(name: str, kind: type, *shape: int) -> np.ndarray:
         """Kernels trust what this lets through. A length of -1 may be any."""
-        values = np.array(archive[name], kind, order="C")
+        values: np.ndarray = np.array(archive[name], kind, order="C")
         fits = all(n in (-1, length) for n, length in zip(shape, values.shape, strict=True))
         if not fits or not np.isfinite(values).all():
             raise ValueError(name)
