@@ -9,7 +9,6 @@ import argparse
 import os
 import tempfile
 import time
-from bisect import bisect_right
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,15 +65,15 @@ def main() -> None:
     ):
         video = Path(folder, "live.mp4") if options.record else None
         live = track_live(camera.url, result=Path(folder, "live.jsonl"), output=video)
-        index, behind = bisect_right(camera.sent, live.arrived) - 1, 0
+        behind = 0
         for id in (1, 2, 3):
-            live.add(Start(mask=SCENE.mask(index % PERIOD, id)))
+            live.add(Start(mask=SCENE.mask(0, id)))
         began, memory, marks = time.monotonic() + SETTLING, [], []
         process = psutil.Process()
 
         def check() -> None:
             nonlocal behind
-            behind = len(camera.sent) - index - live.summary.frames - live.feed.skipped
+            behind = len(camera.sent) - live.summary.frames - live.feed.skipped
             time.sleep(options.slow / 1000)
             elapsed = time.monotonic() - began
             if elapsed >= len(memory) * options.seconds / 10:

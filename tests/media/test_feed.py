@@ -44,17 +44,22 @@ def test_a_file_waits_then_plays_at_its_own_rate_to_its_last_frame(clip):
 
 
 @pytest.mark.parametrize("codec", ["libx264", "mjpeg"])
-def test_a_slow_reader_gets_the_newest_frame_and_not_the_next(codec):
+def test_a_slow_reader_gets_a_sample_of_the_start_and_then_the_newest_frame(codec):
     with Camera(map(numbered, range(240)), codec=codec) as camera:
         feed = Feed(camera.url)
-        numbers = [number_of(feed.take().frame.rgb())]
-        for index in (1, 2):
-            until(lambda: number_of_newest(feed) >= numbers[-1] + 6)
-            frame = feed.take().frame
-            numbers.append(number_of(frame.rgb()))
-            assert frame.index == index  # as in a recording
+        until(lambda: number_of_newest(feed) > 30)
+        feed.hold(False)
+        early = [feed.take().frame for _ in feed._early.frames]
+        assert number_of(early[0].rgb()) == 0 and 8 < len(early) <= 16
+        taken = [early[-1]]
+        for _ in range(2):
+            until(lambda: number_of_newest(feed) >= taken[-1].index + feed.skipped + 6)
+            taken.append(feed.take().frame)
         feed.close()
-    assert feed.skipped == numbers[-1] - numbers[0] - 2 >= 10
+    last, sent = taken[-1], taken[-1].index + feed.skipped
+    assert last.index == len(early) + 1  # as in a recording
+    assert number_of(last.rgb()) == sent % 240 and sent >= number_of(early[-1].rgb()) + 12
+    assert codec == "mjpeg" or last.time == pytest.approx(sent / 30, abs=0.002)
 
 
 def number_of_newest(feed):
@@ -66,9 +71,11 @@ def test_a_dropped_stream_reconnects_and_keeps_its_size():
     with Camera(map(numbered, range(30)), codec="mjpeg") as camera:
         feed = Feed(camera.url, notify=said.append)
         before = feed.take().frame
+        feed.hold(False)
         camera.plugged.clear()
         until(lambda: feed.reconnecting and len(camera.requests) > 1)
-        feed.take(0)
+        while feed.take(0):
+            pass
         camera.packets = encode([np.full((120, 400, 3), 200, np.uint8)], 30, "mjpeg")
         camera.plugged.set()
         after = feed.take().frame

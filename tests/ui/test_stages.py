@@ -205,6 +205,13 @@ def test_it_asks_before_dropping_work(reviewing):
     assert stage.done and editing.saved is None
 
 
+def test_closing_the_question_keeps_the_work(reviewing):
+    stage, editing = reviewing
+    keys(stage, "del q")
+    send(stage, Event("close"))
+    assert stage.done and len(open_result(editing.saved).objects) == 1
+
+
 @pytest.mark.parametrize("event", [Event("key", "esc"), Event("close")])
 def test_re_tracking_can_be_stopped_and_the_outline_is_kept(reviewing, event):
     stage, editing = reviewing

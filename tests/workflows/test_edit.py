@@ -6,7 +6,8 @@ from scripts.make_clips import save_video
 from tests.footage import TWO, overlap
 from tests.spoiled import spoiled_result
 from tracker import Keyframe, TrackerError, edit_result, open_result, track_video
-from tracker.results import ResultWriter
+from tracker.results import codec
+from tracker.results.codec import line
 from tracker.shapes import trace
 from tracker.workflows.retracking import SETTLED
 
@@ -86,13 +87,15 @@ def test_a_cancelled_or_refused_correction_changes_nothing(path):
 
 
 def test_a_save_that_fails_leaves_the_earlier_one(path, monkeypatch):
-    def full(self, results):
-        raise OSError(28, "No space left on device")
+    def full(record):
+        if record.get("frame") == 12:
+            raise OSError(28, "No space left on device")
+        return line(record)
 
     with edit_result(path) as editing:
         earlier = editing.save().read_bytes()
         editing.remove(2)
-        monkeypatch.setattr(ResultWriter, "write", full)
+        monkeypatch.setattr(codec, "line", full)
         with pytest.raises(TrackerError, match="no space left"):
             editing.save()
         assert editing.unsaved and editing.saved.read_bytes() == earlier

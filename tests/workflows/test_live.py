@@ -13,9 +13,9 @@ from scripts.streams import Camera
 from tests.footage import ONE, TWO, overlap, rows_of
 from tests.webcam import PATIENCE, Puppet, until
 from tracker import Start, TrackerError, open_result, track_live
+from tracker.media.backlog import Backlog
 from tracker.media.video import open_video
 from tracker.workflows import lookout
-from tracker.workflows.lookout import Backlog
 
 EMPTY = replace(ONE, blobs=())
 

@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from tracker.errors import TrackerError
 from tracker.media.display import Display
-from tracker.media.streams import main_stream, rate_of
+from tracker.media.streams import is_timed, main_stream, rate_of
 from tracker.picture import Picture
 from tracker.shapes import Size
 
@@ -22,7 +22,7 @@ RETRY = 0.5
 """Seconds between attempts to reconnect."""
 
 # By default FFmpeg studies five seconds of a stream first, and lets RTSP lose packets over UDP.
-_OPTIONS = {"analyzeduration": "500000", "rtsp_flags": "prefer_tcp"}
+_OPTIONS = {"analyzeduration": "100000", "rtsp_flags": "prefer_tcp"}
 _SEGMENTED = ("hls", "dash")
 _ONE_THREAD_PIXELS = 1920 * 1088  # larger frames need frame threads, each of which adds delay
 
@@ -36,7 +36,7 @@ class Shot(NamedTuple):
     arrived: float = 0
     """Otherwise when it came in, before decoding, by `time.monotonic`."""
     time: float | None = None
-    """A file's own time for it."""
+    """When it was taken, in seconds on the source's clock."""
 
 
 Shots = Generator[Shot, None, None]
@@ -57,9 +57,8 @@ def camera_shots(device: int | str, size: Size | None, rate: float | None) -> Sh
             camera.set(cv2.CAP_PROP_FPS, rate)
         claimed = camera.get(cv2.CAP_PROP_FPS)  # 0 or less if the backend cannot tell
         while (bgr := camera.read()[1]) is not None:
-            yield Shot(
-                cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), max(claimed, 0), arrived=time.monotonic()
-            )
+            now = time.monotonic()
+            yield Shot(cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), max(claimed, 0), None, now, now)
     finally:
         camera.release()
 
@@ -71,6 +70,7 @@ class Stream:
         self._address, self._name = address, name
         self._display: Display | None = None
         self._finite = False
+        self._time, self._arrived = 0.0, time.monotonic()
 
     def shots(self, dropped: Callable[[], bool]) -> Shots:
         """After each drop it reconnects, if `dropped` says so. A recording just ends."""
@@ -100,6 +100,7 @@ class Stream:
         stream.thread_type = (
             "AUTO" if stream.width * stream.height > _ONE_THREAD_PIXELS else "SLICE"
         )
+        rate, timed, stamp = rate_of(stream), is_timed(container), None
         for packet in container.demux(stream):
             arrived = time.monotonic()
             try:
@@ -109,8 +110,12 @@ class Stream:
             for frame in frames:
                 aspect = float(stream.sample_aspect_ratio or 1)
                 self._display = self._display or Display(frame, aspect)
-                due = frame.time if paced else None
-                yield Shot(self._display.picture(frame), rate_of(stream), due, arrived)
+                # Timestamps are steadier than the network, but there are none across a drop.
+                step = 0.0 if stamp is None or frame.time is None else frame.time - stamp
+                self._time += step if 0 < step < SILENCE else max(arrived - self._arrived, 0.001)
+                stamp, self._arrived = frame.time if timed else None, arrived
+                due = self._time if paced else None
+                yield Shot(self._display.picture(frame), rate, due, arrived, self._time)
 
 
 def public_name(url: str) -> str:
@@ -124,4 +129,4 @@ def public_name(url: str) -> str:
 
 
 def _cause(error: av.FFmpegError) -> str:
-    return "no answer" if isinstance(error, av.ExitError) else error.strerror.lower()
+    return "no answer" if isinstance(error, av.ExitError) else str(error.strerror).lower()

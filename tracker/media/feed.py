@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.media import devices
+from tracker.media.backlog import Backlog
 from tracker.media.devices import Shot, Shots, Stream, camera_shots, public_name
 from tracker.media.outputs import PathLike
 from tracker.media.video import Frame, Video, open_video
@@ -32,9 +33,11 @@ class Arrival(NamedTuple):
 class Feed:
     """A camera (a number or a device), a stream (a URL or a pipe), or a file at its own rate.
 
-    A file waits at its first frame until `hold(False)`, and keeps its own numbers and times. Other
-    frames are numbered as they are taken, which is how a recording numbers them, and timed by
-    their arrival.
+    Until `hold(False)`, a file waits at its first frame, and a stream keeps that and a sample of
+    the rest, so that a start applies to the first picture however long the tracker takes to load.
+
+    A file keeps its own frame numbers. Other frames are numbered as they are taken, which is how a
+    recording numbers them.
     """
 
     def __init__(
@@ -53,6 +56,7 @@ class Feed:
         """How many frames were passed over for a newer one."""
         self._notify, self._changed = notify, threading.Condition()
         self._newest: tuple[int, Shot] | None = None
+        self._early: Backlog[tuple[int, Shot]] | None = None
         self._taken, self._index, self._began = 0, -1, 0.0
         self._origin: float | None = None
         self._held_at: float | None = time.monotonic()
@@ -74,6 +78,8 @@ class Feed:
         self.rate = first.rate if self.video else first.rate or PLAYBACK_RATE
         if size and size != self.size:
             notify("{} has no {}x{}; it gives {}x{}.".format(self.name, *size, *self.size))
+        if first.due is None and not self.is_camera:  # a camera's first pictures are often dark
+            self._early = Backlog((0, first))
         self._thread = threading.Thread(
             target=self._run, args=(first, shots), name="capture", daemon=True
         )
@@ -104,28 +110,34 @@ class Feed:
     @property
     def ended(self) -> bool:
         """Whether the last frame has been taken."""
-        return self._dry and self._newest is None and self._error is None
+        with self._changed:
+            return self._dry and not self._next() and self._error is None
 
     def take(self, timeout: float | None = None) -> Arrival | None:
         """The newest frame not yet taken; None if none comes in time, or the feed has ended."""
         with self._changed:
-            self._changed.wait_for(lambda: self._newest or self._dry, timeout)
-            newest, self._newest = self._newest, None
-        if newest is None:
-            if self._error:
-                raise self._error
-            return None
-        index, shot = newest
+            self._changed.wait_for(lambda: self._next() or self._dry, timeout)
+            if not (waiting := self._next()):
+                if self._error:
+                    raise self._error
+                return None
+        index, shot = waiting
         if self._taken:
             self.skipped += index - self._index - 1
         else:
-            self._began = shot.arrived
-        if self.video:
-            frame = Frame(index, shot.time, None, shot.picture)
-        else:
-            frame = Frame(self._taken, shot.arrived - self._began, None, shot.picture)
+            self._began = shot.time or 0
+        seconds = None if shot.time is None else shot.time - self._began
+        frame = Frame(index if self.video else self._taken, seconds, None, shot.picture)
         self._taken, self._index = self._taken + 1, index
         return Arrival(frame, shot.arrived)
+
+    def _next(self) -> tuple[int, Shot] | None:
+        for early in self._early.frames if self._early else ():
+            if early[0] > self._index:
+                return early
+        if self._held_at is None:
+            self._early = None
+        return self._newest if self._newest and self._newest[0] > self._index else None
 
     def hold(self, held: bool) -> None:
         """Stop or restart a file's clock. Cameras and streams go on."""
@@ -151,6 +163,8 @@ class Feed:
                         if self._closed:
                             return
                         self._newest = index, shot
+                        if self._early and index and self._held_at is not None:
+                            self._early.add((index, shot))
                         self._changed.notify_all()
         except Exception as error:
             self._error = error

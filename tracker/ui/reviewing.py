@@ -185,8 +185,11 @@ class Reviewing(Stage):
         self._go(along * len(self._frames))
 
     def close(self) -> None:
-        self.closed = self._cancelled = True
-        self._quit()
+        if self.asking and self._editing.unsaved:  # with no answer, nothing is dropped
+            self._editing.rescue()
+        self.done, self.closed, self._cancelled = self.asking, True, True
+        if not self.done:
+            self._quit()
 
     def handle(self, event: Event) -> None:
         # While it works or asks, the picture and the timeline take no clicks.

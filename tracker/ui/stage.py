@@ -277,7 +277,7 @@ class Stage(ABC):
         handles = self.view.to_screen(selection.handles(self.view.scale))
         dots = Curves.of(handles[:, None], closed=False)
         colour, size = self.style.colour(selection.object), self.lettering / 14
-        strokes = [(dots, 10, (0, 0, 0)), (dots, 8, (255, 255, 255)), (dots, 4, colour)]
+        strokes = [(dots, 10.0, (0, 0, 0)), (dots, 8, (255, 255, 255)), (dots, 4, colour)]
         if sketch := selection.sketch():
             sketch = sketch.at(self.view.to_screen(sketch.points))
             strokes += [(sketch, 3.5, (0, 0, 0)), (sketch, 1.5, (255, 255, 255))]

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.localisation import from_photo
+from tracker.media.backlog import Backlog
 from tracker.media.outputs import writing
 from tracker.media.pictures import save_picture
 from tracker.media.threads import Worker
@@ -23,7 +24,6 @@ from tracker.ui import bars
 from tracker.ui.stage import HOW_TO_MARK, Action, Stage
 from tracker.ui.window import Event, Window
 from tracker.workflows.live import Live
-from tracker.workflows.lookout import Backlog
 
 _POLL = 0.01  # seconds to wait for a frame before looking at the mouse and keys again
 _READING = 0.3  # seconds for which figures stand still, so that they can be read
@@ -53,7 +53,7 @@ class Watching(Stage):
         self._live = live
         super().__init__(live.feed.size, screen, live.outputs.style, mirror)
         self._frame, self._results = live.frame, list(live.results)
-        self._frozen: Backlog | None = None
+        self._frozen: Backlog[Frame] | None = None
         self._earlier = deque[tuple[Frame, Result]](maxlen=_UNDOS)
         """Objects as they were before each change; one that did not exist has no outline."""
         self._times, self._delays = deque[float](maxlen=30), deque[float](maxlen=30)

@@ -1,6 +1,5 @@
 """The tracker's side of the window: it sends pictures to `screen.py` and hears events from it."""
 
-import io
 import json
 import os
 import queue
@@ -55,7 +54,6 @@ class Window:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._shared,  # a standard stream is inherited on every system
-            bufsize=0,
         )
         self._events: queue.SimpleQueue[Event] = queue.SimpleQueue()
         self._screen: tuple[int, int] | None = None
@@ -93,9 +91,9 @@ class Window:
             top += len(strip)
         with suppress(OSError):  # it has been closed, and the event that says so is on its way
             assert self._process.stdin
-            self._process.stdin.write(
-                f"{json.dumps([title, arrived, shape, self._slot])}\n".encode()
-            )
+            line = json.dumps([title, arrived, shape, self._slot])
+            self._process.stdin.write(f"{line}\n".encode())
+            self._process.stdin.flush()
 
     def events(self, timeout: float = 0) -> Iterator[Event]:
         """Those that have come, after waiting this long at most for the first."""
@@ -113,8 +111,9 @@ class Window:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
-        assert self._process.stdin
-        self._process.stdin.close()
+        with suppress(OSError):
+            assert self._process.stdin
+            self._process.stdin.close()
         self._shared.close()
 
     def __enter__(self) -> Self:
@@ -133,7 +132,7 @@ def _nameless_file() -> IO[bytes]:
 
 def _listen(process: subprocess.Popen, events: queue.SimpleQueue[Event]) -> None:
     assert process.stdout
-    with io.BufferedReader(process.stdout) as lines:
+    with process.stdout as lines:
         for line in lines:
             if line.startswith(b'["'):  # some of OpenCV's backends print remarks
                 event = Event(*json.loads(line))

@@ -4,7 +4,9 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, count
+from heapq import merge
+from itertools import chain, count, groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,12 +22,12 @@ from tracker.results import (
     ResultFile,
     ResultWriter,
     Subject,
+    codec,
     open_result,
 )
-from tracker.results.codec import Json
 from tracker.results.source import fingerprint
 from tracker.tracking import Result, Start, State, Tracker
-from tracker.tracking.blending import apart
+from tracker.tracking.disputes import apart
 from tracker.workflows.legs import stretches
 from tracker.workflows.reopening import Reopened
 from tracker.workflows.retracking import Retracker, Watch
@@ -186,11 +188,16 @@ class Editing:
         if path is not None:
             check_outputs([path])
         target = Path(path or self.output or _free_name(self.path))
-        with replacing(target) as draft, ResultWriter(draft, self.header) as writer:
-            for results in self:
-                writer.write(results)
-            if self._versions[0].layers[0].complete:
-                writer.finish()
+        ids, layers = {subject.id for subject in self.header.objects}, self._versions[-1].layers
+        # Plain records, since decoding every outline only to encode it again would be slow.
+        every = merge(*(layer.records() for layer in reversed(layers)), key=itemgetter("frame"))
+        with replacing(target) as draft:
+            ResultWriter(draft, self.header).close()
+            with draft.open("ab") as stream:
+                for _, (record, *_) in groupby(every, itemgetter("frame")):
+                    record["objects"] = [entry for entry in record["objects"] if entry["id"] in ids]
+                    stream.write(codec.line(record))
+                stream.write(codec.line(codec.END) * layers[0].complete)
         self.output = self.saved = target
         self._kept = self._versions[-1]
         return target
@@ -264,7 +271,7 @@ class Editing:
         return int(layer.frames[0]), int(layer.frames[-1])
 
     def _trusted(
-        self, earlier: dict[int, np.ndarray], records: Iterable[Json]
+        self, earlier: dict[int, np.ndarray], records: Iterable[codec.Json]
     ) -> dict[int, np.ndarray]:
         trust = {id: row.copy() for id, row in earlier.items()}
         for record in records:

@@ -25,7 +25,7 @@ class LiveObjects:
         subjects = {subject.id: subject for subject in header.objects}
         for keyframe in header.keyframes:
             self._set_out(subjects[keyframe.object], keyframe, ())
-        self._lock_on(wait=True)
+        self._lock_on(wait=bool(header.source.fingerprint))  # a file has not begun to play
 
     @property
     def results(self) -> FrameResults:

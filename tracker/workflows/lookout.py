@@ -5,27 +5,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from tracker.localisation import EdgePyramid, Match, Pattern, locate
 from tracker.localisation.overlap import overlaps
+from tracker.media.backlog import Backlog
 from tracker.media.video import Frame
 from tracker.results import FrameResults
 from tracker.tracking import State
 
-_KEPT = 16
 _REST = 0.3  # seconds between searches, so that an empty scene does not keep a core busy
-
-
-class Backlog:
-    """A frame that is being studied, and an even, bounded sample of those that have come since."""
-
-    def __init__(self, frame: Frame) -> None:
-        self.frames = [frame]
-        self._seen, self._stride = 0, 1
-
-    def add(self, frame: Frame) -> None:
-        self._seen += 1
-        if self._seen % self._stride == 0 and frame is not self.frames[-1]:
-            self.frames.append(frame)
-        if len(self.frames) > _KEPT:
-            self.frames, self._stride = self.frames[::2], 2 * self._stride
 
 
 class Lookout:
@@ -33,7 +18,7 @@ class Lookout:
         self.templates: dict[int, Pattern] = {}
         """By object. Each is searched for whenever its object is lost."""
         self._pool = ThreadPoolExecutor(1, "lookout")
-        self._search: tuple[Future[dict[int, Match]], Backlog] | None = None
+        self._search: tuple[Future[dict[int, Match]], Backlog[Frame]] | None = None
         self._next = 0.0
 
     def look(

@@ -106,4 +106,4 @@ def difference(new: Result, old: Result | None) -> float:
     x, y, w, h = Curves.of([new.curves.points, old.curves.points]).box
     grid = Pose.of(x, y, scale=max(w, h, 1) / _GRID).inverse()
     a, b = (fill(result.curves.moved(grid), (_GRID, _GRID)) for result in (new, old))
-    return np.count_nonzero(a ^ b) / max(np.count_nonzero(a | b), 1)
+    return int((a ^ b).sum()) / max(int((a | b).sum()), 1)
