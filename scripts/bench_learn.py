@@ -25,6 +25,7 @@ from tracker.shapes import Curves, Pose, coverage
 BASES = {"learned": None, "mean shape, generic basis": "trigonometric"}
 CLIPS = Path(__file__).parent.parent / "clips"
 HIDDEN = 0.3
+SEARCH = {"mirror": True, "min_score": 0, "effort": 0.25}  # for silhouettes
 ACROSS = 200  # px: the diagonal of a silhouette's box
 
 
@@ -100,7 +101,7 @@ def silhouettes(data: Path, every: int) -> None:
 def _misses(model, picture: np.ndarray, outline: np.ndarray, hidden: np.ndarray) -> list:
     misses, box = [], Curves.of([outline]).box
     for basis in BASES.values():
-        (match,) = tracker.locate(model, picture, near=box, mirror=True, min_score=0, basis=basis)
+        (match,) = tracker.locate(model, picture, near=box, basis=basis, **SEARCH)
         fitted = Curves.of(match.outlines[:1]).resampled(0.5).points
         there, back = KDTree(fitted).query(outline)[0], KDTree(outline).query(fitted)[0]
         misses.append(((there.mean() + back.mean()) / 2, there[hidden].mean()))

@@ -2,6 +2,7 @@ import numpy as np
 
 import tracker
 from scripts import scenes
+from scripts.make_clips import save_video
 from tests import cartoons
 from tracker.learning import learn_model
 from tracker.shapes import Curves, Pose, fill
@@ -40,3 +41,12 @@ def test_landmarks_carry_their_hull(tmp_path):
     follower = tracker.Tracker(frames[0], template=tracker.learn(tmp_path).template)
     mask = [follower.update(frame) for frame in frames[1:]][-1].mask()
     assert np.sum(mask & hull) / np.sum(mask | hull) > 0.9
+
+
+def test_a_live_run_keeps_to_the_model(tmp_path):
+    scene = scenes.ring(20)
+    save_video(scene, tmp_path / "ring.mp4")
+    model = model_of(scene, range(0, 20, 2))
+    *_, (_, _, results) = tracker.track_live(tmp_path / "ring.mp4", template=model)
+    fitted, mean = results[0].curves.points, model.curves.points
+    assert np.abs(Pose.between(mean, fitted).apply(mean) - fitted).max() < 8
