@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tracker.media.images import list_images
+from tracker.media.source import Video
 from tracker.shapes import Size
 
 _SAMPLE = 1 << 16  # bytes read at each place, so that a fingerprint is instant for any video
@@ -20,6 +21,10 @@ class Source:
     """Frames a second on average; None where the source has no timing."""
     fingerprint: str = ""
     """Empty for a live source, which cannot be read again."""
+
+    @classmethod
+    def of(cls, video: Video) -> "Source":
+        return cls(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
 
 
 def fingerprint(path: Path) -> str:

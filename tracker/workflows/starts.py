@@ -20,6 +20,17 @@ KINDS = ("mask", "box", "outline", "point", "template")
 MAX_OBJECTS = 1000
 
 
+def with_shapes(starts: Iterable[Start], **shapes: Any) -> list[Start]:
+    """The starts, and one more for each keyword of `Start` that is not None."""
+    return [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
+
+
+def files_of(starts: Iterable[Start]) -> list[Path]:
+    """The masks and templates that are given by name, which no output may replace."""
+    shapes = (shape for start in starts for shape in (start.mask, start.template))
+    return [Path(shape) for shape in shapes if isinstance(shape, str | os.PathLike)]
+
+
 def gather(
     starts: Iterable[Start],
     size: Size,
@@ -52,6 +63,7 @@ def named(
     subjects: Sequence[Subject], names: Sequence[str], labels: Sequence[str]
 ) -> list[Subject]:
     """Names and labels go to objects in order; a single label goes to all."""
+    names, labels = ([words] if isinstance(words, str) else words for words in (names, labels))
     if len(labels) == 1:
         labels = [*labels] * len(subjects)
     for option, words in (("--name", names), ("--label", labels)):

@@ -16,13 +16,12 @@ from tracker.parsing import parse_scale, parse_when, parse_words
 from tracker.render.style import Style
 from tracker.results import Header, Keyframe, Options, ResultFile, Source, Subject, open_result
 from tracker.results.codec import dump_header
-from tracker.results.source import fingerprint
 from tracker.tracking import CUES, Settings, Start
 from tracker.workflows.keyframes import Keyframes, naming, read_keyframes
 from tracker.workflows.legs import stretches
 from tracker.workflows.run import Progress, Run
 from tracker.workflows.sinks import Outputs, result_beside
-from tracker.workflows.starts import KINDS, gather, named
+from tracker.workflows.starts import files_of, gather, named, with_shapes
 
 MAX_SMOOTH = 10  # frames; twice as many pictures wait in memory
 
@@ -76,8 +75,9 @@ def track_video(
     `outline` is `--polygon`. `starts` gives several objects. With no output named, none is written.
     """
     source = open_video(video)
-    shapes: dict[str, Any] = dict(zip(KINDS, (mask, box, outline, point, template), strict=True))
-    starts = [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
+    starts = with_shapes(
+        starts, mask=mask, box=box, outline=outline, point=point, template=template
+    )
     settings = Settings(stiffness, parse_words(cues) if isinstance(cues, str) else tuple(cues))
     options = Options(
         settings.stiffness,
@@ -101,14 +101,14 @@ def track_video(
     earlier = _earlier(outputs) if resume else None
 
     # Checked twice, so that nobody draws, or waits for compilation, only to be refused.
-    blank = Header(_source(source), options)
+    blank = Header(Source.of(source), options)
     outputs.check(blank, [source.path], overwrite or earlier is not None)
     if choose and not starts and keyframes is None and earlier is None:
-        chosen = None if at is None else frame_at(source, at, "--at")
+        chosen = None if at is None else _frame_at(source, at, "--at")
         starts, at = choose(source, options.first, options.last, chosen)
 
     marks = _marks(source, starts, keyframes, at, options.first)
-    subjects = named(marks.subjects, _listed(names), _listed(labels))
+    subjects = named(marks.subjects, names, labels)
     header = _header(blank.source, options, subjects, marks.keyframes, outputs)
     if earlier is not None:
         continued = _completed(header, earlier.header)
@@ -138,7 +138,7 @@ def default_output(video: PathLike) -> Path:
     return Path(f"{path.name if path.is_dir() else path.stem}.tracked.mp4")
 
 
-def frame_at(video: Video, when: When, what: str) -> int:
+def _frame_at(video: Video, when: When, what: str) -> int:
     parsed = parse_when(when, what)
     with naming(what):
         return video.index_at(parsed)
@@ -147,8 +147,8 @@ def frame_at(video: Video, when: When, what: str) -> int:
 def _span(
     video: Video, first: When | None, last: When | None, step: int
 ) -> tuple[int, int | None, int]:
-    begin = 0 if first is None else frame_at(video, first, "--from")
-    end = None if last is None else frame_at(video, last, "--to")
+    begin = 0 if first is None else _frame_at(video, first, "--from")
+    end = None if last is None else _frame_at(video, last, "--to")
     if end is not None and end < begin:
         raise TrackerError(f"--to {last} comes before --from {first}; swap them")
     if step < 1:
@@ -160,10 +160,6 @@ def _checked_smooth(smooth: float) -> float:
     if not 0 <= smooth <= MAX_SMOOTH:
         raise TrackerError(f"--smooth {smooth:g} is out of range; give 0 to {MAX_SMOOTH} frames")
     return float(smooth)
-
-
-def _listed(words: Sequence[str]) -> Sequence[str]:
-    return [words] if isinstance(words, str) else words
 
 
 def _path(name: PathLike | None) -> Path | None:
@@ -185,17 +181,12 @@ def _marks(
         marks = Keyframes([Subject(id) for id in sorted({k.object for k in given})], given)
     if at is not None and marks.subjects and not starts:
         raise TrackerError("--at places a start, and keyframes have their own frames; leave it out")
-    frame = first if at is None else frame_at(video, at, "--at")
+    frame = first if at is None else _frame_at(video, at, "--at")
     subjects, started = gather(starts, video.size, frame, (s.id for s in marks.subjects))
     marks.subjects += subjects
     marks.keyframes += started
-    shapes = (shape for start in starts for shape in (start.mask, start.template))
-    marks.files += [Path(shape) for shape in shapes if isinstance(shape, str | os.PathLike)]
+    marks.files += files_of(starts)
     return marks
-
-
-def _source(video: Video) -> Source:
-    return Source(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
 
 
 def _header(
