@@ -1,14 +1,16 @@
-"""What an object looks like inside its outline: its colours and its grain."""
+"""What an object looks like inside its outline: its colours, its grain and its shading."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from tracker.localisation.pyramid import Level
-from tracker.shapes import Curves, fill
+from tracker.localisation.pyramid import Level, sample
+from tracker.shapes import Curves, Pose, fill
+from tracker.shapes.pose import as_complex
 
 _LUMA, _CHROMA, _GRAIN = 8, 16, 10  # bins
+_NOISE = 3.0  # grey levels: shading fainter than this correlates with nothing
 
 
 def _blur(bins: int, width: float) -> np.ndarray:
@@ -52,3 +54,31 @@ class Appearance:
     def likeness(self, other: "Appearance") -> float:
         """From 0 to 1: the Bhattacharyya coefficients of the closest examples, multiplied."""
         return float(((self.colours @ other.colours.T) * (self.grains @ other.grains.T)).max())
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shading:
+    """An example's light and dark, place by place, by which the very same object is known."""
+
+    places: np.ndarray
+    """Complex, in the pattern's pixels."""
+    values: np.ndarray
+    """Luma there, with zero mean and unit length."""
+
+    @classmethod
+    def of(cls, level: Level, region: Curves) -> "Shading":
+        inside = fill(region.moved(level.pose), level.colours.shape[1::-1])
+        inside[0, 0] |= not inside[::2, ::2].any()
+        pixels = np.argwhere(inside[::2, ::2])[:, ::-1] * 2 + 0.5
+        places = as_complex(level.pose.inverse().apply(pixels))
+        return cls(places, _standardised(level, as_complex(pixels)))
+
+    def correlation(self, level: Level, pose: Pose) -> float:
+        """From -1 to 1, with the pattern placed on `level` by `pose`."""
+        return float(self.values @ _standardised(level, self.places * pose.turn + pose.shift))
+
+
+def _standardised(level: Level, points: np.ndarray) -> np.ndarray:
+    luma = sample(level.colours, points)[:, 0].astype(np.float64)
+    luma -= luma.mean()
+    return luma / np.sqrt(luma @ luma + _NOISE**2 * len(luma))

@@ -18,14 +18,25 @@ from tracker.shapes import Box, Pose
 
 _TURN = 13.5  # degrees between the angles tried, at most
 _SECTOR = 5  # this many neighbouring angles compete for a place; farther ones may share it
-_STRETCHES = (0.0, -0.14, 0.14, -0.28, 0.28)
+# Stretches and shears that are tried at each angle, the largest last.
+_STRETCHES = (
+    0j,
+    0.15,
+    -0.15,
+    0.08 + 0.13j,
+    0.08 - 0.13j,
+    -0.08 + 0.13j,
+    -0.08 - 0.13j,
+    0.29,
+    -0.29,
+)
 _STRETCH_COST = 0.3  # times the stretch squared
 _SHIFT_COST = 6  # of a part's 8 * FULL, for a shift of one cell
 _INSET = 0.1  # of its width or height: how far inside the picture an object's centre must be
 _WORTHWHILE = 0.5  # of the best score at a level: weaker places are not listed
 _MOST_PEAKS = 1000  # at one level and sector, in one tile
 _SAME = 0.14  # poses that differ by less than this share of the size lead to the same fit
-_OUTSIDE = 6  # the response there: about what clutter gives
+_OUTSIDE = 8  # the response there: about what clutter gives
 _LARGER = 0.05  # small likenesses arise by chance more often: this much is added per log of size
 _SMALL = 0.1  # of the picture's size: smaller objects lose no more than this one
 
@@ -38,8 +49,9 @@ class Candidate:
     """About 0 to 1; comparable between pictures, but not with a `Match`'s score."""
     pose: Pose
     """From the pattern's pixels to the picture's."""
-    stretch: float = 0.0
-    """The pattern is `1 + stretch` times as wide and `1 - stretch` times as tall."""
+    stretch: complex = 0j
+    """Each point `z`, from the pattern's centre, first moves by `stretch * z.conjugate()`: the
+    real part widens and flattens it, and the imaginary part shears it."""
 
 
 def propose(pattern: Pattern, pyramid: EdgePyramid, search: Search, count: int) -> list[Candidate]:
@@ -72,7 +84,7 @@ def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterat
     while (row := _next_distinct(table, kept, row, pattern.size)) < len(table):
         table[kept] = table[row]
         score, turn, centre, stretch = table[row].tolist()
-        yield Candidate(score.real, Pose(turn, centre - turn * pattern.centre), stretch.real)
+        yield Candidate(score.real, Pose(turn, centre - turn * pattern.centre), stretch)
         kept, row = kept + 1, row + 1
 
 
@@ -96,7 +108,7 @@ def _scan(
     per_pixel = level.pose.scale / STRIDE
     cells = points * (scale * per_pixel)
     _, height, width = level.responses.shape
-    stretches = np.array(_STRETCHES if search.stiffness < 1 and pattern.basis is None else [0.0])
+    stretches = np.array(_STRETCHES if search.stiffness < 1 and pattern.basis is None else [0j])
     corner = level.pose.at(complex(*region[:2])) / STRIDE
     far = corner + complex(*region[2:]) * per_pixel
     for sector in _sectors(*search.angles):
@@ -179,7 +191,7 @@ def _score_places(
                 move = middle.conjugate() * stretches[s] * turn
                 _add(part[slack + round(move.imag) * pitch + round(move.real) :], totals[s])
         for s in range(len(stretches)):
-            cost = int(_STRETCH_COST * stretches[s] ** 2 * FULL * cells.size)
+            cost = int(_STRETCH_COST * abs(stretches[s]) ** 2 * FULL * cells.size)
             _keep_better(
                 totals[s], np.uint16(cost), np.uint8(a * len(stretches) + s), scores, choices
             )

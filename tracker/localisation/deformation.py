@@ -53,11 +53,11 @@ def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
     return Template.of(curves, Basis(columns, vectors, precision))
 
 
-def placed(pattern: Pattern, search: Search, pose: Pose, stretch: float = 0.0) -> Template:
+def placed(pattern: Pattern, search: Search, pose: Pose, stretch: complex = 0j) -> Template:
     rest = at_rest(pattern, search.basis, search.stiffness)
     coefficients = np.zeros(len(rest.basis))
     if stretch:
-        coefficients[-2] = stretch * pattern.size
+        coefficients[-2:] = stretch.real * pattern.size, stretch.imag * pattern.size
     return Template.of(rest.prototype, rest.basis, pose, coefficients)
 
 

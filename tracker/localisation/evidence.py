@@ -13,11 +13,11 @@ import numpy as np
 
 from tracker.fitting import energy
 from tracker.localisation.pattern import SIZE, Pattern, novelty
-from tracker.localisation.pyramid import Level
+from tracker.localisation.pyramid import Level, sample
 from tracker.shapes import Curves, Pose, Template, fill
 from tracker.shapes.pose import as_complex
 
-_COARSE, _ALIGNMENT, _CONTRAST, _PLAINNESS, _BIAS = 30.6, 8.2, 4.6, -29.2, -12.0
+_COARSE, _ALIGNMENT, _CONTRAST, _PLAINNESS, _BIAS = 25.7, 10.7, 5.7, -37.1, -12.05
 _SOFTNESS = 3.0  # log odds are divided by this, so that good matches do not all score 1
 _BAND = 9  # level pixels round the region that count as its background
 
@@ -45,7 +45,7 @@ class Evidence:
         return (
             _COARSE * self.coarse
             + _ALIGNMENT * self.alignment
-            + _CONTRAST * max(self.region_contrast, self.line_contrast)
+            + _CONTRAST * max(self.region_contrast, 2 * self.line_contrast - self.region_contrast)
             + _PLAINNESS * self.plainness
             + _BIAS
         )
@@ -59,9 +59,9 @@ def weigh(pattern: Pattern, fitted: Template, level: Level, coarse: float) -> Ev
     """The evidence for `fitted`, which is in the level's pixels."""
     offsets, anchors, groups, plainness = _probes(pattern, fitted.prototype)
     points = as_complex(fitted.curves.points)
-    strength = np.hypot(*(_sample(plane, points) for plane in level.edges.field))
+    strength = np.hypot(*(sample(plane, points) for plane in level.edges.field))
     alignment = np.square(energy(fitted, level.edges) / (strength + 0.01)).mean()
-    colours = _sample(level.colours, points[anchors] + offsets * fitted.pose.turn)
+    colours = sample(level.colours, points[anchors] + offsets * fitted.pose.turn)
     bins = cv2.LUT(colours[None], _BINS)[0].sum(axis=1, dtype=np.int64)
     counts = np.bincount(bins + 256 * groups, minlength=768).reshape(3, 256)
     inside, outside, on = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
@@ -82,11 +82,6 @@ _BINS = _colour_bins()
 
 def _chi_square(a: np.ndarray, b: np.ndarray) -> float:
     return float((a - b) ** 2 @ (0.5 / (a + b + 1e-9)))
-
-
-def _sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
-    places = (points - (0.5 + 0.5j)).astype(np.complex64).view(np.float32).reshape(1, -1, 2)
-    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
 @lru_cache(maxsize=16)

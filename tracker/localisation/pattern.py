@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.localisation.appearance import Appearance
+from tracker.localisation.appearance import Appearance, Shading
 from tracker.localisation.chains import lengths
 from tracker.shapes import Basis, Curves, Template
 from tracker.shapes.pose import as_complex
@@ -66,6 +66,7 @@ class Pattern:
     basis: Basis | None = None
     """Its own way of bending, with a row for each point of `curves`."""
     finisher: Finisher | None = None
+    shading: Shading | None = None
 
     def __post_init__(self) -> None:
         points = self.curves.points

@@ -10,7 +10,7 @@ from tracker.localisation.deformation import placed, reposed, settle
 from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.pyramid import EdgePyramid, Level
 from tracker.localisation.settings import Search
-from tracker.shapes import Pose, Template
+from tracker.shapes import Box, Pose, Template
 
 _STEP = 2.5  # the most that one stage magnifies the last
 _LARGEST = 700.0  # px across: beyond this, an object's pose gains nothing
@@ -29,28 +29,50 @@ _SAME_POSE = 0.6  # and from this share on, its pose is: the rest of the object 
 
 
 def polish(
-    pattern: Pattern, start: Template, pyramid: EdgePyramid, search: Search, is_line: bool
+    pattern: Pattern,
+    start: Template,
+    poses: list[Pose],
+    pyramid: EdgePyramid,
+    search: Search,
+    is_line: bool,
 ) -> tuple[Template, Pose]:
     """The outline and the pose, from a bent and a rigid fit: bending blurs a rigid object's pose.
 
-    An object drawn in lines keeps its edges broad, so that the two sides of a line act as one.
+    The rigid fit starts from the best of `poses`. An object drawn in lines keeps its edges broad,
+    so that the two sides of a line act as one.
     """
     first = SIZE / (pattern.size * start.pose.scale)
-    last = max(min(1.0, first * _LARGEST / SIZE), first)
-    stages = math.ceil(math.log(last / first, _STEP))
-    bent, rigid = start, placed(pattern, replace(search, stiffness=1), start.pose)
-    for zoom in np.geomspace(first, last, stages + 1).tolist():
-        x, y, w, h = bent.curves.box
-        margin = _MARGIN / zoom
-        view = pyramid.view(zoom, (x - margin, y - margin, w + 2 * margin, h + 2 * margin))
-        level = Level(view.pose, view.colours, _FAINT, zoom / first if is_line else 1.0)
-        bent, rigid = (
-            settle(pattern, reposed(template, level.pose), level, search, passes)
-            for template, passes in ((bent, _BENDING), (rigid, _RIGID))
-        )
-        gains = [-float(energy(template, level.edges).mean()) for template in (bent, rigid)]
-        bent, rigid = (reposed(template, level.pose.inverse()) for template in (bent, rigid))
+    firm = replace(search, stiffness=1)
+    bent, starts = start, [placed(pattern, firm, pose) for pose in poses]
+    for zoom in zooms(first):
+        level = sharp_view(pyramid, zoom, bent.curves.box, zoom / first if is_line else 1.0)
+        bent, gain = _refit(pattern, bent, level, search, _BENDING)
+        fits = (_refit(pattern, template, level, search, _RIGID) for template in starts)
+        rigid, rigid_gain = max(fits, key=lambda pair: pair[1])
+        starts = [rigid]
     return (
-        rigid if gains[1] >= _SAME_SHAPE * gains[0] else bent,
-        rigid.pose if gains[1] >= _SAME_POSE * gains[0] else bent.pose,
+        rigid if rigid_gain >= _SAME_SHAPE * gain else bent,
+        rigid.pose if rigid_gain >= _SAME_POSE * gain else bent.pose,
     )
+
+
+def zooms(first: float) -> list[float]:
+    """The magnification of each stage, from the search's own up to the picture's."""
+    last = max(min(1.0, first * _LARGEST / SIZE), first)
+    return np.geomspace(first, last, math.ceil(math.log(last / first, _STEP)) + 1).tolist()
+
+
+def sharp_view(pyramid: EdgePyramid, zoom: float, box: Box, breadth: float = 1.0) -> Level:
+    """The picture round `box`, with edges that are made for precision."""
+    x, y, w, h = box
+    margin = _MARGIN / zoom
+    view = pyramid.view(zoom, (x - margin, y - margin, w + 2 * margin, h + 2 * margin))
+    return Level(view.pose, view.colours, _FAINT, breadth)
+
+
+def _refit(
+    pattern: Pattern, start: Template, level: Level, search: Search, passes: tuple[Pass, ...]
+) -> tuple[Template, float]:
+    """The fit, in the picture's pixels like `start`, and the mean strength of its edges."""
+    fitted = settle(pattern, reposed(start, level.pose), level, search, passes)
+    return reposed(fitted, level.pose.inverse()), -float(energy(fitted, level.edges).mean())

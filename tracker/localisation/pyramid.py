@@ -20,7 +20,7 @@ STRIDE = 2
 FULL = 31
 """The largest response: eight of them add up within a byte."""
 _TILE = 1400  # px: the side of the largest level that is kept, which bounds memory
-_CLUTTER = 0.6  # this share of the mean over directions is taken off each
+_CLUTTER = 0.5  # this share of the mean over directions is taken off each
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +104,12 @@ class EdgePyramid:
             part = cv2.resize(part, None, fx=gain, fy=gain)
         pose = Pose(complex(zoom), -gain * complex(left, top))
         return Level(pose, cv2.cvtColor(part, cv2.COLOR_RGB2YCrCb), breadth=max(0.6 * zoom, 1.0))
+
+
+def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Values at complex points, interpolated, with the border repeated outwards."""
+    places = (points - (0.5 + 0.5j)).astype(np.complex64).view(np.float32).reshape(1, -1, 2)
+    return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
 def as_rgb(image: np.ndarray) -> np.ndarray:

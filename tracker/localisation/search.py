@@ -24,6 +24,9 @@ _FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
 _MORE_PER_OBJECT = 0.15  # and this share more for each object found, so that a crowd is found whole
 _UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
 _LIKENESS, _USUAL_LIKENESS = 12.0, 0.75  # log odds for appearance, and where they are zero
+_SHADING, _CHANCE_SHADING = 25.0, 0.6  # the same for shading, which only ever adds
+_CHANCE_RANK = 15  # the coarse score of this failure in order shows what chance achieves
+_CHANCE, _USUAL_CHANCE, _MOST_CHANCE = 30.0, 0.355, 2.5  # log odds lost for it
 _SUPPORT, _USUAL_SUPPORT = 4.0, 0.7  # the same for the part bundles' check
 
 
@@ -76,7 +79,16 @@ def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]
         trials += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
         gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in trials)
         trials = [replace(t, log_odds=t.log_odds + g) for t, g in zip(trials, gains, strict=True)]
-    return select(pattern, pyramid, trials, search)
+    return select(pattern, pyramid, _less_chance(trials), search)
+
+
+def _less_chance(trials: list[Trial]) -> list[Trial]:
+    """Where many places that fail look nearly right, as in crisp clutter, a match means less."""
+    failures = sorted((t.start.score for t in trials if t.log_odds < 0), reverse=True)
+    if len(failures) < _CHANCE_RANK:
+        return trials
+    loss = min(_CHANCE * max(failures[_CHANCE_RANK - 1] - _USUAL_CHANCE, 0), _MOST_CHANCE)
+    return [replace(trial, log_odds=trial.log_odds - loss) for trial in trials]
 
 
 def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Search) -> Trial:
@@ -90,7 +102,12 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     if pattern.appearance is not None:
         seen = Appearance.of(level, carried(pattern.region, template))
         log_odds += _LIKENESS * (pattern.appearance.likeness(seen) - _USUAL_LIKENESS)
+    if pattern.shading is not None:
+        firm = replace(search, stiffness=1)
+        rigid = settle(pattern, placed(pattern, firm, start.pose), level, search)
+        correlation = max(pattern.shading.correlation(level, t.pose) for t in (fitted, rigid))
+        log_odds += _SHADING * max(correlation - _CHANCE_SHADING, 0)
     support = -energy(fitted, level.edges)
     prior = fitted.deformation_cost * (SIZE / pattern.size) ** 2 / len(fitted.curves.points)
     objective = 1 - float(support.mean()) + 0.1 * prior
-    return Trial(template, log_odds, objective, support, evidence.is_line)
+    return Trial(template, place, log_odds, objective, support, evidence.is_line)

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
+from tracker.localisation.coarse import Candidate
 from tracker.localisation.evidence import score_of
 from tracker.localisation.match import Match
 from tracker.localisation.overlap import box_overlap, overlaps
@@ -16,7 +18,9 @@ from tracker.shapes import Template
 from tracker.shapes.pose import as_complex
 
 _NEARNESS = 12.0  # log odds for filling the box that `near` gives
+_RIVALS = 4  # candidates for one object that a rigid fit may start from
 _SAME_EDGE = 2.0  # level pixels: outlines this close lie on one edge
+_SAME_OBJECT = 0.7  # a trial with this share of its edges on one better match repeats it
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,6 +29,7 @@ class Trial:
 
     template: Template
     """In the picture's pixels."""
+    start: Candidate
     log_odds: float
     objective: float
     support: np.ndarray
@@ -57,10 +62,12 @@ def select(
         if overlaps(match.region, [other.region for other in matches], search.overlap):
             continue
         score = score_of(trial.log_odds - _borrowed(pattern, trial, winners))
-        if score < search.threshold:
+        if score < search.threshold or score == 0:
             continue
         if search.polish:
-            fitted, pose = polish(pattern, trial.template, pyramid, search, trial.is_line)
+            rivals = (t for t in trials if box_overlap(t.template.curves.box, match.box) > 0.5)
+            poses = [trial.template.pose, *(rival.start.pose for rival in islice(rivals, _RIVALS))]
+            fitted, pose = polish(pattern, trial.template, poses, pyramid, search, trial.is_line)
             match = Match.of(pattern, fitted, score, trial.objective, pyramid.size, pose)
         winners.append(trial)
         matches.append(replace(match, score=score))
@@ -78,20 +85,22 @@ def distinct(ranked: list[Match], search: Search) -> list[Match]:
 
 
 def _borrowed(pattern: Pattern, trial: Trial, winners: list[Trial]) -> float:
-    """The log odds that a trial loses for lying on the edges of much better matches.
+    """The log odds that a trial loses for lying on the edges of better matches.
 
-    Equals lose nothing by sharing an edge, as tiles do.
+    Equals lose nothing by sharing a side, as tiles do, but one object is not found twice.
     """
-    points = as_complex(trial.template.curves.points)
+    points, box = as_complex(trial.template.curves.points), trial.template.curves.box
     reach = _SAME_EDGE * trial.template.pose.scale * pattern.size / SIZE
+    shares = trial.support / (trial.support.sum() + 1e-9)
     lead = np.zeros(len(points))
-    box = trial.template.curves.box
     for winner in winners:
         theirs = winner.template.curves
         if winner.log_odds > 0 and box_overlap(box, theirs.box) > 0:
             gaps = np.abs(points[:, None] - as_complex(theirs.resampled(reach).points)).min(axis=1)
+            if shares @ (gaps < reach) > _SAME_OBJECT:
+                return np.inf
             lead = np.maximum(lead, (gaps < reach) * (winner.log_odds - trial.log_odds))
-    return float(lead @ trial.support / (trial.support.sum() + 1e-9))
+    return float(lead @ shares)
 
 
 def finish(

@@ -6,17 +6,22 @@ import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.localisation.appearance import Appearance
-from tracker.localisation.chains import centred, joined, lengths, link
+from tracker.fitting import Pass, energy, fit
+from tracker.localisation.appearance import Appearance, Shading
+from tracker.localisation.chains import joined, lengths, link
 from tracker.localisation.pattern import SIZE, Pattern
-from tracker.localisation.pyramid import EdgePyramid, Level
+from tracker.localisation.polish import sharp_view, zooms
+from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.regions import enclosed
-from tracker.shapes import Curves, fill, trace
+from tracker.shapes import Curves, Template, fill, trace
+from tracker.shapes.spline import spline_basis
 
 _DETAIL = 1.5 * SIZE  # px across an object when its edges are chosen
-_SHARPEST = 600.0  # px across it when they are placed, at most
 _EDGE_LENGTH = 8.0  # times its size: the total length of the edges kept, at most
 _FAINTEST = 24.0  # Sobel units
+_SNAP = (
+    Pass(2, 0.5, inertia=0.003, stiffness=0.03, contrast=0.03, pose_damping=(1e6, 1e6, 1e6)),
+) * 2
 
 
 def from_curves(curves: Curves) -> Pattern:
@@ -59,7 +64,7 @@ def from_photo(image: np.ndarray, mask: np.ndarray | None = None) -> Pattern:
         inner = _clearest_edges(pyramid, region, _EDGE_LENGTH / 3)
         curves = joined(region, inner) if len(inner) else region
     level = pyramid.view(SIZE / Pattern(curves, region).size, region.box)
-    return Pattern(curves, region, Appearance.of(level, region))
+    return Pattern(curves, region, Appearance.of(level, region), shading=Shading.of(level, region))
 
 
 def appearance_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Appearance:
@@ -87,32 +92,35 @@ def _clearest_edges(pyramid: EdgePyramid, region: Curves | None, allowance: floa
     box = (0.0, 0.0, *pyramid.size) if region is None else region.box
     size = math.sqrt(max(box[2] * box[3], max(box[2:]) ** 2 / 25))
     level = pyramid.view(_DETAIL / size, box)
-    dx, dy, slope = _slopes(level)
-    high = max(0.35 * float(np.percentile(slope, 99)), _FAINTEST)
-    thin = cv2.Canny(dx, dy, high / 2, high, L2gradient=True)
+    thin = _canny(level.colours)
     if region is not None:
         inside = fill(region.moved(level.pose), thin.shape[::-1]).view(np.uint8)
         thin *= cv2.erode(inside, np.ones((7, 7), np.uint8), borderValue=0)
     edges = link(thin, 10)
     if not len(edges):
         return edges
-    each = lengths(edges)
-    heights = [slope[piece[:, 1].astype(int), piece[:, 0].astype(int)] for piece in edges.pieces]
-    order = np.argsort([-height.mean() * len(height) ** 0.5 for height in heights])
+    each, edges = lengths(edges), edges.moved(level.pose.inverse())
+    # Edges are ranked as the search will see them, and placed as the polishing will.
+    coarse = pyramid.view(SIZE / size, box)
+    support = -energy(_bendable(edges.moved(coarse.pose)), coarse.edges)
+    order = np.argsort(-np.add.reduceat(support**2, edges.starts[:-1]) / each**0.75)
     keep = np.zeros(len(edges), np.bool_)
     keep[order] = np.cumsum(each[order]) - each[order] < allowance * _DETAIL
-    edges = centred(edges.select(keep), slope, 1.5).moved(level.pose.inverse())
-    if size > _DETAIL:
-        sharp = pyramid.view(min(1.0, _SHARPEST / size), box)
-        reach = max(1.5, sharp.pose.scale / level.pose.scale)
-        edges = centred(edges.moved(sharp.pose).resampled(1.0), _slopes(sharp)[2], reach)
-        return edges.moved(sharp.pose.inverse())
+    edges = edges.select(keep)
+    for zoom in zooms(SIZE / size):
+        sharp = sharp_view(pyramid, zoom, box)
+        start = _bendable(edges.moved(sharp.pose).resampled(1.5))
+        edges = fit(start, sharp.edges, _SNAP).template.curves.moved(sharp.pose.inverse())
     return edges
 
 
-def _slopes(level: Level) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Sobel derivatives for each channel, and the size of the steepest."""
-    smooth = cv2.GaussianBlur(level.colours, (0, 0), 0.8, borderType=cv2.BORDER_REPLICATE)
+def _bendable(curves: Curves) -> Template:
+    return Template.of(curves, spline_basis(curves, points_per_span=2))
+
+
+def _canny(colours: np.ndarray) -> np.ndarray:
+    smooth = cv2.GaussianBlur(colours, (0, 0), 0.8, borderType=cv2.BORDER_REPLICATE)
     gains = np.int16([1, 2, 2])
     dx, dy = (cv2.Sobel(smooth, cv2.CV_16S, *order) * gains for order in ((1, 0), (0, 1)))
-    return dx, dy, np.hypot(dx, dy, dtype=np.float32).max(axis=2)
+    high = max(0.3 * float(np.percentile(np.hypot(dx, dy), 99.5)), _FAINTEST)
+    return cv2.Canny(dx, dy, high / 2, high, L2gradient=True)
