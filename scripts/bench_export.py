@@ -112,7 +112,16 @@ def hour(_: Path, work: Path, __: int) -> None:
     """The picture is tiny, so that anything kept for each frame would show."""
     jobs = {
         "render": ("render", "-o", work / "a.mp4"),
-        "render --effect blur": ("render", "-o", work / "a.mp4", "--effect", "blur"),
+        # An effect holds the whole result's course, however few frames it writes.
+        "render --effect blur --to 0:30": (
+            "render",
+            "-o",
+            work / "a.mp4",
+            "--effect",
+            "blur",
+            "--to",
+            "0:30",
+        ),
         **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in ("csv", "coco", "imagej")},
     }
     results = [long_result(work, minutes) for minutes in (1, 60)]

@@ -22,7 +22,7 @@ ENOUGH = 0.99
 
 def score(result: ResultFile, boxes: np.ndarray) -> str:
     source = result.header.source
-    cover = Cover(courses_of(result)[1], source.rate)
+    cover = Cover(courses_of(result, result.header.keyframes)[1], source.rate)
     shares, areas, wholes = [], [], []
     for frame, (x, y, w, h) in enumerate(boxes):
         truth = fill(Curves.of([[(x, y), (x + w, y), (x + w, y + h), (x, y + h)]]), source.size)

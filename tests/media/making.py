@@ -86,14 +86,15 @@ def lost(object=1, size=SIZE):
     return Result(object, State.LOST, 0, size)
 
 
-def make_result(video, frames, objects=(Subject(1),), complete=True, **options):  # noqa: B008
+def make_result(video, frames, objects=(Subject(1),), keyframes=(), **options):  # noqa: B008
     """`frames` maps frame numbers to lists of results. The file lies beside the video."""
     opened = open_video(video)
     source = Source(str(video), opened.size, opened.rate, fingerprint(video))
     path = video.with_suffix(".jsonl")
-    with ResultWriter(path, Header(source, Options(**options), tuple(objects))) as writer:
+    with ResultWriter(
+        path, Header(source, Options(**options), tuple(objects), tuple(keyframes))
+    ) as writer:
         for frame, results in frames.items():
             writer.write(FrameResults(frame, opened.rate and frame / opened.rate, results))
-        if complete:
-            writer.finish()
+        writer.finish()
     return path

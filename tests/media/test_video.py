@@ -121,6 +121,12 @@ def test_joined_recordings_keep_one_size_and_rising_times(tmp_path):
     assert {frame.picture.shape[1::-1] for frame in frames} == {SIZE}
     assert [frame.time for frame in frames] == pytest.approx(np.arange(40) / 25)
     assert numbers(video.frames(33)) == pairs(33, 40)
+    assert numbers(open_video(joined).frame(i) for i in (14, 18, 39)) == [
+        (14, 14),
+        (18, 18),
+        (39, 39),
+    ]
+    assert numbers(open_video(joined).backwards(15)) == pairs(15, -1, -1)
 
 
 def test_the_largest_stream_is_read(tmp_path):
@@ -157,7 +163,7 @@ def test_a_truncated_file_gives_its_frames_and_says_where_it_broke(tmp_path, nam
     found = numbers(video.frames())
     assert 10 < whole <= len(found) < 60
     assert found[:whole] == pairs(whole)
-    assert int(video.damage.split(" frame ")[1].split()[0]) >= len(found) - 4
+    assert f"breaks off after frame {len(found) - 1} " in video.damage
 
 
 def test_frame_numbers_survive_damage_in_the_middle(tmp_path):

@@ -12,7 +12,7 @@ from tracker.cli import main
 from tracker.media.images import list_images, read_image
 from tracker.media.video import open_video
 from tracker.render.plot import motion_figure
-from tracker.results import Subject
+from tracker.results import Keyframe, Subject
 from tracker.tracking import State
 
 SIZE = (320, 160)
@@ -58,26 +58,33 @@ def test_hiding_covers_the_box_and_bridges_a_gap(checks, effect):
     assert detail(pictures[0])[distance(0) > 65].all()
     assert not detail(pictures[10])[80, place(9)[0] : place(20)[0]].any()
     hidden = [(~detail(picture)).sum() for picture in pictures]
-    assert hidden[9] < hidden[10] < hidden[14] > hidden[19]
-    assert report.doubtful == {1: [(10, 19)]}
-    assert "10-19" in report.notes[0]
+    assert hidden[4] < hidden[5] < hidden[14] > hidden[24] > hidden[25]
+    assert report.doubtful == {1: [(5, 24)]}  # with a fifth of a second either side
+    assert "5-24" in report.notes[0]
 
 
 def test_hiding_distrusts_a_partial_or_doubtful_outline(checks):
     frames = {i: [disc(i)] for i in range(30)}
-    frames[5] = [seen(circle(place(5)[0] - 14, 80, 5), size=SIZE)]
+    frames[3] = [seen(circle(place(3)[0] - 14, 80, 5), size=SIZE)]
     frames[12] = [seen(circle(250, 30, 20), size=SIZE, confidence=0.1)]
     frames[20] = [seen(circle(place(20)[0], 66, 5), size=SIZE, state=State.OCCLUDED)]
     pictures, report = rendered(make_result(checks, frames), "blur")
-    assert not any(detail(pictures[i])[distance(i) < 22].any() for i in (5, 12, 20))
-    assert report.doubtful == {1: [(12, 12), (20, 20)]}
+    assert not any(detail(pictures[i])[distance(i) < 22].any() for i in (3, 12, 20))
+    assert report.doubtful == {1: [(7, 25)]}
 
 
 def test_an_object_that_stays_lost_is_covered_until_it_is_absent(checks):
-    frames = {i: [disc(i)] if i < 5 else [lost(size=SIZE)] if i < 25 else [] for i in range(30)}
+    frames = {i: [disc(i)] if i < 9 else [lost(size=SIZE)] if i < 25 else [] for i in range(30)}
     pictures, _ = rendered(make_result(checks, frames), "blur")
     assert not detail(pictures[16])[distance(16) < 20].any()
     assert detail(pictures[25]).all()
+
+
+def test_hiding_keeps_to_the_box_that_was_drawn(checks):
+    drawn = Keyframe(0, 1, box=(30, 50, 40, 60))
+    frames = {i: [seen(circle(50, 92, 17), size=SIZE)] for i in range(3)}  # the lower half of it
+    pictures, _ = rendered(make_result(checks, frames, keyframes=[drawn]), "blur")
+    assert not detail(pictures[2])[50:110, 30:70].any()
 
 
 def test_an_object_never_found_cannot_be_hidden(checks):

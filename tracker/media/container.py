@@ -1,18 +1,17 @@
 """Video files, numbered by the frames that decode and timed by their own timestamps."""
 
-import heapq
-import os
+import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from itertools import chain
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 
 from tracker.errors import TrackerError
+from tracker.media.decoding import THREADS, Pass
 from tracker.media.display import Display
 from tracker.media.source import Frame, Frames, Video, check_frame_size
 from tracker.media.streams import (
@@ -20,19 +19,16 @@ from tracker.media.streams import (
     index_overruns,
     is_timed,
     main_stream,
+    may_leap,
     open_container,
     promised_seconds,
     rate_of,
     time_base_of,
 )
 
-THREADS = min(os.cpu_count() or 1, 4)
-"""For a decoder. Each holds frames, so more would cost memory and only wait for the tracker."""
-
 # In MP4 and Matroska, these put one frame in each packet, so frames can be listed undecoded.
 _LISTABLE = {"h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1", "dnxhd"}
-
-Decoded = Generator[tuple[int, av.VideoFrame], None, None]
+_LONGEST_GROUP = 600  # packets from one keyframe to the next, beyond which seeking gives up
 
 
 class ContainerVideo(Video):
@@ -49,11 +45,12 @@ class ContainerVideo(Video):
     def _describe(self, container: InputContainer) -> None:
         stream = main_stream(container, self.path)
         check_frame_size(self.path, (stream.width, stream.height))
-        self._stream = stream.index
+        self._stream = container.streams.video.index(stream)
         self.time_base = time_base_of(stream)
         rate = rate_of(stream)
         self._period = max(round(1 / (rate * self.time_base)), 1)
-        first = next(self._decode(container, threads=1, trouble=[]), (0, None))[1]
+        reading = Pass(stream)
+        stamp, first = next(reading.frames(reading.packets(), threads=1), (None, None))
         if first is None:
             raise TrackerError(f"{self.path} has no readable frames; check that it plays")
         self.display = Display(first, float(stream.sample_aspect_ratio or 1))
@@ -65,11 +62,13 @@ class ContainerVideo(Video):
         self.expected = stream.frames or round(seconds * rate) or None
         self._cut_short = index_overruns(container, stream)
 
-        self._stamps = array("q", [first.best_effort_timestamp or 0])
+        self._stamps = array("q", [stamp or 0])
         """The timestamps of the frames met so far."""
         self._complete = False
-        self._seekable = self.rate is not None
-        self._listable = (
+        self._last_seekable = sys.maxsize if self.rate else 0
+        """Frames after this one have mended timestamps, which the file cannot be searched by."""
+        self._landmarks: set[tuple[int, int | None, int]] = set()
+        self._listable = self._frame_a_packet = (
             container.format.name.startswith(("mov", "matroska"))
             and stream.codec_context.codec.canonical_name in _LISTABLE
             and not first.interlaced_frame
@@ -131,22 +130,22 @@ class ContainerVideo(Video):
         if self._complete or not self._listable or self._cut_short:
             return
         with open_container(self.path) as container:
-            trouble: list[str] = []
-            listed = [p.pts for p in self._packets(container, trouble) if not p.is_discard]
+            reading = Pass(container.streams.video[self._stream])
+            listed = [packet.pts for packet in reading.packets() if not packet.is_discard]
         stamps = array("q", sorted(s for s in listed if s is not None and s >= self._stamps[0]))
-        sound = not trouble and None not in listed and len(set(stamps)) == len(stamps)
+        sound = not reading.troubled and None not in listed and len(set(stamps)) == len(stamps)
         if sound and stamps[: len(self._stamps)] == self._stamps:
             self._stamps, self._complete = stamps, True
         else:
             self._listable = False
 
-    def _numbered(self, start: int) -> Decoded:
+    def _numbered(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
         """Frames from `start` on, with their numbers."""
         if start >= len(self._stamps):
             self._list_packets()
         if self._complete and start >= len(self._stamps):
             return
-        known = min(start, len(self._stamps) - 1) if self._seekable else 0
+        known = min(start, len(self._stamps) - 1, self._last_seekable)
         back = 0
         # A seek lands on a keyframe, sometimes a later one: go further back until it does not.
         while not (yield from self._numbered_from(max(known - back, 0), known, start)):
@@ -156,91 +155,61 @@ class ContainerVideo(Video):
         self, aim: int, known: int, start: int
     ) -> Generator[tuple[int, av.VideoFrame], None, bool]:
         """Seek towards frame `aim`. False, with nothing yielded, if that lands after `known`."""
-        trouble: list[str] = []
         index = -1
         with open_container(self.path) as container:
-            stream = container.streams[self._stream]
+            stream = container.streams.video[self._stream]
             if aim:
                 try:
                     container.seek(self._stamps[aim], stream=stream)
                 except av.FFmpegError:
                     return False
-            clock = Clock(container, self.time_base)
-            # An MPEG program stream can lend the first keyframe after a seek a neighbour's time.
-            keyframes, needed = 0, 2 if container.format.name == "mpeg" else 1
-            for stamp, frame in self._decode(container, THREADS, trouble):
+            reading, clock = Pass(stream), Clock(container, self.time_base)
+            packets = reading.packets()
+            if may_leap(container):
+                packets = self._from_landmark(packets, sought=bool(aim))
+            for stamp, frame in reading.frames(packets, fill=self._frame_a_packet):
                 if aim and index < 0:
-                    place = bisect_left(self._stamps, stamp)
+                    place = bisect_left(self._stamps, stamp or 0)
                     if place > known:
                         return False
-                    keyframes += frame.key_frame
-                    if not frame.key_frame or keyframes < needed or self._stamps[place] != stamp:
+                    if not frame.key_frame or self._stamps[place] != stamp:
                         continue
-                    index = place - 1
-                    trouble.clear()  # frames before the keyframe are bound to fail
+                    index, reading.troubled = place - 1, False  # what came before had to fail
                 index += 1
-                steady = clock.tick(frame.best_effort_timestamp and stamp, self._period)
+                steady = clock.tick(stamp, self._period)
                 if index == len(self._stamps):
-                    self._seekable &= steady == stamp
                     self._stamps.append(steady)
-                if trouble:
-                    self._report(index, "is damaged near")
+                    if stamp not in (steady, None):
+                        self._last_seekable = min(self._last_seekable, index - 1)
+                if reading.troubled:
+                    self._broke(index, self._describe_damage("is damaged near", index))
                 if index >= start:
                     yield index, frame
         if index >= 0:
-            self._reach_end(index, bool(trouble))
+            self._reach_end(index, reading.troubled)
         return index >= 0 or not aim
+
+    def _from_landmark(self, packets: Iterator[av.Packet], sought: bool) -> Iterator[av.Packet]:
+        """After a seek, start at a keyframe that has been met before. In MPEG streams a timestamp
+        alone may be a neighbour's, or recur in a later recording."""
+        for passed, packet in enumerate(packets):
+            if packet.is_keyframe and packet.pts is not None:
+                landmark = packet.pts, packet.pos, packet.size
+                sought &= landmark not in self._landmarks
+                if not sought:
+                    self._landmarks.add(landmark)
+            if not sought:
+                yield packet
+            elif passed > _LONGEST_GROUP:
+                return
 
     def _reach_end(self, last: int, troubled: bool) -> None:
         self._stamps, self._complete = self._stamps[: last + 1], True
         early = self._seconds(self._stamps[last] + 3 * self._period) + 0.25 < self._promised
-        if self._cut_short or troubled or early:
-            self._report(last, "breaks off after")
+        if self._cut_short or early or troubled:
+            # A cut shows as damage some frames ahead, by the decoder's delay; this says it better.
+            self._broke(last - 2 * THREADS, self._describe_damage("breaks off after", last))
 
-    def _report(self, index: int, verb: str) -> None:
+    def _describe_damage(self, verb: str, index: int) -> str:
         when = f" ({self._seconds(self._stamps[index]):.2f}s)" if self.rate else ""
-        self._broke(index, f"{self.path} {verb} frame {index}{when}; its readable frames were used")
-
-    def _packets(self, container: InputContainer, trouble: list[str]) -> Iterator[av.Packet]:
-        try:
-            for packet in container.demux(container.streams[self._stream]):
-                if packet.is_corrupt:
-                    trouble.append("corrupt packet")
-                if packet.size:
-                    yield packet
-        except av.FFmpegError as error:
-            trouble.append(str(error))
-
-    def _decode(self, container: InputContainer, threads: int, trouble: list[str]) -> Decoded:
-        """Timestamps and frames, going on past damage, which is noted in `trouble`.
-
-        Where frames can be listed, one that is lost is filled with the one before, as in a player.
-        Numbers are then the same whether reading starts before the damage or after it.
-        """
-        decoder = container.streams[self._stream].codec_context
-        assert isinstance(decoder, av.VideoCodecContext)
-        decoder.thread_type, decoder.thread_count = "AUTO", threads
-        packets = self._packets(container, trouble)
-        awaited: list[int] = []
-        previous = None
-        for packet in chain(packets, [None]):
-            if packet and packet.pts is not None and not packet.is_discard:
-                heapq.heappush(awaited, packet.pts)
-            try:
-                frames = decoder.decode(packet)
-            except av.FFmpegError as error:
-                trouble[:] = [str(error)]
-                continue
-            for frame in frames:
-                stamp = frame.best_effort_timestamp or 0
-                if frame.is_corrupt:
-                    trouble[:] = ["corrupt frame"]
-                mending = bool(trouble and previous and self._listable)
-                if mending and previous and stamp <= previous[0]:
-                    continue  # it came too late, and has been filled
-                while awaited and awaited[0] <= stamp:
-                    lost = heapq.heappop(awaited)
-                    if mending and previous and previous[0] < lost < stamp:
-                        yield lost, previous[1]
-                previous = stamp, frame
-                yield previous
+        return f"{self.path} {verb} frame {index}{when}; its readable frames were used."

@@ -10,6 +10,7 @@ from tracker.errors import TrackerError
 from tracker.media.images import open_image
 
 VOID = 255  # the palette index that DAVIS and PASCAL VOC give to unlabelled borders
+_MOST_PAINTS = 32
 _SAME_COLOUR = 48  # how far apart two shades of one painted colour may lie after JPEG
 
 
@@ -44,25 +45,49 @@ def read_mask(path: str | os.PathLike[str], size: tuple[int, int] | None = None)
 def _labels(image: Image.Image, lossy: bool) -> np.ndarray | None:
     if image.mode[0] in "IF":
         return _grey_labels(np.nan_to_num(np.asarray(image)), lossy)
+    if image.mode in ("1", "L") and not image.has_transparency_data:
+        return _grey_labels(np.asarray(image.convert("L")), lossy)
+    if image.mode == "P" and (ids := _palette_ids(image)) is not None:
+        return ids
     rgba = np.asarray(image.convert("RGBA"))
-    rgb, opaque = np.ascontiguousarray(rgba[..., :3]), rgba[..., 3] > rgba[..., 3].max() // 2
-    grey = np.ptp(rgb, axis=2).max() <= (_SAME_COLOUR if lossy else 0)
-    if image.mode == "P" and not grey:
-        indices = np.array(image)
-        if not (rgb.any(axis=2) & opaque)[indices == 0].any() and not _is_soft(indices):
-            void = (indices == VOID) & (len(np.unique(indices)) > 2)
-            return np.where(void, 0, indices)
+    rgb, opaque = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3] > rgba[..., 3].max() // 2
+    red, green, blue = cv2.split(rgb)
+    tint = max(cv2.absdiff(red, green).max(), cv2.absdiff(blue, green).max())
+    grey = tint <= (_SAME_COLOUR if lossy else 0)
     if not opaque.all():
-        # Black under the transparency tells flat paint, which may be several objects, from a photo.
-        colours = np.unique(_packed(rgb)[opaque])
-        if len(colours) > 32 or grey or 0 in colours:
+        # A few flat colours may be several objects; a cut-out photograph or black ink is one.
+        colours = np.unique(_packed(rgb[opaque]))
+        if len(colours) > _MOST_PAINTS or grey or 0 in colours:
             return opaque.astype(np.uint8)
         rgb = rgb * opaque[..., None]
-    return _grey_labels(rgb[..., 1], lossy) if grey else _colour_labels(rgb, lossy)
+    return _grey_labels(green, lossy) if grey else _colour_labels(rgb, lossy)
+
+
+def _palette_ids(image: Image.Image) -> np.ndarray | None:
+    """The indices, unless the palette is only a way to store a grey or painted mask compactly."""
+    indices = np.array(image)
+    used = _values(indices)
+    swatches = image.crop((0, 0, len(used), 1))
+    swatches.putdata(used.tolist())
+    rgba = np.asarray(swatches.convert("RGBA"))[0]
+    painted_zero = used[0] == 0 and rgba[0, :3].any() and rgba[0, 3] > 127
+    if painted_zero or not np.ptp(rgba[:, :3], axis=1).any() or _is_soft(indices):
+        return None
+    if used[-1] == VOID and len(used) > 2:
+        indices[indices == VOID] = 0
+    return indices
+
+
+def _values(array: np.ndarray) -> np.ndarray:
+    """The values that occur, in order."""
+    if array.dtype == np.uint8:
+        return np.flatnonzero(cv2.calcHist([array], [0], None, [256], [0, 256]))
+    return np.unique(array)
 
 
 def _packed(rgb: np.ndarray) -> np.ndarray:
-    return rgb.astype(np.int32) @ np.array([65536, 256, 1], np.int32)
+    red, green, blue = (rgb[..., channel].astype(np.int32) for channel in range(3))
+    return red << 16 | green << 8 | blue
 
 
 def _flat(values: np.ndarray) -> np.ndarray:
@@ -73,7 +98,7 @@ def _flat(values: np.ndarray) -> np.ndarray:
 
 def _is_soft(values: np.ndarray) -> bool:
     """Whether most of the values occur only along edges."""
-    count = len(np.unique(values))
+    count = len(_values(values))
     return count > 4 and count > 2 * len(np.unique(values[_flat(values)]))
 
 
@@ -82,11 +107,12 @@ def _rim(values: np.ndarray) -> np.ndarray:
 
 
 def _grey_labels(grey: np.ndarray, lossy: bool) -> np.ndarray | None:
-    values = np.unique(grey)
+    values = _values(grey)
     if len(values) == 1:
         return (grey > 0).astype(np.uint8)
     low, high = float(values[0]), float(values[-1])
     whole = (values == values.round()).all() and low == 0
+    # Small values, or most of those up to the largest, are ids even if some have no flat pixel.
     counted = high < 128 or 255 < high < 2 * len(values)
     if whole and not lossy and (counted or not _is_soft(grey)):
         if len(values) > 2 or high not in (1, 255, 65535):
@@ -119,7 +145,7 @@ def _snapped(rgb: np.ndarray, flat: np.ndarray) -> np.ndarray | None:
     """Each pixel's packed colour of paint, or None if the picture is not made of a few."""
     paints: list[np.ndarray] = []
     left = rgb[flat].astype(np.int16)
-    while len(left) >= 16 and len(paints) <= 32:
+    while len(left) >= 16 and len(paints) <= _MOST_PAINTS:
         _, first, counts = np.unique(_packed(left), return_index=True, return_counts=True)
         paints.append(left[first[counts.argmax()]])
         left = left[abs(left - paints[-1]).max(axis=1) > _SAME_COLOUR]
@@ -128,7 +154,7 @@ def _snapped(rgb: np.ndarray, flat: np.ndarray) -> np.ndarray | None:
         distance = abs(rgb - paint).max(axis=2)
         nearest[distance < least] = _packed(paint) if paint.max() > _SAME_COLOUR / 2 else 0
         least = np.minimum(least, distance)
-    if len(paints) > 32 or (least > _SAME_COLOUR / 4).mean() > 0.25:
+    if len(paints) > _MOST_PAINTS or (least > _SAME_COLOUR / 4).mean() > 0.25:
         return None
     # A blend of two paints can lie nearest to a third, which then has no flat pixel close by.
     settled = nearest.astype(np.int32)

@@ -22,7 +22,7 @@ class Clock:
 
     def __init__(self, container: InputContainer, time_base: Fraction) -> None:
         self._second = float(1 / time_base)
-        self._may_leap = Flags.ts_discont in Flags(container.format.flags)
+        self._may_leap = may_leap(container)
         self._offset = 0
         self._last: int | None = None
         self._due = 0
@@ -41,6 +41,11 @@ class Clock:
 
 def time_base_of(stream: Stream) -> Fraction:
     return Fraction(str(stream.time_base))  # PyAV's own rational type differs between versions
+
+
+def may_leap(container: InputContainer) -> bool:
+    """Whether timestamps may start afresh midway, as in MPEG transport and program streams."""
+    return Flags.ts_discont in Flags(container.format.flags)
 
 
 def is_timed(container: InputContainer) -> bool:

@@ -1,13 +1,17 @@
 """Where to hide an object. Wherever the tracker may be wrong, the cover grows."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from tracker.render.paths import DIRECTIONS, Course, centres, extents, spans_of
+from tracker.render.paths import DOWN, RIGHT, Course, centres, spans_of, widths
 
 _SURE = 0.5  # the confidence from which a tracked outline is believed
-_MARGIN = 0.25  # of the object's size; a corner of its box lies 0.21 outside its ellipse
+_SETTLING = 0.2  # seconds before and after doubt: a tracker drifts before it knows, and mis-finds
+_MARGIN = 0.3  # of the object's size; a corner of its box lies 0.21 outside its ellipse
 _DOUBT = 0.25  # more of its size, at no confidence
-_MEMORY = 2.0  # seconds either way, in which a larger outline shows that this one is partial
+_MEMORY = 2  # seconds either way, in which a larger outline shows that this one is partial
+_SHRINKAGE = 1.8  # up to this factor, an outline smaller than was drawn is taken to be partial
 _WANDER = 0.5  # sizes that an unseen object may stray in a second; it grows as the root of time
 _COASTING = 0.5  # seconds for which an unseen object may keep its speed, in any direction
 
@@ -17,54 +21,61 @@ class Cover:
 
     def __init__(self, course: Course, rate: float) -> None:
         self._course, self._rate = course, rate
-        self._sure = course.tracked & course.placed & (course.confidence >= _SURE)
-        self.doubtful = spans_of(course.frames, ~self._sure)
+        sure = _believed(course, _SETTLING * rate)
+        self.doubtful = spans_of(course.frames, ~sure)
         """The spans in which the cover is a guess."""
-        self._rows = np.flatnonzero(self._sure if self._sure.any() else course.placed)
+        self._rows = np.flatnonzero(sure if sure.any() else course.placed)
         self._frames = course.frames[self._rows]
-        self._anchors: dict[int, tuple[np.ndarray, float, float]] = {}
+        self._usual = lru_cache(maxsize=4)(self._usual_widths)
 
     def at(self, frame: int) -> tuple[np.ndarray, float] | None:
         """The cover's reach and the object's size; None where it is absent, or was never seen."""
-        present = self._course.present
-        span = present[(present[:, 0] <= frame) & (frame <= present[:, 1])]
+        course = self._course
+        span = course.present[(course.present[:, 0] <= frame) & (frame <= course.present[:, 1])]
         if not len(span) or not len(self._rows):
             return None
         after = int(np.searchsorted(self._frames, frame))
         if after < len(self._frames) and self._frames[after] == frame:
-            return self._anchor(after)[:2]
+            return self._round(self._rows[after], self._usual(int(frame / self._rate)))
         ends = [end for end in (after - 1, after) if 0 <= end < len(self._frames)]
         ends = [end for end in ends if span[0, 0] <= self._frames[end] <= span[0, 1]] or ends
-        reaches, sizes, speeds = zip(*map(self._anchor, ends), strict=True)
-        size = max(sizes)
+        usual = np.max([self._usual(int(self._frames[end] / self._rate)) for end in ends], axis=0)
+        reaches, sizes = zip(*(self._round(self._rows[end], usual) for end in ends), strict=True)
         unseen = min(abs(frame - self._frames[end]) for end in ends) / self._rate
-        growth = _WANDER * size * unseen**0.5 + max(speeds) * min(unseen, _COASTING)
-        reach = np.max(reaches, axis=0) + growth
-        row = min(int(np.searchsorted(self._course.frames, frame)), len(self._course.frames) - 1)
+        growth = _WANDER * max(sizes) * unseen**0.5
+        growth += max(map(self._speed, ends)) * min(unseen, _COASTING)
+        row = min(int(np.searchsorted(course.frames, frame)), len(course.frames) - 1)
         # The tracker's own guess is covered too; `fmax` passes over the NaN of a lost object.
-        return np.fmax(reach, self._course.reach[row] + (_MARGIN + _DOUBT) * size), size
+        return np.fmax(np.max(reaches, axis=0) + growth, self._round(row, usual)[0]), max(sizes)
 
-    def _anchor(self, place: int) -> tuple[np.ndarray, float, float]:
-        """The cover in a frame that is believed, with the object's size and speed there."""
-        if place not in self._anchors:
-            if len(self._anchors) > 4:
-                self._anchors.clear()
-            self._anchors[place] = self._measure(place)
-        return self._anchors[place]
-
-    def _measure(self, place: int) -> tuple[np.ndarray, float, float]:
-        course, row, frame = self._course, self._rows[place], self._frames[place]
-        memory = _MEMORY * self._rate
-        first, last = np.searchsorted(self._frames, (frame - memory, frame + memory + 1))
-        nearby = course.reach[self._rows[first:last]]
-        widths = nearby + np.roll(nearby, len(DIRECTIONS) // 2, axis=1)
-        usual = np.median(widths, axis=0)
-        size = float(np.sqrt(np.median(extents(nearby), axis=0).prod()))
+    def _round(self, row: int, usual: np.ndarray) -> tuple[np.ndarray, float]:
+        """The cover of one row's shape, and the object's size there."""
+        reach = self._course.reach[row]
+        whole = np.maximum(usual, widths(reach))
+        size = float(np.sqrt(whole[RIGHT] * whole[DOWN]))
+        margin = (_MARGIN + _DOUBT * (1 - self._course.confidence[row])) * size + 2
         # The part that an outline lacks may lie on either side of it.
-        lacking = np.maximum(usual - widths[place - first], 0)
-        margin = (_MARGIN + _DOUBT * (1 - course.confidence[row])) * size + 2
-        a, b = self._rows[max(place - 2, first)], self._rows[min(place + 2, last - 1)]
-        moved = np.linalg.norm(centres(course.reach[b]) - centres(course.reach[a]))
-        speed = float(moved * self._rate / max(course.frames[b] - course.frames[a], 1))
-        own = float(np.sqrt(extents(course.reach[row]).prod()))
-        return course.reach[row] + lacking + margin, max(size, own), speed
+        return reach + whole - widths(reach) + margin, size
+
+    def _usual_widths(self, second: int) -> np.ndarray:
+        """How wide the whole object is about then, going by its outlines and by what was drawn."""
+        bounds = (second - _MEMORY) * self._rate, (second + 1 + _MEMORY) * self._rate
+        nearby = self._rows[slice(*np.searchsorted(self._frames, bounds))]
+        usual = np.median(widths(self._course.reach[nearby]), axis=0)
+        marks = self._course.marks or {0: self._course.reach[self._rows[0]]}
+        drawn = widths(marks[min(marks, key=lambda frame: abs(frame - second * self._rate))])
+        return np.clip(drawn, usual, _SHRINKAGE * usual)
+
+    def _speed(self, place: int) -> float:
+        a, b = self._rows[np.clip((place - 2, place + 2), 0, len(self._rows) - 1)]
+        moved = np.linalg.norm(np.diff(centres(self._course.reach[[a, b]]), axis=0))
+        return float(moved * self._rate / max(self._course.frames[b] - self._course.frames[a], 1))
+
+
+def _believed(course: Course, settling: float) -> np.ndarray:
+    """The rows that are confident, with no doubt within `settling` frames; and the user's own."""
+    confident = course.tracked & course.placed & (course.confidence >= _SURE)
+    doubts = course.frames[~confident]
+    first = np.searchsorted(doubts, course.frames - settling)
+    settled = first == np.searchsorted(doubts, course.frames + settling, "right")
+    return settled | (confident & np.isin(course.frames, list(course.marks)))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.results import FrameResults
+from tracker.results import FrameResults, Keyframe
+from tracker.shapes import Box, Curves
 from tracker.tracking.result import State
 
 _ANGLES = np.arange(16) * np.pi / 8
 DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 RIGHT, DOWN, LEFT, UP = 0, 4, 8, 12
+_OPPOSITE = np.roll(np.arange(len(_ANGLES)), LEFT)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -29,25 +31,22 @@ class Course:
     """Where the state is `tracked`."""
     present: np.ndarray
     """(spans, 2): first and last frames of the spans between absences, skipped frames included."""
+    marks: dict[int, np.ndarray]
+    """By the frame of each keyframe, the reach of the box or outline that the user drew."""
 
     @property
     def placed(self) -> np.ndarray:
         return ~np.isnan(self.reach[:, 0])
 
 
-def courses_of(frames: Iterable[FrameResults]) -> dict[int, Course]:
+def courses_of(frames: Iterable[FrameResults], keyframes: Iterable[Keyframe]) -> dict[int, Course]:
     rows: dict[int, bytearray] = {}
     spans: dict[int, list[list[int]]] = {}
     before: set[int] = set()
     last = None
     for results in frames:
         for result in results:
-            reach = np.full(len(DIRECTIONS), np.nan)
-            if len(result.curves):
-                reach = (DIRECTIONS @ result.curves.points.T).max(axis=1)
-            elif result.predicted:
-                x, y, w, h = result.predicted
-                reach = (DIRECTIONS @ [[x, x + w, x, x + w], [y, y, y + h, y + h]]).max(axis=1)
+            reach = _reach(result.curves, result.predicted)
             row = [results.frame, result.confidence, result.state is State.TRACKED, *reach]
             rows.setdefault(result.object, bytearray()).extend(np.array(row, np.float32).data)
             if result.object not in before:
@@ -57,6 +56,10 @@ def courses_of(frames: Iterable[FrameResults]) -> dict[int, Course]:
         for object in before | now:
             spans[object][-1][1] = results.frame - (object not in now)
         before, last = now, results.frame
+    marks: dict[int, dict[int, np.ndarray]] = {object: {} for object in rows}
+    for key in keyframes:
+        if key.object in marks and (key.outline or key.box):
+            marks[key.object][key.frame] = _reach(key.outline, key.box)
     courses = {}
     for object, packed in rows.items():
         table = np.frombuffer(packed, np.float32).reshape(-1, 3 + len(DIRECTIONS))
@@ -66,8 +69,16 @@ def courses_of(frames: Iterable[FrameResults]) -> dict[int, Course]:
             table[:, 1],
             table[:, 2] > 0,
             np.array(spans[object]),
+            marks[object],
         )
     return courses
+
+
+def _reach(curves: Curves | None, box: Box | None) -> np.ndarray:
+    if curves:
+        return (DIRECTIONS @ curves.points.T).max(axis=1)
+    x, y, w, h = box or (np.nan,) * 4
+    return (DIRECTIONS @ [[x, x + w, x, x + w], [y, y, y + h, y + h]]).max(axis=1)
 
 
 def centres(reach: np.ndarray) -> np.ndarray:
@@ -75,9 +86,9 @@ def centres(reach: np.ndarray) -> np.ndarray:
     return (reach[..., [RIGHT, DOWN]] - reach[..., [LEFT, UP]]) / 2
 
 
-def extents(reach: np.ndarray) -> np.ndarray:
-    """Widths and heights."""
-    return reach[..., [RIGHT, DOWN]] + reach[..., [LEFT, UP]]
+def widths(reach: np.ndarray) -> np.ndarray:
+    """From side to side, along each direction."""
+    return reach + reach[..., _OPPOSITE]
 
 
 def corners(reach: np.ndarray) -> np.ndarray:

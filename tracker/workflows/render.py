@@ -135,7 +135,7 @@ def _painter(
     if effect is None:
         overlay = Overlay(style)
         return lambda picture, frame, results: overlay.draw(picture, results)
-    courses = courses_of(source.between())
+    courses = courses_of(source.between(), source.file.header.keyframes)
     for subject in source.objects:
         if effect.hides and subject.id in courses and not courses[subject.id].placed.any():
             raise TrackerError(

@@ -1,0 +1,59 @@
+"""One pass over a video stream that goes on past damage."""
+
+import heapq
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import av
+
+THREADS = min(os.cpu_count() or 1, 4)
+"""For a decoder. Each holds frames, so more would cost memory and only wait for the tracker."""
+
+
+class Pass:
+    """Reads on from wherever the stream's container stands."""
+
+    def __init__(self, stream: av.VideoStream) -> None:
+        self._stream = stream
+        self.troubled = False
+        """Whether it has met damage."""
+
+    def packets(self) -> Iterator[av.Packet]:
+        try:
+            for packet in self._stream.container.demux(self._stream):  # type: ignore[union-attr]
+                self.troubled |= packet.is_corrupt
+                if packet.size:
+                    yield packet
+        except av.FFmpegError:
+            self.troubled = True
+
+    def frames(
+        self, packets: Iterable[av.Packet], threads: int = THREADS, fill: bool = False
+    ) -> Iterator[tuple[int | None, av.VideoFrame]]:
+        """Timestamps and frames. With `fill`, which needs a frame to each packet, a frame lost to
+        damage is filled with the one before, as in a player. Frames then have the same numbers
+        whether reading starts before the damage or after it."""
+        decoder = self._stream.codec_context
+        decoder.thread_type, decoder.thread_count = "AUTO", threads
+        awaited: list[int] = []
+        last: tuple[int, av.VideoFrame] | None = None
+        for packet in chain(packets, [None]):
+            if fill and packet and packet.pts is not None and not packet.is_discard:
+                heapq.heappush(awaited, packet.pts)
+            try:
+                frames = decoder.decode(packet)
+            except av.FFmpegError:
+                frames, self.troubled = [], True
+            for frame in frames:
+                self.troubled |= frame.is_corrupt
+                stamp = frame.best_effort_timestamp
+                if fill and stamp is not None:
+                    if self.troubled and last and stamp <= last[0]:
+                        continue  # it came too late, and has been filled
+                    while awaited and awaited[0] <= stamp:
+                        lost = heapq.heappop(awaited)
+                        if self.troubled and last and last[0] < lost < stamp:
+                            yield lost, last[1]
+                    last = stamp, frame
+                yield stamp, frame
