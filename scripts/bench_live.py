@@ -53,6 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--rate", type=float, default=30, help="of the stream")
+    parser.add_argument("--objects", type=int, choices=(1, 2, 3), default=3)
     parser.add_argument("--codec", choices=("libx264", "mjpeg"), default="libx264")
     parser.add_argument("--slow", type=float, default=0, help="milliseconds added to each frame")
     parser.add_argument("--record", action="store_true", help="also write a video")
@@ -66,7 +67,7 @@ def main() -> None:
         video = Path(folder, "live.mp4") if options.record else None
         live = track_live(camera.url, result=Path(folder, "live.jsonl"), output=video)
         behind = 0
-        for id in (1, 2, 3):
+        for id in range(1, options.objects + 1):
             live.add(Start(mask=SCENE.mask(0, id)))
         began, memory, marks = time.monotonic() + SETTLING, [], []
         process = psutil.Process()

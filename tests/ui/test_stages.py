@@ -139,6 +139,17 @@ def test_only_the_display_freezes_or_is_mirrored(watching):
     assert fit(open_result("r.jsonl")[10].find(2), 10, 2) > 0.7
 
 
+def test_a_file_pauses_while_an_object_is_marked(tmp_path):
+    with track_live(save_video(TWO, tmp_path / "clip.mp4"), rate=100) as live:
+        stage = Watching(live, SCREEN)
+        stage.advance(None)
+        drag(stage, BOX)
+        stage.advance(0.3)
+        assert live.frame.index == 0
+        keys(stage, "enter")
+        assert stage.advance(None) and live.frame.index > 0
+
+
 def test_a_live_removal_and_addition_can_be_undone(watching):
     stage, live, play = watching
     drag(stage, [(50, 40)])

@@ -12,7 +12,7 @@ from scripts.make_clips import save_video
 from scripts.streams import Camera
 from tests.footage import ONE, TWO, overlap, rows_of
 from tests.webcam import PATIENCE, Puppet, until
-from tracker import Start, TrackerError, open_result, track_live
+from tracker import Start, TrackerError, edit_result, open_result, track_live
 from tracker.media.backlog import Backlog
 from tracker.media.video import open_video
 from tracker.workflows import lookout
@@ -51,6 +51,9 @@ def test_an_unplugged_camera_leaves_a_whole_recording_in_real_time(monkeypatch):
         times, abs=1e-5
     )
     assert open_result("r.jsonl").complete
+    with edit_result("r.jsonl", video="v.mp4") as editing:
+        assert editing.video.frame(7).time == pytest.approx(editing[7].time, abs=1e-3)
+        assert open_result(editing.save()).video().name == "v.mp4"
 
 
 def test_an_error_in_the_callers_loop_keeps_the_recording(monkeypatch):

@@ -80,9 +80,9 @@ class Choosing(Stage):
             Action("a", "Add another" * self.marked, self._keep),
             Action("u z", "Undo" * (self.marked or len(self._history) > 1), self._undo),
             Action("del", "Remove" * picked, self._remove),
-            Action("left ,", "Back" * (not any_marked), lambda: self._go(self.index - 1)),
-            Action("right .", "On" * (not any_marked), lambda: self._go(self.index + 1)),
-            Action("esc", "Cancel" * self.marked, self._drop if self.selection else self.close),
+            Action("left ,", "Step back" * (not any_marked), lambda: self._go(self.index - 1)),
+            Action("right .", "Step on" * (not any_marked), lambda: self._go(self.index + 1)),
+            Action("esc", "Cancel" * self.marked, self._drop if any_marked else self.close),
             Action("q", "Quit", self.close),
         ]
 

@@ -128,7 +128,7 @@ class Reviewing(Stage):
             return "Drag the points to adjust it, or mark it again. Enter makes it a keyframe."
         if self.current is None or self.current == self._editing.next_object:
             return HOW_TO_MARK
-        return f"To correct #{self.current} here, drag its points, or click, box or loop it anew."
+        return f"To correct {self._name} here, drag its points, or click, box or loop it anew."
 
     def facts(self) -> bars.Words:
         frame = self._glimpse[0] if self._glimpse else self._editing.video.frame(self.index)
@@ -156,8 +156,8 @@ class Reviewing(Stage):
         steps = {"pageup": -_LEAP, "pagedown": _LEAP, "home": -np.inf, "end": np.inf}
         return [
             Action("space", "Pause" if self._playing else "Play", self._toggle_play),
-            Action("left ,", "Back", lambda: self._go(self.row - 1)),
-            Action("right .", "On", lambda: self._go(self.row + 1)),
+            Action("left ,", "Step back", lambda: self._go(self.row - 1)),
+            Action("right .", "Step on", lambda: self._go(self.row + 1)),
             Action("n", "Next doubt", lambda: self._seek_doubt(forwards=True)),
             Action("b", "Previous", lambda: self._seek_doubt(forwards=False)),
             Action("tab", "Next object" * (len(self._editing.header.objects) > 1), self._pick),
@@ -215,6 +215,11 @@ class Reviewing(Stage):
         at = float(self._along([self._glimpse[0].index if self._glimpse else self.index])[0])
         return [bars.marked(self._line[1], at, list(marks.items()), self.lettering)]
 
+    @property
+    def _name(self) -> str:
+        names = (s.name for s in self._editing.header.objects if s.id == self.current)
+        return next(names, "") or f"#{self.current}"
+
     def _along(self, frames: list[int]) -> np.ndarray:
         return (self._frames.searchsorted(frames) + 0.5) / len(self._frames)
 
@@ -242,7 +247,7 @@ class Reviewing(Stage):
             return
         first, last, self.current = (min if forwards else max)(ahead, key=lambda s: (s[0], s[2]))
         self._go(int(self._frames.searchsorted(first)))
-        self.say(f"#{self.current} is doubtful in frames {first} to {last}.")
+        self.say(f"{self._name} is doubtful in frames {first} to {last}.")
 
     def _pick(self) -> None:
         if ids := [subject.id for subject in self._editing.header.objects]:
@@ -285,14 +290,14 @@ class Reviewing(Stage):
         if self.current is not None:
             first, last = self._editing.mark_absent(self.index, self.current)
             self.say(
-                f"#{self.current} is absent in frames {first} to {last}. Mark it where it is back."
+                f"{self._name} is absent in frames {first} to {last}. Mark it where it is back."
             )
 
     def _remove(self) -> None:
         self._go(self.row)
         if self.current is not None:
+            self.say(f"{self._name} is removed from every frame. U brings it back.")
             self._editing.remove(self.current)
-            self.say(f"#{self.current} is removed from every frame. U brings it back.")
             self._drop()
 
     def _undo(self) -> None:

@@ -64,6 +64,7 @@ class _Widget(ctypes.c_void_p):
 
 
 _QT_CALLS = {
+    "sync": ("_ZN{space}15QGuiApplication4syncEv", None),
     "desktop": ("_ZN{space}12QApplication7desktopEv", _Widget),
     "free_area": ("_ZNK{space}14QDesktopWidget17availableGeometryEi", _Rectangle),
     "pointer": ("_ZN{space}7QCursor3posEv", _Point),
@@ -79,7 +80,7 @@ _QT_SPELLINGS = (
 
 
 class Qt:
-    """Two things that OpenCV has no call for. With any toolkit but Qt 5 they are done without."""
+    """What OpenCV has no call for. With any toolkit but Qt 5 it is done without."""
 
     def __init__(self) -> None:
         self._calls: dict[str, Any] = {}
@@ -96,6 +97,11 @@ class Qt:
             return SMALL_SCREEN
         area = qt["free_area"](qt["desktop"](), -1)
         return area.last.x - area.first.x + 1, area.last.y - area.first.y + 1
+
+    def paint(self) -> None:
+        """Return once the display has the picture; `pollKey` would sleep for 2 ms more."""
+        if self._calls:
+            self._calls["sync"]()
 
     def cancel_zoom(self) -> None:
         """Qt's own zoom would enlarge the bars as well, and turn every drag into a pan."""
@@ -141,11 +147,12 @@ def show(pages: queue.SimpleQueue, qt: Qt) -> None:
     while True:
         if pixels is not None:
             cv2.imshow(NAME, pixels)
-        code = cv2.pollKey()  # which also paints
+            qt.paint()
+            if stamp is not None:
+                tell("shown", "", stamp)
+        code = cv2.pollKey()
         if cv2.getWindowProperty(NAME, cv2.WND_PROP_VISIBLE) == 0:
             return
-        if pixels is not None and stamp is not None:
-            tell("shown", "", stamp)
         if title != titled:
             cv2.setWindowTitle(NAME, titled := title)
         if code in _KEY_NAMES or 32 < code < 127:

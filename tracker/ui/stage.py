@@ -139,16 +139,15 @@ class Stage(ABC):
 
     def draw(self) -> list[np.ndarray]:
         """The window's contents from top to bottom, in RGB."""
-        self.stale, (width, _) = False, self.size
-        shown = self._shown()
-        objects = tuple(word for result in shown for word in self.describe(result))
+        self.stale = False
+        return [self._draw_picture(self._shown()), *self.strips(), *self.draw_bars()]
+
+    def draw_bars(self) -> list[np.ndarray]:
+        objects = tuple(word for result in self._shown() for word in self.describe(result))
+        advice = self._message[0] or ((self.hint(), bars.DIM),)
         return [
-            self._draw_picture(shown),
-            *self.strips(),
-            bars.text_row(objects, self.facts(), width, self.lettering),
-            bars.text_row(
-                self._message[0] or ((self.hint(), bars.DIM),), (), width, self.lettering
-            ),
+            bars.text_row(objects, self.facts(), self.size[0], self.lettering),
+            bars.text_row(advice, (), self.size[0], self.lettering),
             self._key_rows()[0],
         ]
 

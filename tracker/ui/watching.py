@@ -71,6 +71,7 @@ class Watching(Stage):
                 fresh = self.advance(0 if waiting else _POLL)
                 if self.stale:
                     window.show(self.draw(), self.title, self._live.arrived if fresh else None)
+                self._take_reading()
                 self.pump(window, 5 * _POLL * waiting)
                 check()
 
@@ -81,18 +82,15 @@ class Watching(Stage):
 
     def advance(self, timeout: float) -> bool:
         """Track the newest frame; say whether there is a new one to show."""
-        results, now = self._live.step(timeout), time.monotonic()
-        self._live.feed.hold(bool(self._frozen))
+        results, now = self._live.step(timeout, pause=bool(self._frozen)), time.monotonic()
         if results is None:
-            self.stale |= self._live.feed.reconnecting and now > self._read_at + _READING
-        elif not self._frozen:
+            return False
+        if not self._frozen:
             self._frame, self._results, self.stale = self._live.frame, results, True
             self._times.append(now)
         else:
             self._frozen.add(self._live.frame)
-        if now > self._read_at + _READING:
-            self._read_at, self._figures, self._described = now, self._measured(), {}
-        return results is not None and not self._frozen
+        return not self._frozen
 
     @property
     def picture(self) -> Picture:
@@ -180,6 +178,13 @@ class Watching(Stage):
         panels = self._live.panels(self.current if self._exists(self.current) else None)
         return [draw_strip(panels, self.size[0], self.extra_height(), self.lettering)]
 
+    def _take_reading(self) -> None:
+        """Between two frames, so that drawing new figures delays neither."""
+        if (now := time.monotonic()) > self._read_at + _READING:
+            self._read_at, self._figures, self._described = now, self._measured(), {}
+            self.stale |= self._live.feed.reconnecting
+            self.draw_bars()
+
     def _measured(self) -> bars.Words:
         if len(self._times) < 2 or self._times[-1] == self._times[0]:
             return ()
@@ -193,7 +198,6 @@ class Watching(Stage):
     def _freeze(self) -> None:
         if not self._frozen:
             self._frozen = Backlog(self._frame)
-            self._live.feed.hold(True)
 
     def _thaw(self) -> None:
         self.selection = self._frozen = None
@@ -275,9 +279,9 @@ class Watching(Stage):
     def _save_template(self) -> None:
         self._accept()
         if self._results:
+            result = next((r for r in self._results if r.object == self.current), self._results[0])
             path = _dated("template", ".npz")
-            id = self.current if self._exists(self.current) else None
-            self._live.save_template(path, id or self._results[0].object)
+            self._live.save_template(path, result, self._frame)
             self.say(f"Saved. Next time, start with --template {path}")
 
 

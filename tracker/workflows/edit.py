@@ -21,11 +21,11 @@ from tracker.results import (
     Keyframe,
     ResultFile,
     ResultWriter,
+    Source,
     Subject,
     codec,
     open_result,
 )
-from tracker.results.source import fingerprint
 from tracker.tracking import Result, Start, State, Tracker
 from tracker.tracking.disputes import apart
 from tracker.workflows.legs import stretches
@@ -83,8 +83,7 @@ class Editing:
         """`frames` are the numbers of those that the result has."""
         self.saved: Path | None = None
         """Where the latest save went."""
-        path = self.video.path.resolve()
-        tracked = replace(file.header.source, path=str(path), fingerprint=fingerprint(path))
+        tracked = replace(Source.of(self.video), rate=file.header.source.rate)
         header = replace(file.header, source=tracked, objects=file.objects, outputs=())
         self._versions = [_Version(header, (file,), self._trusted({}, file.records()))]
         self._kept = self._versions[0]

@@ -1,6 +1,5 @@
 """Tracking a camera, a stream or a file in real time."""
 
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -18,21 +17,12 @@ from tracker.media.video import Frame
 from tracker.parsing import parse_numbers, parse_scale, parse_words
 from tracker.render.style import Style
 from tracker.results import FrameResults, Header, Options, Source, Subject
-from tracker.results.source import fingerprint
 from tracker.shapes import Size
-from tracker.tracking import (
-    CUES,
-    Panels,
-    Result,
-    Settings,
-    Start,
-    State,
-    warm_up,
-)
+from tracker.tracking import CUES, Panels, Result, Settings, Start, State, warm_up
 from tracker.workflows.live_objects import LiveObjects
 from tracker.workflows.run import Summary
 from tracker.workflows.sinks import Outputs, Sinks
-from tracker.workflows.starts import KINDS, gather, named
+from tracker.workflows.starts import files_of, gather, named, with_shapes
 from tracker.workflows.templates import save_template
 
 MAX_SIDE = 16384
@@ -73,8 +63,9 @@ def track_live(
     `frame` is RGB. Each turn takes the newest frame, so a slow loop skips frames and never lags.
     The keywords are the options of `tracker live`. `notify` hears of drops, on any thread.
     """
-    shapes: dict[str, Any] = dict(zip(KINDS, (mask, box, outline, point, template), strict=True))
-    starts = [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
+    starts = with_shapes(
+        starts, mask=mask, box=box, outline=outline, point=point, template=template
+    )
     settings = Settings(stiffness, parse_words(cues) if isinstance(cues, str) else tuple(cues))
     unit = None if scale is None else parse_scale(scale)
     options = Options(settings.stiffness, settings.cues, step=None, scale=unit)
@@ -91,11 +82,10 @@ def track_live(
     with ExitStack() as failing:
         failing.callback(feed.close)
         subjects, keyframes = gather(starts, feed.size)
-        subjects = named(subjects, *([w] if isinstance(w, str) else w for w in (names, labels)))
-        header = Header(_source(feed), options, tuple(subjects), tuple(keyframes))
-        files = [shape for start in starts for shape in (start.mask, start.template)]
-        inputs = [Path(file) for file in files if isinstance(file, str | os.PathLike)]
-        inputs += [feed.video.path] if feed.video else []
+        # A file stays known by its fingerprint, so that its result can be rendered and edited.
+        origin = Source.of(feed.video) if feed.video else Source(feed.name, feed.size, feed.rate)
+        header = Header(origin, options, tuple(named(subjects, names, labels)), tuple(keyframes))
+        inputs = files_of(starts) + ([feed.video.path] if feed.video else [])
         outputs.check(header, inputs, overwrite)
         check_outputs(
             [saved, video, table, outputs.result_file], inputs=inputs, overwrite=overwrite
@@ -151,8 +141,12 @@ class Live:
     def ended(self) -> bool:
         return not self._open or (self._sinks is not None and self.feed.ended)
 
-    def step(self, timeout: float | None = None) -> FrameResults | None:
-        """Track and write the newest frame. None if there is none in time, or it has `ended`."""
+    def step(self, timeout: float | None = None, pause: bool = False) -> FrameResults | None:
+        """Track and write the newest frame. None if there is none in time, or it has `ended`.
+
+        With `pause`, a file stands still until a step without it.
+        """
+        self.feed.hold(pause or self._sinks is None)
         if self._sinks is None:
             self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
         elif arrival := self.feed.take(timeout):
@@ -168,7 +162,7 @@ class Live:
         self.summary.add(results)
         if self._template_wanted and results and results[0].state is State.TRACKED:
             path, self._template_wanted = self._template_wanted, None
-            self.save_template(path, results[0].object, overwrite=True)  # checked at the start
+            self.save_template(path, results[0], overwrite=True)  # checked at the start
         return results
 
     def add(self, start: Start | None = None, since: Sequence[Frame] = (), **shape: Any) -> Result:
@@ -197,12 +191,13 @@ class Live:
         """The potential round an object; by default the first."""
         return self._objects.panels(object)
 
-    def save_template(self, path: PathLike, object: int = 1, *, overwrite: bool = False) -> None:
-        """Store an object as it looks now, for `template=` to find in a later run."""
-        result = self._objects.result(object)
+    def save_template(
+        self, path: PathLike, result: Result, frame: Frame | None = None, *, overwrite: bool = False
+    ) -> None:
+        """Store an object as it looks in `frame`, or now, for `template=` to find another time."""
         if result.state is not State.TRACKED:
-            raise TrackerError(f"object {object} is {result.state}; save it when it is in view")
-        save_template(path, self.frame.rgb(), result.mask(), overwrite=overwrite)
+            raise TrackerError(f"object {result.object} is {result.state}; save it in full view")
+        save_template(path, (frame or self.frame).rgb(), result.mask(), overwrite=overwrite)
         self.written.append(Path(path))
 
     def record(self, path: PathLike | None) -> None:
@@ -223,14 +218,12 @@ class Live:
             while not self.ended:
                 if (results := self.step()) is not None:
                     yield self.frame.rgb(), self.frame.time, results
-                self.feed.hold(False)
 
     def finish(self, check: Callable[[], object] = lambda: None) -> Summary:
         """Track until the source ends, or until `check`, which is called often, raises."""
         with closing(self):
             while not self.ended:
                 self.step(timeout=0.1)
-                self.feed.hold(False)
                 check()
         return self.summary
 
@@ -268,10 +261,3 @@ def _size(size: str | Size) -> Size:
     if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
         raise TrackerError(f"--size {size} is out of range; give pixels, such as 1280x720")
     return int(width), int(height)
-
-
-def _source(feed: Feed) -> Source:
-    """A file stays known by its fingerprint, so that its result can be rendered and edited."""
-    if video := feed.video:
-        return Source(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
-    return Source(feed.name, feed.size, feed.rate)
