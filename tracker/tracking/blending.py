@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from tracker.shapes import Curves, Pose, coverage, trace
-from tracker.tracking.disputes import apart  # noqa: F401
 from tracker.tracking.result import Result, State
 from tracker.tracking.window import signed_distance
 
