@@ -1,5 +1,6 @@
 """The order-statistic colour distance to the first frame (Zhong 1997, equations 5.1 and 5.2)."""
 
+import cv2
 import numpy as np
 
 from tracker.jit import kernel
@@ -13,10 +14,11 @@ _NEARBY = 2  # anchors that a place consults
 _BINS = 16
 _LOW, _HIGH = round(0.1 * _SAMPLE), round(0.4 * _SAMPLE)
 _FAR = 254
+_BAND = 7
 
 
 class ColourDistance:
-    """The first frame never changes, so each anchor's distance to each colour is worked out once."""
+    """The first frame never changes, so each anchor's distance to a colour is worked out once."""
 
     def __init__(
         self, pixels: np.ndarray, inside: np.ndarray, rings: Curves, to_grid: np.ndarray
@@ -35,19 +37,15 @@ class ColourDistance:
         self._nearby = np.ascontiguousarray(order[:, :_NEARBY], np.uint32)
         self._known = np.full((_ANCHORS, _BINS**3), _FAR + 1, np.uint8)
 
-    def measure(
-        self, pixels: np.ndarray, to_grid: np.ndarray, depth: np.ndarray, band: float
-    ) -> np.ndarray:
-        """Each pixel's distance in levels, as bytes; far where `depth` is not within `band` of 0."""
-        return _measure(
-            pixels,
-            (2 * to_grid).astype(F32),
-            depth,
-            F32(band),
-            self._samples,
-            self._nearby,
-            self._known,
+    def measure(self, halved: np.ndarray, to_grid: np.ndarray, depth: np.ndarray) -> np.ndarray:
+        """Bytes: the least distance near each pixel of a window, given the window at half size.
+
+        It is measured only near the outline, where `depth` is about zero, and is far elsewhere.
+        """
+        near = _measure(
+            halved, to_grid * (4, 4, 2), depth, self._samples, self._nearby, self._known
         )
+        return cv2.resize(cv2.erode(near, None), depth.shape[::-1])
 
 
 @kernel
@@ -72,7 +70,6 @@ def _measure(
     pixels: np.ndarray,
     to_cells: np.ndarray,
     depth: np.ndarray,
-    band: np.float32,
     samples: np.ndarray,
     nearby: np.ndarray,
     known: np.ndarray,
@@ -80,16 +77,16 @@ def _measure(
     height, width = pixels.shape
     distances, gaps = np.empty((height, width), np.uint8), np.empty(_SAMPLE, F32)
     cells, colours = np.empty(width, np.uint32), np.empty(width, np.uint32)
-    a, b, top = to_cells[0, 0], to_cells[1, 0], F32(2 * GRID - 1)
+    a, b, top = F32(to_cells[0, 0]), F32(to_cells[1, 0]), F32(2 * GRID - 1)
     for y in range(height):
-        u, v = to_cells[0, 1] * F32(y) + to_cells[0, 2], to_cells[1, 1] * F32(y) + to_cells[1, 2]
+        u, v = F32(to_cells[0, 1] * y + to_cells[0, 2]), F32(to_cells[1, 1] * y + to_cells[1, 2])
         for x in range(width):
             i = np.int32(min(max(u + a * F32(np.int32(x)), F32(0)), top))
             j = np.int32(min(max(v + b * F32(np.int32(x)), F32(0)), top))
             cells[x], colours[x] = j * 2 * GRID + i, colour_bin(pixels[y, x], _BINS)
         for x in range(width):
             least = _FAR
-            if abs(depth[y, x]) < band:
+            if abs(depth[2 * y, 2 * x]) < _BAND:
                 for k in range(_NEARBY):
                     anchor, colour = nearby[cells[x], k], colours[x]
                     if known[anchor, colour] > _FAR:

@@ -124,7 +124,7 @@ def _consensus(
     shift: complex,
     tolerance: float,
 ) -> tuple[complex, complex, float]:
-    """The similarity that most patches from between two depths agree on (RANSAC), and their share."""
+    """RANSAC: the similarity that most patches between two depths agree on, and their share."""
     pairs = np.empty((5, moves.shape[0] * moves.shape[1]), F32)
     xs, ys, us, vs, weights = pairs[0], pairs[1], pairs[2], pairs[3], pairs[4]
     count, total = 0, 1e-6

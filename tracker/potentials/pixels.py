@@ -17,6 +17,7 @@ from tracker.shapes import Size
 
 PATCH = 8
 F32 = np.float32
+_LINE, _GAP = np.ones((5, 5), np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -30,10 +31,20 @@ def add_gradient(pixels: np.ndarray) -> None:
     _gradient(packed(pixels).copy(), packed(pixels))
 
 
+def add_texture(pixels: np.ndarray) -> None:
+    """Replace the second chroma by the depth of the fine dark lines round each pixel.
+
+    In grey video this tells a textured object from a smooth background of the same brightness.
+    Closing the gaps between the lines, unlike blurring them, keeps the texture's own edge sharp.
+    """
+    lines = cv2.morphologyEx(cv2.extractChannel(pixels, 0), cv2.MORPH_BLACKHAT, _LINE)
+    pixels[..., 2] = cv2.convertScaleAbs(cv2.morphologyEx(lines, cv2.MORPH_CLOSE, _GAP), alpha=7)
+
+
 def warp(
     image: np.ndarray, matrix: np.ndarray, size: Size, outside: float | None = None
 ) -> np.ndarray:
-    """Read `image` where `matrix` puts each pixel of the result; past its edge, repeat or `outside`."""
+    """Read `image` where `matrix` puts each new pixel; past its edge, repeat it or `outside`."""
     (a, b, x), (c, d, y) = matrix.tolist()
     centred = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
     border = cv2.BORDER_REPLICATE if outside is None else cv2.BORDER_CONSTANT

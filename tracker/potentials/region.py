@@ -20,7 +20,9 @@ CERTAIN = 3.0
 class RegionSettings(NamedTuple):
     flow: float = 1.0
     """The weight of moving with the object rather than with the background."""
-    flow_floor: float = 0.6
+    flow_floor: float = 0.2
+    """The error expected of the flow: this, and `flow_share` of the two motions' difference."""
+    flow_share: float = 0.2
     difference: float = 0.5
     """The weight of matching the last frame under the object's motion rather than the camera's."""
     difference_floor: float = 8.0
@@ -65,15 +67,15 @@ class Cues(NamedTuple):
     backdrop: np.ndarray
 
 
-def weigh(cues: Cues, motion: Motion, settings: RegionSettings) -> np.ndarray:
-    """The evidence, smoothed within the picture's edges."""
+def weigh(cues: Cues, motion: Motion, settings: RegionSettings) -> tuple[np.ndarray, np.ndarray]:
+    """The evidence, smoothed within the picture's edges, and the flow's log ratio alone."""
     ours, theirs = motion.object, motion.background
     maps = (ours.turn - 1, ours.shift, theirs.turn - 1, theirs.shift)
-    raw = _sum(cues, motion.x, motion.y, motion.misfit, maps, settings)
+    raw, flow = _sum(cues, motion.x, motion.y, motion.misfit, maps, settings)
     evidence = smooth(raw, cues.pixels, settings.reach, settings.contrast)
     evidence *= F32(1 - settings.detail)
     evidence += raw * F32(settings.detail)
-    return evidence
+    return evidence, flow
 
 
 @kernel
@@ -84,10 +86,11 @@ def _sum(
     misfit: np.ndarray,
     maps: tuple[complex, complex, complex, complex],
     s: RegionSettings,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     pixels, colour, depth, shape, against_object, against_backdrop, backdrop = cues
     height, width = depth.shape
-    out, total = np.empty((height, width), F32), np.empty(width, F32)
+    out, flow = np.empty((height, width), F32), np.empty((height, width), F32)
+    total = np.empty(width, F32)
     residue = count = F32(1)
     for y in range(0, height, 3):
         for x in range(width):
@@ -110,14 +113,16 @@ def _sum(
             apart = np.sqrt((ox - bx) ** 2 + (oy - by) ** 2)
             # A limb that moves like neither is more likely the object's.
             from_ours = min(from_ours, F32(0.5) * apart + F32(0.3) * from_ours)
-            floor = F32(s.flow_floor)
-            total[x] = F32(s.flow) * log_ratio(from_theirs + floor, from_ours + floor)
+            floor = F32(s.flow_floor) + F32(s.flow_share) * min(apart, F32(4))
+            flow[y, x] = log_ratio(from_theirs + floor, from_ours + floor)
         for x in range(width):
             change, floor = against_backdrop[y, x], F32(s.difference_floor)
             moved = log_ratio(change + floor, against_object[y, x] + floor)
             new = log_ratio(change + F32(2), noise + F32(s.noise_slope) * byte(pixels[y, x], 3))
             new = min(new, F32(1.5)) * byte(backdrop[y, x], 3)
-            total[x] += F32(s.difference) * moved + F32(s.novelty / 255) * new
+            total[x] = (
+                F32(s.flow) * flow[y, x] + F32(s.difference) * moved + F32(s.novelty / 255) * new
+            )
         for x in range(width):
             d, sure = depth[y, x], F32(6) / (F32(6) + misfit[y, x]) - F32(0.6)
             total[x] += (
@@ -128,4 +133,4 @@ def _sum(
         for x in range(width):
             odds = total[x] + colour[y, x] + F32(s.shape) * shape[y, x] + F32(s.bias)
             out[y, x] = F32(CERTAIN) * squash(odds * F32(1 / s.saturation))
-    return out
+    return out, flow

@@ -27,6 +27,7 @@ class AnchorSettings(NamedTuple):
     growth: float = 0.13
     steadiness: float = 0.4
     """How much a rigid flow, which measures both well, weakens those pulls."""
+    covering: float = 0.0
     twist: float = 0.002
     """The gain on the scout's advice about size and angle; likewise `stiff_twist`."""
     stiff_twist: float = 0.01
@@ -37,12 +38,14 @@ class Guess(NamedTuple):
 
     shift: complex
     response: float
+    scouted: bool = True
+    """Whether the scout looked at this frame; otherwise `response` is its last."""
 
 
 def carried(anchor: Pose, flow: Pose, guess: Guess, stiffness: float, s: AnchorSettings) -> Pose:
     """The anchor moved by the similarity that fits the object's `flow`, and by the scout."""
     centre, slack = flow.at(anchor.shift), 1 - stiffness
-    if guess.response > s.faint:
+    if guess.scouted and guess.response > s.faint:
         centre += (anchor.shift + guess.shift - centre) * min(
             stiffness + s.trust * guess.response, 1
         )
@@ -60,6 +63,8 @@ def pulled(
 ) -> Pose:
     """The anchor drawn towards an outline that lies `offset` from it, with `share` of its area."""
     pull = (1 - stiffness) * (1 - s.steadiness * rigidity)
+    if share < 1:  # a rigid object that shrinks, though its flow does not, is being covered
+        pull *= 1 - min(s.covering * (1 - share), 1) * rigidity
     return Pose(
         anchor.turn * share ** (s.growth * pull / 2), anchor.shift + s.centring * pull * offset
     )

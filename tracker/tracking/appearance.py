@@ -8,7 +8,8 @@ import numpy as np
 from tracker.potentials.colour import GRID, ColourMemory, ColourSettings
 from tracker.potentials.colour_distance import ColourDistance
 from tracker.potentials.pixels import F32, warp
-from tracker.shapes import Curves, Pose
+from tracker.shapes import Curves, Pose, oriented
+from tracker.tracking.outline import Outline
 from tracker.tracking.window import Window
 
 _SHAPE = 64  # pixels each way of the remembered shape
@@ -25,18 +26,18 @@ class ShapeSettings(NamedTuple):
 
 
 class Appearance:
-    """`rings` and `depth` are in the window's pixels; `anchor` maps the object's to the frame's."""
+    """Outlines are in the window's pixels; `anchor` maps the object's to the frame's."""
 
     def __init__(
         self,
         window: Window,
-        rings: Curves,
-        depth: np.ndarray,
+        outline: Outline,
         anchor: Pose,
+        exact: bool,
         colours: ColourSettings,
         settings: ShapeSettings,
     ) -> None:
-        self._settings = settings
+        self._settings, rings, depth = settings, outline.rings, outline.depth
         self.prototype = rings.moved(anchor.inverse() @ window.pose)
         x, y, w, h = self.prototype.box
         self._centre = complex(x + w / 2, y + h / 2)
@@ -45,7 +46,10 @@ class Appearance:
         self.colours = ColourMemory(window.levels[0], depth, grid, colours)
         self.distance = ColourDistance(window.pixels, depth >= min(0.4, depth.max()), rings, grid)
         self._first = self._flatten(depth, grid)
-        self._recent = self._first.copy()
+        self._recent, self._rigid = self._first.copy(), self._first
+        if not exact:  # the hollows of a snapped outline are too doubtful to insist on
+            hull = oriented(Curves.of([cv2.convexHull(rings.points.astype(F32))]))
+            self._rigid = self._flatten(Outline.of(hull, window.size).depth, grid)
 
     def grid(self, window: Window, anchor: Pose) -> np.ndarray:
         """The affine map from the window to the grid over the object."""
@@ -61,8 +65,9 @@ class Appearance:
 
     def shape(self, window: Window, grid: np.ndarray, stiffness: float) -> np.ndarray:
         """From -1 outside the remembered shape to 1 inside, over the window."""
-        first = self._settings.first + (1 - self._settings.first) * stiffness
+        first = self._settings.first
         blend = cv2.addWeighted(self._first, first, self._recent, 1 - first, 0)
+        blend = cv2.addWeighted(self._rigid, stiffness, blend, 1 - stiffness, 0)
         return warp(blend, grid * (_SHAPE / GRID), window.size, -1)
 
     def learn(self, window: Window, depth: np.ndarray, anchor: Pose) -> None:

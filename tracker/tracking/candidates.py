@@ -7,30 +7,23 @@ import cv2
 import numpy as np
 
 from tracker.potentials.pixels import F32
-from tracker.shapes import Curves, Pose, coverage
+from tracker.shapes import Pose
 from tracker.tracking.frame import Frame
+from tracker.tracking.keepsake import Glimpse
 
 _ACROSS = 12  # thumbnail pixels across the object
 _THUMBNAIL = 160  # its longest side; a larger frame is covered in tiles
 _SHAPE_ACROSS, _SHAPE_TILE = 40, 160
 
 
-class Keepsake:
-    """The object as it was last seen well: `curves` in its own coordinates, and a tiny picture."""
+class Candidates:
+    """`turn` is the size and angle to look for, as in an anchor, and `tile` counts up."""
 
-    def __init__(self, pixels: np.ndarray, to_window: Pose, curves: Curves) -> None:
-        from tracker.potentials.pixels import warp
-
-        self.curves = curves
-        x, y, w, h = curves.box
-        self._corner = complex(x, y)
-        size = max(round(w * _ACROSS), 3), max(round(h * _ACROSS), 3)
-        small = Pose(1 / _ACROSS, self._corner)
-        spread = 0.4 * to_window.scale / _ACROSS
-        self._picture = warp(
-            cv2.GaussianBlur(pixels, (0, 0), spread), (to_window @ small).matrix, size
-        )
-        self._cover = coverage(curves.moved(small.inverse()), size) + F32(1e-3)
+    def __init__(self, glimpse: Glimpse) -> None:
+        self.curves = glimpse.curves.moved(glimpse.anchor.inverse())
+        view, self._cover = glimpse.framed(_ACROSS)
+        self._corner = (glimpse.anchor.inverse() @ view).shift
+        self._luma = glimpse.picture(view, self._cover.shape[::-1])[..., 0].astype(np.uint8)
 
     def by_appearance(
         self, frame: Frame, turn: complex, tile: int, likeness: Callable[[np.ndarray], np.ndarray]
@@ -44,7 +37,7 @@ class Keepsake:
         luma = cv2.copyMakeBorder((pixels & 255).astype(np.uint8), *pad, cv2.BORDER_REPLICATE)
         maps = (
             cv2.matchTemplate(chances, self._cover - F32(0.2), cv2.TM_CCORR),
-            cv2.matchTemplate(luma, self._picture[..., 0].copy(), cv2.TM_CCOEFF_NORMED),
+            cv2.matchTemplate(luma, self._luma, cv2.TM_CCOEFF_NORMED),
         )
         centre = -self._corner * _ACROSS - complex(width // 2, height // 2)
         places = []

@@ -1,4 +1,4 @@
-"""What the scout sees: gradient orientation and colour in small cells, robust to changes of light."""
+"""What the scout sees: gradient orientation and colour in small cells, whatever the light."""
 
 import numpy as np
 

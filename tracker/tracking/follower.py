@@ -4,7 +4,6 @@ import copy
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from tracker.potentials.backdrop import remember
@@ -20,13 +19,15 @@ from tracker.tracking.outline import Outline, fit_outline
 from tracker.tracking.scout import CELLS, Scout
 from tracker.tracking.signs import Signs, survey
 from tracker.tracking.stiffness import Stiffness
+from tracker.tracking.tone import Tone
 from tracker.tracking.tuning import Tuning
-from tracker.tracking.window import Window, crop
+from tracker.tracking.window import Window, crop, step_for
 
 _FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
-_BAND = 8  # the colour distance is needed only this near the outline
+_SCOUT_EVERY = 4  # frames, while the flow alone copes
+_JOLT = 4  # window pixels a frame: a smaller change of speed is well within the flow's reach
+_WHOLE = 0.55  # the centre and size of less of the object than this say nothing of the whole
 _SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
-_SQUARE = np.ones((3, 3), np.uint8)
 _STILL = Guess(0j, 0.0)
 
 
@@ -41,6 +42,7 @@ class Sighting:
     potential: FusedPotential
     factors: np.ndarray
     colour: np.ndarray
+    flow: np.ndarray
     backdrop: np.ndarray
 
 
@@ -52,14 +54,17 @@ class Follower:
     ) -> None:
         self.tuning, self._exact = tuning, exact
         self._stiffness = Stiffness(stiffness, exact, tuning.stiffness)
-        self.gain, self._age, self._step = 1.0, 0, 0.0
+        self._age, self._step, self.speed = 0, 0.0, 0.0
         _, _, width, height = curves.box
         size = math.sqrt(width * height)
-        self.place(frame, curves, Pose(complex(size), complex(*curves.centroid)))
+        anchor = Pose(complex(size), complex(*curves.centroid))
+        self.place(frame, curves, anchor)
+        self.tone = Tone(self.window.pixels, self.outline.depth, tuning.tone)
+        frame = self.tone.applied(frame)
+        self.place(frame, curves, anchor)
         self._memorise()
         self.scout = Scout((width / size, height / size), tuning.scout)
         self._teach_scout(frame)
-        self._luma = cv2.mean(self.window.pixels, (self.outline.cover > 0).view(np.uint8))[0]
 
     @property
     def settling(self) -> bool:
@@ -72,6 +77,7 @@ class Follower:
     def place(self, frame: Frame, curves: Curves, anchor: Pose) -> None:
         """Put the object here, at rest, keeping what it looks like."""
         self.curves, self.anchor, self.share = curves, anchor, 1.0
+        self._calm, self._response, self._shrinkage = False, 1.0, 1.0
         self.velocity, self._course, self.camera = 0j, 0j, Pose()
         self.window = window = self.crop(frame, _STILL)
         self.outline = Outline.of(curves.moved(window.pose.inverse()), window.size)
@@ -89,15 +95,23 @@ class Follower:
         """`pace` is the time since the last frame, over the time between the two before."""
         s = self.tuning.anchor
         ahead = self.velocity * s.lead * pace
+        if self._calm and self._age % _SCOUT_EVERY:
+            return Guess(self.velocity * pace, self._response, scouted=False)
         start = Pose(self.anchor.turn, self.anchor.shift + ahead)
-        centre, response, _ = self.scout.find(frame, start, self.appearance.colours.likeness)
-        return Guess(centre - self.anchor.shift if response > s.faint else ahead, response)
+        centre, response, merit = self.scout.find(frame, start, self.appearance.colours.likeness)
+        self._response = response
+        trusted = merit > (s.faint + 0.08) * (1 if self.share else 2)
+        return Guess(centre - self.anchor.shift if trusted else ahead, response)
+
+    def alert(self) -> None:
+        """Have the scout look at the next frame."""
+        self._calm = False
 
     def crop(self, frame: Frame, guess: Guess) -> Window:
         s, size = self.tuning.window, self.anchor.scale
         x, y, w, h = (self.curves if self.share > 0.3 else self.whole()).box
-        wide, tall = max(w, h / 2, size / 2), max(h, w / 2, size / 2)
-        step = max(math.sqrt(wide * tall) / s.across, 0.6 * size / s.across, _FINEST)
+        wide, tall = max(w, h / 4, size / 2), max(h, w / 4, size / 2)
+        step = max(step_for(wide, tall, s.side, s.margin), _FINEST)
         if not self._step:
             self._step = step
         elif not 0.92 < self._step / step < 1.08:  # a steady step keeps the pixels comparable
@@ -127,28 +141,40 @@ class Follower:
             difference(window.pixels, backdrop),
             packed(backdrop),
         )
-        evidence = weigh(cues, motion, self._with_prior(t.region, stiffness))
-        distance = self.appearance.distance.measure(pixels, grid, cues.depth, _BAND)
-        factors = fuse(pixels, cues.against_backdrop, cv2.erode(distance, _SQUARE), t.fusion)
+        evidence, kinship = weigh(cues, motion, self._with_prior(t.region, stiffness))
+        distance = self.appearance.distance.measure(window.levels[1], grid, cues.depth)
+        factors = fuse(pixels, cues.against_backdrop, distance, t.fusion)
         potential = FusedPotential(evidence, factors[3], cues.depth, t.fusion)
-        return Sighting(window, motion, anchor, guess.response, potential, factors, plain, backdrop)
+        return Sighting(
+            window, motion, anchor, guess.response, potential, factors, plain, kinship, backdrop
+        )
 
     def fit(self, seen: Sighting) -> Outline:
         """Warm-start the spline from the last converged one, carried by the flow."""
         controls = seen.motion.advance(self.outline.controls, self.tuning.window.inset)
-        return fit_outline(controls, seen.potential, self.stiffness, self.tuning.outline)
+        return fit_outline(
+            controls,
+            seen.potential,
+            self.stiffness,
+            self.appearance.grid(seen.window, seen.anchor),
+            self.tuning.outline,
+        )
 
     def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
         area = float(outline.rings.areas.sum()) * seen.window.pose.scale**2
         whole = self._area * seen.anchor.scale**2
         expected = float(self._in_view(frame, seen.anchor).areas.sum())
         pixels = seen.window.levels[0]
+        share = area / max(expected, 0.3 * whole)
         return Signs(
-            area / max(expected, 0.3 * whole),
+            share,
+            share * min(self._shrinkage, 1),
             expected / whole,
             seen.response,
             seen.motion.rigidity,
-            *survey(outline.depth, seen.potential, seen.colour, seen.motion.misfit, pixels),
+            *survey(
+                outline.depth, seen.potential, seen.colour, seen.flow, seen.motion.misfit, pixels
+            ),
         )
 
     def move(self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs) -> None:
@@ -157,14 +183,22 @@ class Follower:
         self.camera = self.window.pose @ seen.motion.background @ window.pose.inverse()
         self.window, self.outline, self.share = window, outline, signs.share
         self.curves = outline.rings.moved(window.pose).within(frame.size)
-        if signs.share > 0.2:
+        self._shrinkage **= 0.96
+        if signs.fullness > _WHOLE:
+            self._course += (
+                0.15 * min(signs.fullness, 1) * (anchor.shift - self.anchor.shift - self._course)
+            )
             offset = complex(*self.curves.centroid) - complex(
                 *self._in_view(frame, anchor).centroid
             )
-            self._course += 0.25 * (anchor.shift - self.anchor.shift - self._course)
             anchor = pulled(
                 anchor, offset, signs.share, signs.rigidity, self.stiffness, self.tuning.anchor
             )
+            self._shrinkage *= (anchor.scale / seen.anchor.scale) ** 2
+        jolt = abs(anchor.shift - self.anchor.shift - self.velocity) / window.pose.scale
+        self._calm = (
+            self.stiffness < 0.2 and jolt < _JOLT and signs.share > 0.6 and signs.agreement > 0.8
+        )
         self.velocity, self.anchor = anchor.shift - self.anchor.shift, anchor
         self._backdrop = remember(
             seen.backdrop, window.pixels, outline.depth, s.backdrop_rate, 1 - s.backdrop_fade
@@ -173,21 +207,22 @@ class Follower:
     def coast(self, seen: Sighting, outline: Outline) -> None:
         """Carry on as before while the object is hidden, and keep watching there."""
         self.window, self.outline, self.share = seen.window, outline, 0.0
+        self._calm = False
         self._backdrop = remember(seen.backdrop, seen.window.pixels, outline.depth, 1, 1)
         self.velocity = self._course = 0.97 * self._course
         self.anchor = Pose(self.anchor.turn, self.anchor.shift + self.velocity)
 
     def learn(self, frame: Frame, signs: Signs) -> None:
         self._age += 1
+        self.speed += 0.15 * (abs(self.velocity) / self.anchor.scale - self.speed)
         if not self._exact and self._age in _SETTLING:
             self._memorise()
         self.appearance.learn(self.window, self.outline.depth, self.anchor)
-        if self._age % 2:
+        if self._age % (_SCOUT_EVERY if self._calm else 2) == 1 and signs.in_view > 0.6:
             advice = self._teach_scout(frame)
             self.anchor = twisted(self.anchor, advice, self.stiffness, self.tuning.anchor)
         self._stiffness.learn(signs)
-        dimming = (self._luma + 5) / (signs.luma + 5)
-        self.gain = min(max(self.gain * dimming**self.tuning.window.light_rate, 0.25), 8)
+        self.tone.learn(signs.luma)
 
     def give_way(self, curves: Curves) -> None:
         """Keep only this much of the outline: the rest is another object's."""
@@ -211,7 +246,7 @@ class Follower:
     def _memorise(self) -> None:
         t, outline = self.tuning, self.outline
         self.appearance = Appearance(
-            self.window, outline.rings, outline.depth, self.anchor, t.colour, t.shape
+            self.window, outline, self.anchor, self._exact, t.colour, t.shape
         )
         self._area = max(float(self.appearance.prototype.areas.sum()), 1e-6)
 

@@ -10,9 +10,9 @@ import numpy as np
 from numba import types
 
 from tracker.errors import TrackerError
-from tracker.jit import kernel
+from tracker.jit import inline, kernel
 from tracker.picture import Picture, Planes
-from tracker.potentials.pixels import F32, add_gradient, warp
+from tracker.potentials.pixels import F32, add_gradient, add_texture, warp
 from tracker.shapes import Size
 
 _CHROMA = 2.2  # chroma varies far less than luma, and says more about what a thing is
@@ -24,6 +24,8 @@ class Frame:
     size: Size
     colours: np.ndarray
     """The 3x4 affine map from the picture's channels to luma and stretched chroma."""
+    grey: bool = False
+    """Whether `read` puts texture in place of the second chroma."""
 
     @classmethod
     def of(cls, picture: Picture, bgr: bool = False) -> "Frame":
@@ -33,11 +35,11 @@ class Frame:
             picture, colours = _checked(picture), _from_rgb(bgr)
         return cls(picture, (picture.shape[1], picture.shape[0]), colours)
 
-    def lit(self, gain: float) -> "Frame":
-        """The same frame with `gain` times the light."""
-        colours = self.colours * gain
-        colours[1:, 3] += 128 * (1 - gain)
-        return Frame(self.picture, self.size, colours)
+    def toned(self, tone: np.ndarray, grey: bool) -> "Frame":
+        """The same frame with a 3x4 affine map applied to its colours."""
+        colours = tone[:, :3] @ self.colours
+        colours[:, 3] += tone[:, 3]
+        return Frame(self.picture, self.size, colours.astype(F32), grey)
 
     def rgb(self) -> np.ndarray:
         """The whole frame, for the localiser."""
@@ -62,6 +64,8 @@ class Frame:
                 part = cv2.cvtColor(part, cv2.COLOR_GRAY2RGB)
         pixels = cv2.cvtColor(cv2.transform(part, self.colours), cv2.COLOR_RGB2RGBA)
         add_gradient(pixels)
+        if self.grey:
+            add_texture(pixels)
         return pixels
 
     def glance(self, matrix: np.ndarray, size: Size) -> np.ndarray:
@@ -128,6 +132,12 @@ def _any_layout() -> Any:
     return compiled
 
 
+@inline
+def _four(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray, x: int) -> np.int32:
+    top = plane[ys[0, x], xs[0, x]] + plane[ys[1, x], xs[1, x]]
+    return np.int32(top + plane[ys[2, x], xs[2, x]] + plane[ys[3, x], xs[3, x]])
+
+
 @kernel
 def _glance(
     first: np.ndarray,
@@ -139,27 +149,28 @@ def _glance(
     width: int,
     height: int,
 ) -> np.ndarray:
-    """Each pixel is the mean of the four source pixels nearest its quarters."""
+    """Each pixel's luma is the mean of four source pixels; from planes, its chroma is one's."""
     out, sums = np.empty((height, width), np.uint32), np.empty((3, width), F32)
-    xs, ys = np.empty(2 * width, np.uint32), np.empty(2 * width, np.uint32)
+    xs, ys = np.empty((4, width), np.uint32), np.empty((4, width), np.uint32)
     right = F32(min(first.shape[1], second.shape[1] << halved) - 1)
     bottom = F32(min(first.shape[0], second.shape[0] << halved) - 1)
-    a, b, shift = F32(matrix[0, 0] / 2), F32(matrix[1, 0] / 2), np.uint32(halved)
+    a, b, one = F32(matrix[0, 0]), F32(matrix[1, 0]), np.uint32(1)
     for y in range(height):
-        for x in range(width):
-            sums[0, x] = sums[1, x] = sums[2, x] = 0
-        for v in (y + 0.25, y + 0.75):
-            x0 = F32(matrix[0, 1] * v + matrix[0, 2] + a / 2)
-            y0 = F32(matrix[1, 1] * v + matrix[1, 2] + b / 2)
-            for k in range(2 * width):
-                xs[k] = np.int32(min(max(F32(0), x0 + a * F32(np.int32(k))), right))
-                ys[k] = np.int32(min(max(F32(0), y0 + b * F32(np.int32(k))), bottom))
+        for k in range(4):
+            u, v = 0.25 + 0.5 * (k % 2), y + 0.25 + 0.5 * (k // 2)
+            x0 = F32(matrix[0, 0] * u + matrix[0, 1] * v + matrix[0, 2])
+            y0 = F32(matrix[1, 0] * u + matrix[1, 1] * v + matrix[1, 2])
             for x in range(width):
-                i, j, k, m = xs[2 * x], ys[2 * x], xs[2 * x + 1], ys[2 * x + 1]
-                sums[0, x] += F32(np.int32(first[j, i] + first[m, k]))
-                i, j, k, m = i >> shift, j >> shift, k >> shift, m >> shift
-                sums[1, x] += F32(np.int32(second[j, i] + second[m, k]))
-                sums[2, x] += F32(np.int32(third[j, i] + third[m, k]))
+                xs[k, x] = np.int32(min(max(F32(0), x0 + a * F32(np.int32(x))), right))
+            for x in range(width):
+                ys[k, x] = np.int32(min(max(F32(0), y0 + b * F32(np.int32(x))), bottom))
+        for x in range(width):
+            sums[0, x] = _four(first, xs, ys, x)
+            if halved:
+                i, j = (xs[0, x] + xs[3, x]) >> (one + one), (ys[0, x] + ys[3, x]) >> (one + one)
+                sums[1, x], sums[2, x] = 4 * np.int32(second[j, i]), 4 * np.int32(third[j, i])
+            else:
+                sums[1, x], sums[2, x] = _four(second, xs, ys, x), _four(third, xs, ys, x)
         for x in range(width):
             out[y, x] = 0
         for c in range(3):

@@ -7,6 +7,7 @@ import numpy as np
 
 from tracker.fitting import Pass, fit
 from tracker.jit import kernel
+from tracker.potentials.colour import GRID
 from tracker.potentials.fused import FusedPotential
 from tracker.potentials.pixels import F32
 from tracker.shapes import Curves, coverage, trace
@@ -17,7 +18,7 @@ _WIDE, _FINE = 5, 2  # how far the two passes look, in window pixels
 
 
 class OutlineSettings(NamedTuple):
-    knots: float = 3.0
+    knots: float = 2.5
     """The spacing of the control points, in window pixels."""
     smoothness: float = 0.1
     inertia: float = 0.01
@@ -26,7 +27,9 @@ class OutlineSettings(NamedTuple):
     add: float = 0.5
     """A patch with this much evidence joins the object; likewise `cut`, against."""
     cut: float = 0.5
-    speck: float = 5.0
+    stray: float = 0.8
+    """How far out a piece may lie, with the edge of the grid over the object as 1."""
+    speck: float = 4.0
     """The area of the smallest piece or hole."""
 
 
@@ -48,7 +51,11 @@ class Outline:
 
 
 def fit_outline(
-    controls: Curves, potential: FusedPotential, stiffness: float, settings: OutlineSettings
+    controls: Curves,
+    potential: FusedPotential,
+    stiffness: float,
+    to_grid: np.ndarray,
+    settings: OutlineSettings,
 ) -> Outline:
     """Fit from the warm start; let pieces and holes come and go; fit again, finely."""
     size = potential.evidence.shape[::-1]
@@ -60,7 +67,7 @@ def fit_outline(
         settings.inertia,
         settings.ridge + stiffness**4,
         grip=1,
-        pose_damping=(1, 1, 1),
+        pose_damping=(1e6, 1e6, 1e6),
     )
     wide = replace(fine, reach=_WIDE, step=1, smoothness=settings.smoothness / 2)
     rings = controls
@@ -70,12 +77,24 @@ def fit_outline(
         coverage(rings, size), potential.evidence, F32(settings.add), F32(settings.cut)
     )
     rings = trace(inside, 0)
-    rings = rings.select(np.abs(rings.areas) > settings.speck)
+    rings = rings.select(_belong(rings, to_grid, settings))
     if not len(rings):
         return Outline.of(rings, size, rings)
     controls = spline_through(rings, settings.knots)
     template = fit(spline_template(controls), replace(potential, depth=inside), [fine]).template
     return Outline.of(template.curves, size, moved_controls(controls, template))
+
+
+def _belong(rings: Curves, to_grid: np.ndarray, settings: OutlineSettings) -> np.ndarray:
+    """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
+    areas = rings.areas
+    keep = np.abs(areas) > settings.speck
+    if np.count_nonzero(keep) > 1:
+        middles = np.add.reduceat(rings.points, rings.starts[:-1]) / np.diff(rings.starts)[:, None]
+        remoteness = np.abs(middles @ to_grid[:, :2].T + (to_grid[:, 2] - GRID / 2)).max(axis=1)
+        nearest = remoteness[areas >= 0.3 * areas.max()].min(initial=np.inf)
+        keep &= (areas < 0) | (remoteness <= max(settings.stray * GRID / 2, nearest))
+    return keep
 
 
 @kernel

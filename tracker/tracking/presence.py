@@ -3,11 +3,9 @@
 import math
 from enum import Enum, auto
 
-import numpy as np
-
 from tracker.tracking.signs import Signs, resemblance
 
-# Logistic weights on `traits`, for an overlap with the truth above a half; see `scripts/calibrate.py`.
+# Logistic weights on `traits`, for an overlap with the truth above a half (scripts/calibrate.py).
 CONFIDENCE = (-4.0, 6.0, -2.7, 3.6, 2.5, 3.5, -2.5, -1.8)
 _HIDDEN_FRAMES = 40  # after this long, a predicted position means nothing
 _GONE = 0.06  # of the object's area: a smaller remnant is noise
@@ -51,8 +49,13 @@ class Presence:
                 *(a + 0.06 * (b - a) for a, b in zip(self.usual, signs, strict=True))
             )
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
-            self.usual = self.usual._replace(share=0.96 * self.usual.share)
+            self.usual = self.usual._replace(fullness=0.96 * self.usual.fullness)
         return verdict
+
+    def is_surprised(self, signs: Signs) -> bool:
+        """Whether the fit went much worse than in the last frame."""
+        last = self._last or signs
+        return signs.agreement < 0.7 or signs.misfit > 2 * last.misfit + 5
 
     def resume(self, signs: Signs) -> None:
         """Start afresh from a frame in which the object was found again."""
@@ -61,7 +64,9 @@ class Presence:
         self.judge(signs)
 
     def _verdict(self, now: Signs, last: Signs, usual: Signs) -> Verdict:
-        if _is_cut(now, last) or (now.detail < 0.2 * usual.detail and now.response < 0.3):
+        if _is_cut(now, last, self._hidden > 0) or (
+            now.detail < 0.2 * usual.detail and now.response < 0.3
+        ):
             return Verdict.VANISHED
         unlike = now.colour < 0.25 * usual.colour and now.response < 0.5 * usual.response
         if self._hidden:  # coming back takes better proof than staying
@@ -70,18 +75,26 @@ class Presence:
             return Verdict.LEFT
         if unlike or now.share < _GONE:
             return Verdict.HIDDEN if self._hidden < _HIDDEN_FRAMES else Verdict.VANISHED
-        return Verdict.PARTLY_HIDDEN if now.share < _PARTLY * min(usual.share, 1) else Verdict.SEEN
+        return (
+            Verdict.PARTLY_HIDDEN
+            if now.fullness < _PARTLY * min(usual.fullness, 1)
+            else Verdict.SEEN
+        )
 
 
 def traits(signs: Signs, exact: bool) -> tuple[float, ...]:
-    small, large = min(signs.share, 1), float(np.clip(signs.share, 1, 2))
+    small, large = min(signs.share, 1), min(max(signs.share, 1), 2)
     agreement = signs.agreement
     return 1, small, large, signs.colour / 3, signs.response, agreement, signs.rigidity, not exact
 
 
-def _is_cut(now: Signs, last: Signs) -> bool:
+def _is_cut(now: Signs, last: Signs, adrift: bool) -> bool:
     """No flow explains the surroundings, and they have other colours or were calm until now."""
     if now.response > 0.4 or now.upheaval < 0.65 * (now.detail + last.detail + 5):
         return False
+    if resemblance(now.palettes[0], last.palettes[0]) > 0.8:
+        return False
     same = resemblance(now.palettes[1], last.palettes[1])
+    if adrift:  # the window of a hidden object slides over things that the flow has not met
+        return same < 0.4
     return same < 0.62 or now.upheaval > (3.5 if same > 0.8 else 2) * (last.upheaval + 3)

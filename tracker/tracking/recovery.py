@@ -5,25 +5,19 @@ from typing import NamedTuple
 
 from tracker.shapes import Curves, Pose
 from tracker.tracking.anchor import Guess
-from tracker.tracking.candidates import Keepsake
+from tracker.tracking.candidates import Candidates
 from tracker.tracking.follower import Follower, Sighting
 from tracker.tracking.frame import Frame
+from tracker.tracking.keepsake import Glimpse, same_markings
 from tracker.tracking.outline import Outline
+from tracker.tracking.presence import Verdict
 from tracker.tracking.signs import Signs, resemblance
-from tracker.tracking.window import Window
 
 # Logistic weights on `traits`, for a trial being the object; see `scripts/calibrate.py`.
-MATCH = (-11.7, 5.1, -1.4, 9.4, 6.6, 2.6, -2.3, 2.8)
+MATCH = (-11.6, 3.3, 10.1, 5.6, 2.8, 3.0)
 _SIZES = (1, 1, 0.75, 1.33, 1, 1, 0.55, 1.8)  # tried in turn
+_SOON = 50  # frames
 _SHAPE_EVERY = 4  # frames; the localiser costs more than the other sources together
-
-
-class Glimpse(NamedTuple):
-    """The last frame in which the object was seen well."""
-
-    window: Window
-    curves: Curves
-    anchor: Pose
 
 
 class Trial(NamedTuple):
@@ -31,20 +25,16 @@ class Trial(NamedTuple):
     seen: Sighting
     outline: Outline
     signs: Signs
+    markings: float
 
 
 class Recovery:
-    def __init__(self, glimpse: Glimpse, usual: Signs | None) -> None:
-        self._anchor, self._usual = glimpse.anchor, usual
-        own = glimpse.curves.moved(glimpse.anchor.inverse())
-        self._keepsake = Keepsake(
-            glimpse.window.pixels, glimpse.window.pose.inverse() @ glimpse.anchor, own
-        )
-        self._frames = 0
-        self.exit: tuple[complex, complex] | None = None
+    """`glimpses` are the first and the latest good views of the object."""
 
-    def leaves(self, place, size):
-        self.exit = place
+    def __init__(self, glimpses: list[Glimpse], usual: Signs | None, cause: Verdict) -> None:
+        self._glimpses, self._usual, self._cause = glimpses, usual, cause
+        self._anchor, self._candidates = glimpses[-1].anchor, Candidates(glimpses[-1])
+        self._frames = 0
 
     def search(self, frame: Frame, follower: Follower, taken: list[Curves]) -> Trial | None:
         """Try the likeliest place that is not `taken` by another object."""
@@ -52,7 +42,18 @@ class Recovery:
         if trial is None:
             return None
         odds = sum(w * x for w, x in zip(MATCH, self.traits(trial), strict=True))
-        return trial if odds > self._doubt(trial) else None
+        distance = abs(trial.seen.anchor.shift - self._anchor.shift) / self._anchor.scale
+        least_odds, least_markings = self._proof(distance, follower.speed)
+        return trial if odds > least_odds and trial.markings > least_markings else None
+
+    def _proof(self, distance: float, speed: float) -> tuple[float, float]:
+        """The odds and the markings that are needed: more, the likelier a lookalike is."""
+        if self._cause is Verdict.HIDDEN:  # the scene is the same, and it cannot have gone far
+            return -1.5 + 4 * max(distance - 0.6 - (0.08 + 1.5 * speed) * self._frames, 0), -1
+        if self._cause is Verdict.VANISHED:
+            return (0.5, -1) if self._frames < _SOON else (1.5, 0.55)
+        # What comes into a scene that the object walked out of is, as a rule, something else.
+        return (1.5, 0.6) if distance < 1 and self._frames < _SOON / 2 else (2.5, 0.8)
 
     def trial(self, frame: Frame, follower: Follower, taken: list[Curves]) -> Trial | None:
         count, likeness = self._frames, follower.appearance.colours.likeness
@@ -60,9 +61,9 @@ class Recovery:
         turn = self._anchor.turn * _SIZES[count % len(_SIZES)]
         # A tile count that shares a factor with the sizes' cycle would never meet some of them.
         tile = count + count // len(_SIZES)
-        places = [self._anchor.shift, *self._keepsake.by_appearance(frame, turn, tile, likeness)]
+        places = [self._anchor.shift, *self._candidates.by_appearance(frame, turn, tile, likeness)]
         if count % _SHAPE_EVERY == _SHAPE_EVERY - 1:
-            places += self._keepsake.by_shape(frame, self._anchor.turn, count // _SHAPE_EVERY)
+            places += self._candidates.by_shape(frame, self._anchor.turn, count // _SHAPE_EVERY)
         found: list[tuple[float, complex, float]] = []
         for i, place in enumerate(places):
             if all(abs(place - other) > 0.4 * abs(turn) for other in places[:i]):
@@ -73,26 +74,26 @@ class Recovery:
             return None
         _, centre, response = max(found, key=lambda entry: entry[0])
         anchor = Pose(turn, centre)
-        twin = follower.placed(frame, self._keepsake.curves.moved(anchor), anchor)
+        twin = follower.placed(frame, self._candidates.curves.moved(anchor), anchor)
         seen = twin.observe(twin.window, Guess(0j, response), moving=False)
         outline = twin.fit(seen)
-        return Trial(twin, seen, outline, twin.signs(frame, seen, outline))
+        signs = twin.signs(frame, seen, outline)
+        if signs.in_view < 0.5 or signs.share < 0.3:
+            return None
+        glimpse = Glimpse(seen.window, outline.rings.moved(seen.window.pose), anchor)
+        markings = max(same_markings(known, glimpse) for known in self._glimpses)
+        return Trial(twin, seen, outline, signs, markings)
 
     def traits(self, trial: Trial) -> tuple[float, ...]:
         now, usual = trial.signs, self._usual or trial.signs
         return (
             1,
-            now.response,
-            usual.response,
+            min(now.response, 1),
             resemblance(now.palettes[0], usual.palettes[0]),
             resemblance(now.palettes[1], usual.palettes[1]),
             min(now.contrast - usual.contrast, 0),
-            now.agreement,
-            min(now.in_view, 1),
+            trial.markings,
         )
-
-    def _doubt(self, trial: Trial) -> float:
-        return 0
 
 
 def _holds(curves: Curves, point: complex) -> bool:

@@ -16,6 +16,8 @@ _BINS = 12
 class Signs(NamedTuple):
     share: float
     """The outline's area over that of the remembered shape, as far as that is in the picture."""
+    fullness: float
+    """The same, had the anchor not shrunk with the outline of late."""
     in_view: float
     """How much of the remembered shape is in the picture."""
     response: float
@@ -24,6 +26,9 @@ class Signs(NamedTuple):
     colour: float
     """The mean log ratio of the colours inside; likewise `surroundings`, just outside."""
     surroundings: float
+    kinship: float
+    """The flow's mean log ratio inside; likewise `company`, just outside."""
+    company: float
     misfit: float
     """What the flow leaves unexplained inside; likewise `upheaval`, outside."""
     upheaval: float
@@ -41,7 +46,7 @@ class Signs(NamedTuple):
 
 
 def resemblance(a: np.ndarray, b: np.ndarray) -> float:
-    """The Bhattacharyya coefficient of two palettes: 1 if they are the same, 0 if they share nothing."""
+    """The Bhattacharyya coefficient of two palettes: 1 if the same, 0 if they share nothing."""
     return float(np.sqrt(a * b).sum())
 
 
@@ -49,11 +54,12 @@ def survey(
     depth: np.ndarray,
     potential: FusedPotential,
     colour: np.ndarray,
+    flow: np.ndarray,
     misfit: np.ndarray,
     pixels: np.ndarray,
 ) -> tuple:
     """The fields of `Signs` from `colour` on, for the outline with this signed distance."""
-    return *_means(depth, potential.depth, colour, misfit, pixels), _palettes(depth, pixels)
+    return *_means(depth, potential.depth, colour, flow, misfit, pixels), _palettes(depth, pixels)
 
 
 @kernel
@@ -61,11 +67,12 @@ def _means(
     depth: np.ndarray,
     carried: np.ndarray,
     colour: np.ndarray,
+    flow: np.ndarray,
     misfit: np.ndarray,
     pixels: np.ndarray,
 ) -> tuple[float, ...]:
     inside = ring = outside = union = F32(1e-3)
-    ours = theirs = unexplained = upheaval = detail = luma = both = F32(0)
+    ours = theirs = kinship = company = unexplained = upheaval = detail = luma = both = F32(0)
     for y in range(0, depth.shape[0], 2):
         for x in range(depth.shape[1]):
             a = F32(1) if depth[y, x] > 0 else F32(0)
@@ -77,13 +84,14 @@ def _means(
             c = F32(1) if carried[y, x] > 0 else F32(0)
             inside, ring, outside = inside + a, ring + b, outside + F32(1) - a
             ours, theirs = ours + a * colour[y, x], theirs + b * colour[y, x]
+            kinship, company = kinship + a * flow[y, x], company + b * flow[y, x]
             unexplained += a * misfit[y, x]
             upheaval += (F32(1) - a) * misfit[y, x]
             detail, luma = detail + byte(pixels[y, x], 3), luma + a * byte(pixels[y, x], 0)
             both, union = both + a * c, union + max(a, c)
     return (
-        ours / inside, theirs / ring, unexplained / inside, upheaval / outside,
-        detail / (inside + outside), luma / inside, both / union,
+        ours / inside, theirs / ring, kinship / inside, company / ring, unexplained / inside,
+        upheaval / outside, detail / (inside + outside), luma / inside, both / union,
     )  # fmt: skip
 
 

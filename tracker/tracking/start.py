@@ -28,3 +28,5 @@ class Start:
     """The object's id; by default the next free one."""
     name: str = ""
     label: str = ""
+    match: Any = None
+    """Where `locate` has already found `template` in this frame."""

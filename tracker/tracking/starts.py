@@ -113,7 +113,7 @@ def _points(point: ArrayLike, size: Size) -> np.ndarray:
     for x, y in points:
         if not (0 <= x <= size[0] and 0 <= y <= size[1]):
             raise TrackerError(
-                f"the point {x:g},{y:g} is outside the {size[0]}x{size[1]} frame; point at the object"
+                f"the point {x:g},{y:g} is outside the {size[0]}x{size[1]} frame; move it"
             )
     return points
 

@@ -1,8 +1,9 @@
 """One object, followed through frames that the caller supplies."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,9 @@ from tracker.picture import Picture
 from tracker.shapes import Box, Curves, trace
 from tracker.tracking.follower import Follower, Sighting
 from tracker.tracking.frame import Frame
+from tracker.tracking.keepsake import Glimpse
 from tracker.tracking.presence import Presence, Verdict
-from tracker.tracking.recovery import Glimpse, Recovery
+from tracker.tracking.recovery import Recovery
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.start import Start
@@ -69,7 +71,7 @@ class Tracker:
         follower = self._ready(view)
         if follower is None:
             return self._watch(view)
-        view = view.lit(follower.gain)
+        view = follower.tone.applied(view)
         if self.result.state is State.LOST:
             return self._recover(view, follower, taken) or self._report(State.LOST, 0)
 
@@ -78,12 +80,13 @@ class Tracker:
         self._seen = seen = follower.observe(window, guess)
         outline = follower.fit(seen)
         signs = follower.signs(view, seen, outline)
+        if not guess.scouted and self._presence.is_surprised(signs):
+            follower.alert()
+            return self.update(frame, None, taken)
         verdict = self._presence.judge(signs)
 
         if verdict in (Verdict.LEFT, Verdict.VANISHED):
-            self._recovery = Recovery(self._glimpse, self._presence.usual)
-            if verdict is Verdict.LEFT:
-                self._recovery.leaves(follower.anchor.shift, view.size)
+            self._recovery = Recovery(self._glimpses, self._presence.usual, verdict)
             return self._recover(view, follower, taken) or self._report(State.LOST, 0)
         if verdict is Verdict.HIDDEN:
             follower.coast(seen, outline)
@@ -93,9 +96,10 @@ class Tracker:
         self._recovery = None
         if verdict is Verdict.PARTLY_HIDDEN:
             return self._report(State.OCCLUDED, self._presence.confidence, follower.curves)
-        follower.learn(view, signs)
-        if signs.share > 0.7 and signs.in_view > 0.8:
-            self._glimpse = Glimpse(follower.window, follower.curves, follower.anchor)
+        if signs.in_view > 0.3:
+            follower.learn(view, signs)
+        if signs.fullness > 0.7 and signs.in_view > 0.9:
+            self._glimpses[1:] = [Glimpse(follower.window, follower.curves, follower.anchor)]
         return self._report(State.TRACKED, self._presence.confidence, follower.curves)
 
     def correct(self, frame: Picture, start: Start | None = None, **where: Any) -> Result:
@@ -106,7 +110,7 @@ class Tracker:
             self._template, self._waited = start.template, 0
             self._seen: Sighting | None = None
             self._rough: tuple[Frame, Start] | None = None
-            return self._watch(view)
+            return (start.match and self._lock_on(view, start.match)) or self._watch(view)
         result = self._begin(view, first_outline(view, start), is_exact(start))
         if not is_exact(start):
             self._rough = copy.deepcopy((view, start))  # callers reuse their buffers
@@ -136,12 +140,14 @@ class Tracker:
         if self._follower is not None:
             self._follower.give_way(result.curves)
 
-    def _begin(self, view: Frame, curves: Curves, exact: bool) -> Result:
-        self._follower = follower = Follower(
+    def _begin(
+        self, view: Frame, curves: Curves, exact: bool, kind: Callable[..., Follower] = Follower
+    ) -> Result:
+        self._follower = follower = kind(
             view, curves, exact, self._settings.stiffness, self._tuning
         )
         self._presence = Presence(exact)
-        self._glimpse = Glimpse(follower.window, curves, follower.anchor)
+        self._glimpses = [Glimpse(follower.window, curves, follower.anchor)]
         self._recovery: Recovery | None = None
         self._seen = self._rough = None
         return self._report(State.TRACKED, 1, curves)
@@ -160,13 +166,22 @@ class Tracker:
 
         due, self._waited = self._waited % _WATCH_EVERY == 0, self._waited + 1
         for match in locate(self._template, view.rgb(), max_matches=1) if due else ():
-            rings = trace(match.mask())
-            if len(rings):
-                return self._begin(view, rings, exact=True)
+            if result := self._lock_on(view, match):
+                return result
         return self._report(State.LOST, 0)
 
+    def _lock_on(self, view: Frame, match: Any) -> Result | None:
+        """Start from a match of the template. A learned model goes on being fitted."""
+        from tracker.tracking.learned import ModelFollower
+
+        rings, learned = trace(match.mask()), self._template.basis is not None
+        kind = partial(ModelFollower, self._template, match) if learned else Follower
+        return self._begin(view, rings, True, kind) if len(rings) else None
+
     def _recover(self, view: Frame, follower: Follower, taken: Iterable[Curves]) -> Result | None:
-        self._recovery = self._recovery or Recovery(self._glimpse, self._presence.usual)
+        self._recovery = self._recovery or Recovery(
+            self._glimpses, self._presence.usual, Verdict.HIDDEN
+        )
         trial = self._recovery.search(view, follower, list(taken))
         if trial is None:
             return None
@@ -204,8 +219,10 @@ class Tracker:
         return view
 
     def _pace(self, time: float | None) -> float:
+        if time is None:
+            return 1
         before, self._time = self._time, time
-        if time is None or before is None:
+        if before is None:
             return 1
         last, self._interval = self._interval, abs(time - before)
         return min(self._interval / last, 4) if last else 1

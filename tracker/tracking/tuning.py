@@ -11,23 +11,23 @@ from tracker.tracking.appearance import ShapeSettings
 from tracker.tracking.outline import OutlineSettings
 from tracker.tracking.scout import ScoutSettings
 from tracker.tracking.stiffness import StiffnessSettings
+from tracker.tracking.tone import ToneSettings
 
 
 class WindowSettings(NamedTuple):
-    across: float = 80.0
-    """Window pixels across the object: the geometric mean of its box's sides."""
+    side: float = 120.0
+    """A window has about as many pixels as a square with this side; it sets the cost of a frame."""
     margin: float = 18.0
     inset: float = 1.5
     """A control point moves with the flow this far inside it."""
     backdrop_rate: float = 0.4
     backdrop_fade: float = 0.03
     """How fast covered background is forgotten."""
-    light_rate: float = 0.01
-    """How fast a change in the object's brightness is evened out."""
 
 
 class Tuning(NamedTuple):
     window: WindowSettings = WindowSettings()
+    tone: ToneSettings = ToneSettings()
     anchor: AnchorSettings = AnchorSettings()
     stiffness: StiffnessSettings = StiffnessSettings()
     scout: ScoutSettings = ScoutSettings()

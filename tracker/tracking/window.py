@@ -43,11 +43,16 @@ def crop(frame: Frame, box: Box, step: float, margin: float) -> Window:
     return Window(pose, pixels, pyramid(pixels))
 
 
+def step_for(width: float, height: float, side: float, margin: float) -> float:
+    """The step at which a box and its margin have as many pixels as a square of this `side`."""
+    half, spare = margin * (width + height), side**2 - 4 * margin**2
+    return (half + math.sqrt(half**2 + spare * width * height)) / spare
+
+
 def signed_distance(cover: np.ndarray) -> np.ndarray:
     """How deep each pixel lies in a region, given the share of each that it covers."""
-    inside = (cover > 0.5).view(np.uint8)
-    inner, outer = (cv2.distanceTransform(side, cv2.DIST_L2, 3) for side in (inside, 1 - inside))
-    return _join(cover, inner, outer)
+    cover = np.ascontiguousarray(cover, F32)
+    return _signed(cover, cv2.distanceTransform(_away(cover), cv2.DIST_L2, 3))
 
 
 def _span(start: float, length: float, limit: float) -> tuple[int, int]:
@@ -58,13 +63,29 @@ def _span(start: float, length: float, limit: float) -> tuple[int, int]:
 
 
 @kernel
-def _join(cover: np.ndarray, inner: np.ndarray, outer: np.ndarray) -> np.ndarray:
-    depth = np.empty(cover.shape, F32)
-    for y in range(cover.shape[0]):
-        for x in range(cover.shape[1]):
-            whole = inner[y, x] - outer[y, x]
-            whole = min(
-                max(whole - (F32(1) if whole > 0 else F32(-1)), F32(-_DEEPEST)), F32(_DEEPEST)
+def _away(cover: np.ndarray) -> np.ndarray:
+    """0 for the pixels on either side of the outline."""
+    height, width = cover.shape
+    inside = np.empty((height + 2, width + 2), np.uint8)
+    for y in range(height + 2):
+        row = cover[min(max(y - 1, 0), height - 1)]
+        for x in range(width):
+            inside[y, x + 1] = row[x] > F32(0.5)
+        inside[y, 0], inside[y, width + 1] = inside[y, 1], inside[y, width]
+    away = np.empty((height, width), np.uint8)
+    for y in range(height):
+        for x in range(width):
+            around = (
+                inside[y, x + 1] + inside[y + 2, x + 1] + inside[y + 1, x] + inside[y + 1, x + 2]
             )
-            depth[y, x] = whole + cover[y, x] - F32(0.5)
-    return depth
+            away[y, x] = np.uint8(around) == np.uint8(4 * inside[y + 1, x + 1])
+    return away
+
+
+@kernel
+def _signed(cover: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    shares, depths = cover.ravel(), gaps.ravel()
+    for i in range(len(shares)):
+        gap, part = min(depths[i], F32(_DEEPEST)), shares[i] - F32(0.5)
+        depths[i] = part + (gap if part > 0 else -gap)
+    return gaps
