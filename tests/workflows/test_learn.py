@@ -129,6 +129,10 @@ def test_several_objects_must_be_chosen_among(tmp_path):
         tracker.learn(tmp_path)
     assert tracker.learn(tmp_path, objects=[2]).examples == 3
     assert tracker.learn(tmp_path, objects="all").examples == 6
+    for i in range(3):
+        shades = np.uint8(248 + 2 * (np.arange(240) > 120)) * (silhouette(leaf(i - 1)) > 127)
+        Image.fromarray(shades).save(tmp_path / f"{i}.png")
+    assert tracker.learn(tmp_path).examples == 3
 
 
 def test_a_tracked_clip_teaches_the_next(tmp_path):

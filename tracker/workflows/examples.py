@@ -25,6 +25,8 @@ _PICTURE_FOLDERS = ("images", "imgs", "img", "frames")
 _LABEL_FOLDERS = ("masks", "labels", "landmarks", "annotations")
 _MASK_ENDING = re.compile(r"[_.\- ](mask|seg|label|gt)s?$", re.IGNORECASE)
 _LOSSY = (".jpg", ".jpeg", ".jfif")
+_WHITE = 240
+_SPECK = 0.01  # of a mask's largest object: a smaller one is stray pixels
 _SMALLEST = 16  # px²: a smaller region has no shape
 
 
@@ -134,8 +136,12 @@ class Gatherer:
         picture, size = (None, None) if self.shape_only else self._picture_for(path, None)
         if size not in (None, ids.shape[::-1]):
             raise TrackerError(f"{path} is not the size of its picture; give a mask that is")
-        present = [str(id) for id in np.unique(ids).tolist() if id]
-        chosen = [id for id in self._chosen(path, present) if (ids == int(id)).sum() >= _SMALLEST]
+        values, areas = np.unique(ids[ids > 0], return_counts=True)
+        levels = values[areas >= max(_SMALLEST, _SPECK * areas.max(initial=0))].tolist()
+        if levels and levels[0] >= _WHITE and levels[-1] <= 255:  # shades of one silhouette
+            ids, levels = np.where(ids >= _WHITE, levels[0], 0), levels[:1]
+        present = [str(id) for id in levels]
+        chosen = self._chosen(path, present)
         if not chosen:
             self.notes.append(f"{path} does not show the object, and is passed over.")
         for id in chosen:
