@@ -2,7 +2,6 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -14,6 +13,8 @@ COMMANDS = (
     "track", "live", "edit", "render", "export", "plot", "locate", "learn", "index", "search",
     "batch",
 )  # fmt: skip
+
+_HEADLESS = "on a server, run: pip uninstall -y opencv-python && pip install opencv-python-headless"
 
 
 def _show_version(wanted: bool) -> None:
@@ -34,8 +35,7 @@ def build_app() -> typer.Typer:
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_options)
     for name in COMMANDS:
-        if find_spec(f"tracker.cli.{name}"):
-            app.command(name)(import_module(f"tracker.cli.{name}").command)
+        app.command(name)(import_module(f"tracker.cli.{name}").command)
     return app
 
 
@@ -46,3 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
         build_app()(words, prog_name="tracker", obj=words)
     except TrackerError as error:
         sys.exit(f"error: {error}")
+    except ImportError as error:
+        if error.name != "cv2" or ".so" not in str(error):
+            raise
+        sys.exit(f"error: OpenCV needs a desktop's libraries ({error}); {_HEADLESS}")
