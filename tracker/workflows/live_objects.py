@@ -7,6 +7,7 @@ from dataclasses import replace
 from tracker.errors import TrackerError
 from tracker.media.video import Frame
 from tracker.results import FrameResults, Header, Keyframe, Subject
+from tracker.shapes import Pose
 from tracker.tracking import MultiTracker, Panels, Result, Start, State, Tracker
 from tracker.workflows.lookout import Lookout
 from tracker.workflows.starts import gather, start_of
@@ -86,6 +87,8 @@ class LiveObjects:
             lost, again = self.result(id), id not in self._awaited
             with suppress(TrackerError):  # too little of it is in the picture; keep looking
                 start = Start(mask=match.mask(), object=id, name=lost.name, label=lost.label)
+                if (template := self._lookout.templates[id]).basis is not None:  # a learned model
+                    start = replace(start, mask=None, template=template, match=match)
                 self._follow(start, since)
                 self._refound |= {id} if again else set()
 
@@ -110,4 +113,15 @@ class LiveObjects:
             alone.update(frame.picture, frame.time)
         if alone.result.state is State.TRACKED:  # or else the group looks for it as it was marked
             with suppress(TrackerError):
-                self._group.correct(object, self.frame.picture, mask=alone.result.mask())
+                self._group.correct(object, self.frame.picture, _later(start, alone.result))
+
+
+def _later(start: Start, result: Result) -> Start:
+    """The start, brought up to date. A learned model needs only to be put in the right place."""
+    match, now = start.match, result.curves
+    if match is None:
+        return Start(mask=result.mask())
+    if len(now.points) != len(match.region.points):  # it is partly hidden
+        return start
+    moved = match.moved(Pose.between(match.region.points, now.points), result.size)
+    return replace(start, match=replace(moved, region=now))
