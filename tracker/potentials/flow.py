@@ -1,5 +1,7 @@
 """Optical flow from this window back to the last, by coarse-to-fine matching of colour patches."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -22,16 +24,16 @@ def pyramid(pixels: np.ndarray) -> list[np.ndarray]:
 
 
 def match_patches(
-    now: list[np.ndarray], before: list[np.ndarray], guesses: tuple[Pose, Pose], drag: float
+    now: list[np.ndarray], before: list[np.ndarray], guesses: Sequence[Pose], drag: float
 ) -> np.ndarray:
     """(rows, columns, 4): each patch's move back to its source, its cost and its distinctness.
 
-    `guesses` are the expected maps to the last window, for the object and for the background.
+    `guesses` are the expected maps to the last window, the likeliest first.
     `drag` is what a pixel of departure from the coarser level's answer costs.
     """
     moves = np.empty((0, 0, 4), np.float32)
     for level in reversed(range(_LEVELS)):
-        maps = tuple(z for guess in guesses for z in (guess.turn - 1, guess.shift / 2**level))
+        maps = np.array([(guess.turn - 1, guess.shift / 2**level) for guess in guesses], complex)
         moves = _match(now[level], before[level], moves, maps, drag)
     return moves
 
@@ -61,13 +63,13 @@ def _match(
     now: np.ndarray,
     before: np.ndarray,
     coarse: np.ndarray,
-    maps: tuple[complex, complex, complex, complex],
+    maps: np.ndarray,
     drag: float,
 ) -> np.ndarray:
     rows, columns = (now.shape[0] - PATCH) // STRIDE + 1, (now.shape[1] - PATCH) // STRIDE + 1
     moves = np.empty((rows, columns, 4), np.float32)
     best = np.empty((rows, columns, 5), np.int64)  # dx, dy, cost, and the expected dx, dy
-    tries = np.empty(((2 * _REACH + 1) ** 2 + 4, 2), np.int64)
+    tries = np.empty(((2 * _REACH + 1) ** 2 + len(maps) + 2, 2), np.int64)
     for sweep in range(2):  # the second runs backwards, so that good moves spread both ways
         ahead = 1 - 2 * sweep
         for r in range(rows):
@@ -76,10 +78,10 @@ def _match(
                 column = columns - 1 - c if sweep else c
                 x, y, count = column * STRIDE, row * STRIDE, 0
                 if sweep == 0:
-                    for k in range(2):
-                        move = maps[2 * k] * complex(x + STRIDE, y + STRIDE) + maps[2 * k + 1]
+                    for k in range(len(maps)):
+                        move = maps[k, 0] * complex(x + STRIDE, y + STRIDE) + maps[k, 1]
                         tries[k, 0], tries[k, 1] = np.rint(move.real), np.rint(move.imag)
-                    count, dx, dy = 2, tries[0, 0], tries[0, 1]
+                    count, dx, dy = len(maps), tries[0, 0], tries[0, 1]
                     if len(coarse):
                         j = min(max((row - 1) // 2, 0), coarse.shape[0] - 1)
                         i = min(max((column - 1) // 2, 0), coarse.shape[1] - 1)
@@ -105,7 +107,8 @@ def _match(
                 changed = sweep == 0
                 for k in range(count):
                     tx, ty = tries[k, 0], tries[k, 1]
-                    if tx != dx or ty != dy:
+                    repeated = k > 0 and tx == tries[k - 1, 0] and ty == tries[k - 1, 1]
+                    if (tx != dx or ty != dy) and not repeated:
                         tried = _cost(now, before, x, y, tx, ty)
                         total = tried + drag * min(abs(tx - ex) + abs(ty - ey), 3)
                         if total < least:

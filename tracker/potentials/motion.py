@@ -1,5 +1,6 @@
 """How the object and its background moved, and which of the two each pixel moved with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,10 +53,13 @@ def measure_motion(
     now: list[np.ndarray],
     before: list[np.ndarray],
     depth: np.ndarray,
-    guesses: tuple[Pose, Pose],
+    guesses: Sequence[Pose],
     settings: MotionSettings,
 ) -> Motion:
-    """`depth` is the signed distance into the object in the last window."""
+    """`depth` is the signed distance into the object in the last window.
+
+    The first two `guesses` at the map back to it are the object's and the background's.
+    """
     moves = match_patches(now, before, guesses, settings.drag)
     poses, shares = [], []
     for guess, low, high in ((guesses[0], 1.0, np.inf), (guesses[1], -np.inf, -5.0)):

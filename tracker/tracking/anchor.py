@@ -18,6 +18,9 @@ class AnchorSettings(NamedTuple):
     """The share of the last displacement that is expected again."""
     faint: float = 0.12
     """A weaker response from the scout is ignored."""
+    plausible: float = 0.2
+    """With the colours' say added, this much is worth a look; above `sure`, it is all the guess."""
+    sure: float = 0.45
     trust: float = 0.2
     """The pull towards the scout's position, times its response, at no stiffness."""
     spin: float = 0.5
@@ -27,7 +30,6 @@ class AnchorSettings(NamedTuple):
     growth: float = 0.13
     steadiness: float = 0.4
     """How much a rigid flow, which measures both well, weakens those pulls."""
-    covering: float = 0.0
     twist: float = 0.002
     """The gain on the scout's advice about size and angle; likewise `stiff_twist`."""
     stiff_twist: float = 0.01
@@ -37,6 +39,8 @@ class Guess(NamedTuple):
     """How far the object has probably moved, and the scout's response there."""
 
     shift: complex
+    otherwise: complex
+    """A second opinion; the window covers both, and the flow decides."""
     response: float
     scouted: bool = True
     """Whether the scout looked at this frame; otherwise `response` is its last."""
@@ -63,8 +67,6 @@ def pulled(
 ) -> Pose:
     """The anchor drawn towards an outline that lies `offset` from it, with `share` of its area."""
     pull = (1 - stiffness) * (1 - s.steadiness * rigidity)
-    if share < 1:  # a rigid object that shrinks, though its flow does not, is being covered
-        pull *= 1 - min(s.covering * (1 - share), 1) * rigidity
     return Pose(
         anchor.turn * share ** (s.growth * pull / 2), anchor.shift + s.centring * pull * offset
     )

@@ -26,9 +26,9 @@ from tracker.tracking.window import Window, crop, step_for
 _FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
 _SCOUT_EVERY = 4  # frames, while the flow alone copes
 _JOLT = 4  # window pixels a frame: a smaller change of speed is well within the flow's reach
-_WHOLE = 0.55  # the centre and size of less of the object than this say nothing of the whole
+_FORGIVE = 0.95  # a frame: how soon a pull on the anchor counts as having been right
 _SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
-_STILL = Guess(0j, 0.0)
+_STILL = Guess(0j, 0j, 0.0)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -77,7 +77,7 @@ class Follower:
     def place(self, frame: Frame, curves: Curves, anchor: Pose) -> None:
         """Put the object here, at rest, keeping what it looks like."""
         self.curves, self.anchor, self.share = curves, anchor, 1.0
-        self._calm, self._response, self._shrinkage = False, 1.0, 1.0
+        self._calm, self._response, self._shrinkage, self._drag = False, 1.0, 1.0, 0j
         self.velocity, self._course, self.camera = 0j, 0j, Pose()
         self.window = window = self.crop(frame, _STILL)
         self.outline = Outline.of(curves.moved(window.pose.inverse()), window.size)
@@ -93,15 +93,16 @@ class Follower:
 
     def predict(self, frame: Frame, pace: float) -> Guess:
         """`pace` is the time since the last frame, over the time between the two before."""
-        s = self.tuning.anchor
-        ahead = self.velocity * s.lead * pace
+        s, ahead = self.tuning.anchor, self.velocity * pace
         if self._calm and self._age % _SCOUT_EVERY:
-            return Guess(self.velocity * pace, self._response, scouted=False)
+            return Guess(ahead, ahead, self._response, scouted=False)
+        ahead *= s.lead
         start = Pose(self.anchor.turn, self.anchor.shift + ahead)
         centre, response, merit = self.scout.find(frame, start, self.appearance.colours.likeness)
-        self._response = response
-        trusted = merit > (s.faint + 0.08) * (1 if self.share else 2)
-        return Guess(centre - self.anchor.shift if trusted else ahead, response)
+        shift, self._response = centre - self.anchor.shift, response
+        if merit < s.plausible * (1 if self.share else 2):
+            shift = ahead
+        return Guess(shift, shift if response > s.sure else ahead, response)
 
     def alert(self) -> None:
         """Have the scout look at the next frame."""
@@ -116,7 +117,9 @@ class Follower:
             self._step = step
         elif not 0.92 < self._step / step < 1.08:  # a steady step keeps the pixels comparable
             self._step *= min(max(step / self._step, 0.93), 1.07)
-        left, top = x + (w - wide) / 2 + guess.shift.real, y + (h - tall) / 2 + guess.shift.imag
+        middle, spread = (guess.shift + guess.otherwise) / 2, guess.shift - guess.otherwise
+        wide, tall = wide + min(abs(spread.real), wide), tall + min(abs(spread.imag), tall)
+        left, top = x + (w - wide) / 2 + middle.real, y + (h - tall) / 2 + middle.imag
         return crop(frame, (left, top, wide, tall), self._step, s.margin)
 
     def observe(self, window: Window, guess: Guess, moving: bool = True) -> Sighting:
@@ -125,7 +128,10 @@ class Follower:
         if not moving:
             t = t.with_cues(("gradient", "colour"))
         back, pixels = last.pose.inverse(), window.levels[0]
-        guesses = back @ Pose(1, -guess.shift) @ window.pose, back @ self.camera @ window.pose
+        guesses = [
+            back @ pose @ window.pose
+            for pose in (Pose(1, -guess.shift), self.camera, Pose(1, -guess.otherwise))
+        ]
         motion = measure_motion(window.levels, last.levels, self.outline.depth, guesses, t.motion)
         flow = window.pose @ motion.object.inverse() @ back
         anchor = carried(self.anchor, flow, guess, stiffness, t.anchor)
@@ -177,39 +183,32 @@ class Follower:
             ),
         )
 
-    def move(self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs) -> None:
-        """Take this sighting as the object's new state."""
-        s, anchor, window = self.tuning.window, seen.anchor, seen.window
+    def move(
+        self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs, whole: bool = True
+    ) -> None:
+        """Take this sighting, of the `whole` object or of a part, as the new state."""
+        s, window, velocity = self.tuning.window, seen.window, seen.anchor.shift - self.anchor.shift
+        steady = abs(velocity - self.velocity) < _JOLT * window.pose.scale
+        self._calm = steady and self.stiffness < 0.2 and signs.share > 0.6 and signs.agreement > 0.8
         self.camera = self.window.pose @ seen.motion.background @ window.pose.inverse()
         self.window, self.outline, self.share = window, outline, signs.share
+        self.velocity, self.anchor = velocity, seen.anchor
         self.curves = outline.rings.moved(window.pose).within(frame.size)
-        self._shrinkage **= 0.96
-        if signs.fullness > _WHOLE:
-            self._course += (
-                0.15 * min(signs.fullness, 1) * (anchor.shift - self.anchor.shift - self._course)
-            )
-            offset = complex(*self.curves.centroid) - complex(
-                *self._in_view(frame, anchor).centroid
-            )
-            anchor = pulled(
-                anchor, offset, signs.share, signs.rigidity, self.stiffness, self.tuning.anchor
-            )
-            self._shrinkage *= (anchor.scale / seen.anchor.scale) ** 2
-        jolt = abs(anchor.shift - self.anchor.shift - self.velocity) / window.pose.scale
-        self._calm = (
-            self.stiffness < 0.2 and jolt < _JOLT and signs.share > 0.6 and signs.agreement > 0.8
-        )
-        self.velocity, self.anchor = anchor.shift - self.anchor.shift, anchor
         self._backdrop = remember(
             seen.backdrop, window.pixels, outline.depth, s.backdrop_rate, 1 - s.backdrop_fade
         )
+        if whole:
+            self._course += 0.15 * min(signs.fullness, 1) * (velocity - self._course)
+            self._centre(frame, signs)
+        else:
+            self._take_back_pulls()
 
     def coast(self, seen: Sighting, outline: Outline) -> None:
         """Carry on as before while the object is hidden, and keep watching there."""
         self.window, self.outline, self.share = seen.window, outline, 0.0
         self._calm = False
         self._backdrop = remember(seen.backdrop, seen.window.pixels, outline.depth, 1, 1)
-        self.velocity = self._course = 0.97 * self._course
+        self.velocity = self._course = 0.99 * self._course
         self.anchor = Pose(self.anchor.turn, self.anchor.shift + self.velocity)
 
     def learn(self, frame: Frame, signs: Signs) -> None:
@@ -232,6 +231,21 @@ class Follower:
     def whole(self) -> Curves:
         """The remembered shape where the object is now, hidden parts and all."""
         return self.appearance.prototype.moved(self.anchor)
+
+    def _centre(self, frame: Frame, signs: Signs) -> None:
+        before, expected = self.anchor, self._in_view(frame, self.anchor)
+        offset = complex(*self.curves.centroid) - complex(*expected.centroid)
+        self.anchor = pulled(
+            before, offset, signs.share, signs.rigidity, self.stiffness, self.tuning.anchor
+        )
+        self._shrinkage = self._shrinkage**_FORGIVE * (self.anchor.scale / before.scale) ** 2
+        self._drag = self._drag * _FORGIVE + self.anchor.shift - before.shift
+
+    def _take_back_pulls(self) -> None:
+        """The outline was shrinking because something was covering it, and misled the anchor."""
+        turn = self.anchor.turn / math.sqrt(min(self._shrinkage, 1))
+        self.anchor = Pose(turn, self.anchor.shift - self._drag)
+        self._shrinkage, self._drag = 1.0, 0j
 
     def _in_view(self, frame: Frame, anchor: Pose) -> Curves:
         return self.appearance.prototype.moved(anchor).within(frame.size)

@@ -49,7 +49,7 @@ class Presence:
                 *(a + 0.06 * (b - a) for a, b in zip(self.usual, signs, strict=True))
             )
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
-            self.usual = self.usual._replace(fullness=0.96 * self.usual.fullness)
+            self.usual = self.usual._replace(fullness=0.98 * self.usual.fullness)
         return verdict
 
     def is_surprised(self, signs: Signs) -> bool:

@@ -75,7 +75,7 @@ class Recovery:
         _, centre, response = max(found, key=lambda entry: entry[0])
         anchor = Pose(turn, centre)
         twin = follower.placed(frame, self._candidates.curves.moved(anchor), anchor)
-        seen = twin.observe(twin.window, Guess(0j, response), moving=False)
+        seen = twin.observe(twin.window, Guess(0j, 0j, response), moving=False)
         outline = twin.fit(seen)
         signs = twin.signs(frame, seen, outline)
         if signs.in_view < 0.5 or signs.share < 0.3:

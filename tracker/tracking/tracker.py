@@ -92,7 +92,7 @@ class Tracker:
             follower.coast(seen, outline)
             found = self._recover(view, follower, taken)
             return found or self._hidden(follower.whole().within(view.size).box)
-        follower.move(view, seen, outline, signs)
+        follower.move(view, seen, outline, signs, whole=verdict is Verdict.SEEN)
         self._recovery = None
         if verdict is Verdict.PARTLY_HIDDEN:
             return self._report(State.OCCLUDED, self._presence.confidence, follower.curves)
