@@ -53,9 +53,8 @@ def main() -> None:
         cuts.append([cut_in(frames, masks, foreign, replace) for replace in (False, True)])
     confidence, overlap, lost = np.transpose(uncut)
     print(f"visible frames that are lost: {lost.mean():.1%}")
-    print(
-        f"confidence against J < 0.5, area under ROC: {area_under_roc(confidence, overlap >= 0.5):.3f}"
-    )
+    area = area_under_roc(confidence, overlap >= 0.5)
+    print(f"confidence against J < 0.5, area under ROC: {area:.3f}")
     for kind, (quiet, back, seconds) in zip(
         ("inserted", "replacing"), np.mean(cuts, 0), strict=True
     ):

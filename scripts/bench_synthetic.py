@@ -6,6 +6,7 @@ python -m scripts.bench_synthetic [--frames 20000]
 import argparse
 import time
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ def precision() -> None:
     print(f"outline error, object 150 px across: {np.mean(errors[1:]):.2f} px")
     scene = replace(scenes.still(), noise=3)
     resting = follow(list(scene), mask=scene.mask(0))[0][30:]
-    moves = [gap(b.curves.points, a.curves) for a, b in zip(resting, resting[1:], strict=False)]
+    moves = [gap(b.curves.points, a.curves) for a, b in pairwise(resting)]
     print(f"a still object, with noise of 3 levels, moves {np.mean(moves):.3f} px a frame")
 
 

@@ -1,6 +1,6 @@
 """OpenCV's CSRT tracker, as a peer for the benchmarks.
 
-It is only in the contrib wheel, which would overwrite ours, so it runs in an environment of its own.
+It is only in the contrib wheel, which would overwrite ours, so it runs in its own environment.
 """
 
 import json

@@ -91,8 +91,10 @@ class ModelFollower(Follower):
         part = _visible(whole, seen.potential.evidence)
         return _ModelOutline(part.controls, part.rings, part.cover, part.depth, template)
 
-    def move(self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs) -> None:
-        super().move(frame, seen, outline, signs)
+    def move(
+        self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs, whole: bool = True
+    ) -> None:
+        super().move(frame, seen, outline, signs, whole)
         if isinstance(outline, _ModelOutline):
             self._template = reposed(outline.template, self.anchor.inverse() @ seen.window.pose)
 
