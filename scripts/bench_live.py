@@ -17,7 +17,7 @@ import psutil
 
 from scripts.scenes import Blob, Scene, sway
 from scripts.streams import Camera
-from tracker import Start, track_live
+from tracker import MultiTracker, Start, track_live
 from tracker.ui.watching import Watching
 from tracker.ui.window import Event, Window
 
@@ -55,10 +55,13 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=30, help="of the stream")
     parser.add_argument("--objects", type=int, choices=(1, 2, 3), default=3)
     parser.add_argument("--codec", choices=("libx264", "mjpeg"), default="libx264")
-    parser.add_argument("--slow", type=float, default=0, help="milliseconds added to each frame")
+    parser.add_argument("--slow", type=float, default=0, help="milliseconds added to tracking")
     parser.add_argument("--record", action="store_true", help="also write a video")
     parser.add_argument("--no-window", action="store_true")
     options = parser.parse_args()
+    if options.slow:
+        update = MultiTracker.update
+        MultiTracker.update = lambda *given: time.sleep(options.slow / 1000) or update(*given)
 
     with (
         Camera(SCENE, options.rate, options.codec) as camera,
@@ -75,7 +78,6 @@ def main() -> None:
         def check() -> None:
             nonlocal behind
             behind = len(camera.sent) - live.summary.frames - live.feed.skipped
-            time.sleep(options.slow / 1000)
             elapsed = time.monotonic() - began
             if elapsed >= len(memory) * options.seconds / 10:
                 every = (process, *process.children())

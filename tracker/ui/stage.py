@@ -3,6 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -49,7 +50,8 @@ class Stage(ABC):
         self._message: tuple[bars.Words, float] = (), 0
         self._pointer: np.ndarray | None = None
         self._dragging = ""
-        self._drawn: tuple[Picture | None, View | None, np.ndarray | None] = None, None, None
+        self._renderer = ThreadPoolExecutor(1, "render")
+        self._rendered: tuple[Picture, View, Future[np.ndarray]] | None = None
         self._overlay = Overlay(style)
         # A small picture is enlarged to the width that the keys need; a large one is fitted.
         least, below = min(64 * self.lettering, screen[0]), self._bars_height()
@@ -141,6 +143,16 @@ class Stage(ABC):
         """The window's contents from top to bottom, in RGB."""
         self.stale = False
         return [self._draw_picture(self._shown()), *self.strips(), *self.draw_bars()]
+
+    def render(self, picture: Picture) -> Future[np.ndarray]:
+        """Scale a picture to the view on a thread. Ask early, and `draw` finds it ready."""
+        earlier = self._rendered
+        if earlier and earlier[1] != self.view:
+            self._overlay = Overlay(self.style)  # its trails are in the screen's pixels
+        elif earlier and earlier[0] is picture:
+            return earlier[2]
+        self._rendered = picture, self.view, self._renderer.submit(self.view.render, picture)
+        return self._rendered[2]
 
     def draw_bars(self) -> list[np.ndarray]:
         objects = tuple(word for result in self._shown() for word in self.describe(result))
@@ -260,12 +272,9 @@ class Stage(ABC):
         return list(shown.values())
 
     def _draw_picture(self, shown: list[Result]) -> np.ndarray:
-        picture, view, rgb = self._drawn
-        if view != self.view or self.selection:
-            self._overlay = Overlay(self.style)  # its trails are in the screen's pixels
-        if picture is not self.picture or view != self.view or rgb is None:
-            rgb = self.view.render(self.picture)
-            self._drawn = self.picture, self.view, rgb
+        if self.selection:
+            self._overlay = Overlay(self.style)  # a draft leaves no trail
+        rgb = self.render(self.picture).result()
         drawn = self._overlay.draw(rgb, [self.view.placed(result) for result in shown])
         if self.selection:
             drawn = self._draw_tools(Canvas(drawn), self.selection)

@@ -82,12 +82,15 @@ class Watching(Stage):
 
     def advance(self, timeout: float) -> bool:
         """Track the newest frame; say whether there is a new one to show."""
-        results, now = self._live.step(timeout, pause=bool(self._frozen)), time.monotonic()
+        if self._frozen:
+            results = self._live.step(timeout, pause=True)
+        else:
+            results = self._live.step(timeout, peek=lambda frame: self.render(frame.picture))
         if results is None:
             return False
         if not self._frozen:
             self._frame, self._results, self.stale = self._live.frame, results, True
-            self._times.append(now)
+            self._times.append(time.monotonic())
         else:
             self._frozen.add(self._live.frame)
         return not self._frozen

@@ -141,16 +141,24 @@ class Live:
     def ended(self) -> bool:
         return not self._open or (self._sinks is not None and self.feed.ended)
 
-    def step(self, timeout: float | None = None, pause: bool = False) -> FrameResults | None:
+    def step(
+        self,
+        timeout: float | None = None,
+        pause: bool = False,
+        peek: Callable[[Frame], object] | None = None,
+    ) -> FrameResults | None:
         """Track and write the newest frame. None if there is none in time, or it has `ended`.
 
-        With `pause`, a file stands still until a step without it.
+        With `pause`, a file stands still until a step without it. `peek` is given the frame
+        before it is tracked.
         """
         self.feed.hold(pause or self._sinks is None)
         if self._sinks is None:
             self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
         elif arrival := self.feed.take(timeout):
             self.arrived = arrival.at
+            if peek:
+                peek(arrival.frame)
             self._objects.update(arrival.frame)
         else:
             return None
