@@ -15,7 +15,7 @@ import numpy as np
 
 import tracker
 from scripts.bench_pipeline import TURN, footage, peak_megabytes, seconds
-from tracker.media.encoders import CRF, PRESET
+from tracker.media.encoders import CRF, PRESET, SHORT_LOOKAHEAD
 from tracker.media.video import open_video
 from tracker.media.writer import VideoWriter
 from tracker.results import FrameResults, Header, ResultWriter, Source, Subject
@@ -43,7 +43,8 @@ def transcode(data: Path, work: Path, repeats: int) -> None:
     loops, output = 6, work / "out.mp4"
     video, mask = footage(data, work, "1080p", loops)
     result = output.with_suffix(".jsonl")
-    encoder = ["-c:v", "libx264", "-preset", PRESET, "-crf", str(CRF), "-movflags", "+faststart"]
+    encoder = ["-c:v", "libx264", "-crf", str(CRF), "-movflags", "+faststart"]
+    encoder += ["-preset", PRESET, "-x264-params", SHORT_LOOKAHEAD]
     commands = {
         "ffmpeg": ["ffmpeg", "-nostdin", "-y", "-i", video, *encoder, output],
         "tracker track -o": words("track", video, "--mask", mask, "-o", output),
@@ -110,6 +111,7 @@ def long_result(work: Path, minutes: int) -> Path:
 
 def hour(_: Path, work: Path, __: int) -> None:
     """The picture is tiny, so that anything kept for each frame would show."""
+    track = "track", "--box", "28,12,24,24", "--step", 11, "--csv", work / "track.csv"
     jobs = {
         "render": ("render", "-o", work / "a.mp4"),
         # An effect holds the whole result's course, however few frames it writes.
@@ -123,11 +125,13 @@ def hour(_: Path, work: Path, __: int) -> None:
             "0:30",
         ),
         **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in ("csv", "coco", "imagej")},
+        "track --step 11 --csv": track,
     }
     results = [long_result(work, minutes) for minutes in (1, 60)]
     print("| peak MB | a minute | an hour |\n|---|---|---|")
     for name, job in jobs.items():
-        minute, whole = (peak_megabytes(words(*job, path)) for path in results)
+        paths = [path.with_suffix(".mp4") for path in results] if "track" in job else results
+        minute, whole = (peak_megabytes(words(*job, path)) for path in paths)
         print(f"| {name} | {minute:.0f} | {whole:.0f} |", flush=True)
 
 

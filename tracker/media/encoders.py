@@ -18,8 +18,10 @@ from tracker.picture import Picture, Planes
 CRF = 17
 """On x264's scale of 0 to 51. It keeps even small, detailed pictures within 3 levels."""
 PRESET = "veryfast"
+SHORT_LOOKAHEAD = "rc-lookahead=3:sync-lookahead=1"
+"""For x264 above 720p, where the frames that the preset holds would take too much memory."""
 
-_THREADS = min((os.cpu_count() or 1) * 3 // 2, 6)  # x264's own choice, capped to bound memory
+_PIXELS_IN_FLIGHT = 3 * 1920 * 1088  # each frame being encoded holds 25 MB at 1080p
 _CONTAINERS = {
     ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".gif": "gif",
 }  # fmt: skip
@@ -87,9 +89,11 @@ class Encoder:
         assert isinstance(stream, av.VideoStream)
         self.stream = stream
         stream.height, stream.width = height + self._padding[0], width + self._padding[1]
+        if encoding.codec == "libx264" and width * height > 1280 * 720:
+            stream.codec_context.options["x264-params"] = SHORT_LOOKAHEAD
         stream.pix_fmt = encoding.layout
         stream.time_base = stream.codec_context.time_base = time_base
-        stream.thread_type, stream.thread_count = "AUTO", _THREADS
+        stream.thread_type, stream.thread_count = _threads(width * height)
         self._palette = _palette_graph(width, height) if encoding.layout == "pal8" else None
         self._bt709 = first.bt709 if isinstance(first, Planes) else True
         # Players guess differently about untagged HD; staying untagged keeps each one's guess.
@@ -116,6 +120,12 @@ class Encoder:
             interpolation=_SCALING,
             threads=1,
         )
+
+
+def _threads(pixels: int) -> tuple[str, int]:
+    """A frame to each thread is fastest; where that would take too much memory, they share one."""
+    count = min((os.cpu_count() or 1) * 3 // 2, 8)  # x264's own choice, up to a limit
+    return "AUTO" if count * pixels <= _PIXELS_IN_FLIGHT else "SLICE", count
 
 
 def _palette_graph(width: int, height: int) -> av.filter.Graph:

@@ -16,7 +16,7 @@ from tracker.picture import Picture, Planes
 MAX_FRAME_PIXELS = 16384 * 8192
 """Four times 8K."""
 
-_QUEUE_BYTES = 16 << 20
+_QUEUE_BYTES = 8 << 20
 _BLOCK_BYTES = 96 << 20  # frames held to go backwards; more would save re-decoding, but not much
 
 

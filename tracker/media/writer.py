@@ -66,7 +66,7 @@ class VideoWriter:
         """
         time = self._count / self._rate if time is None else time
         self._count += 1
-        self._worker = self._worker or Worker(depth=4)
+        self._worker = self._worker or Worker(depth=2)
         with writing(self.path):
             self._worker.submit(partial(self._encode, picture, time, duration))
 
