@@ -21,7 +21,7 @@ class Pass:
 
     def packets(self) -> Iterator[av.Packet]:
         try:
-            for packet in self._stream.container.demux(self._stream):  # type: ignore[union-attr]
+            for packet in self._stream.container.demux(self._stream):  # type: ignore[attr-defined]
                 self.troubled |= packet.is_corrupt
                 if packet.size:
                     yield packet
