@@ -17,7 +17,7 @@ MAX_FRAME_PIXELS = 16384 * 8192
 """Four times 8K."""
 
 _QUEUE_BYTES = 8 << 20
-_BLOCK_BYTES = 96 << 20  # frames held to go backwards; more would save re-decoding, but not much
+_BLOCK_BYTES = 48 << 20  # frames held to go backwards; more would save decoding them again
 
 
 @dataclass(frozen=True, slots=True, eq=False)
