@@ -22,9 +22,8 @@ LU_PRECISIONS = (0.560, 0.480, 0.500, 0.278, 0.590)
 UPRIGHT = {"angles": (-20, 20), "min_score": 0.1}
 ROWS = {
     "default": {},
-    "spline": {"basis": "spline"},
+    "trigonometric": {"basis": "trigonometric"},
     "wavelet": {"basis": "wavelet"},
-    "rigid": {"stiffness": 1},
     "parts": {"parts": True},
     "all-angles": {"angles": (-180, 180), "min_score": 0.3},
 }

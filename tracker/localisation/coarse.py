@@ -38,6 +38,7 @@ _MOST_PEAKS = 1000  # at one level and sector, in one tile
 _SAME = 0.14  # poses that differ by less than this share of the size lead to the same fit
 _OUTSIDE = 8  # the response there: about what clutter gives
 _LARGER = 0.05  # small likenesses arise by chance more often: this much is added per log of size
+_OWN_SIZE = 0.07  # an example from a photo most often recurs at its own size, so that goes first
 _SMALL = 0.1  # of the picture's size: smaller objects lose no more than this one
 
 
@@ -79,7 +80,10 @@ def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterat
                 table[:, 0] += _LARGER * math.log(share)
                 tables.append(table)
     table = np.concatenate(tables)
-    table = table[np.argsort(-table[:, 0].real, kind="stable")]
+    priority = table[:, 0].real
+    if pattern.shading is not None:
+        priority = priority + _OWN_SIZE * (np.abs(np.log(np.abs(table[:, 1]))) < 0.1)
+    table = table[np.argsort(-priority, kind="stable")]
     kept = row = 0
     while (row := _next_distinct(table, kept, row, pattern.size)) < len(table):
         table[kept] = table[row]

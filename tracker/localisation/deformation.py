@@ -25,6 +25,7 @@ _BASES = {
 }
 _AFFINE = 1.0  # the precision of stretch and shear, which every basis has beside its own modes
 _STIFFNESS_RANGE = 30.0  # stiffness 0 divides every precision by this
+_LONG = 36  # points to a piece: longer than the object is wide
 _HELD = 1e6  # pose damping that forbids a change
 _PASSES = tuple(
     Pass(reach, smoothness=0.03, inertia=0.002, stiffness=stiffness, grip=0.05, contrast=0.1)
@@ -43,7 +44,7 @@ def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
         return Template.of(
             curves, replace(pattern.basis, precision=pattern.basis.precision * firmness)
         )
-    make, weight = _BASES[basis or "trigonometric"]
+    make, weight = _BASES[basis or suitable_basis(curves)]
     local = make(curves)
     x, y = ((curves.points - (pattern.centre.real, pattern.centre.imag)) / pattern.size).T
     stretch_and_shear = np.stack([np.c_[x, -y], np.c_[y, x]], axis=1)
@@ -51,6 +52,11 @@ def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
     vectors = np.concatenate([local.vectors, stretch_and_shear], axis=1)
     precision = np.r_[local.precision * weight, _AFFINE, _AFFINE] * firmness * len(x) / 100
     return Template.of(curves, Basis(columns, vectors, precision))
+
+
+def suitable_basis(curves: Curves) -> str:
+    """Long pieces bend along themselves; many short ones must move together, with the plane."""
+    return "spline" if len(curves.points) >= _LONG * len(curves) else "trigonometric"
 
 
 def placed(pattern: Pattern, search: Search, pose: Pose, stretch: complex = 0j) -> Template:

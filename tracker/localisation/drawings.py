@@ -35,7 +35,7 @@ def from_picture(image: np.ndarray, alpha: np.ndarray | None = None) -> Pattern:
             return from_photo(image, opaque)
     small = _shrunk(image, shrink)
     blank = alpha is not None and alpha.max() < _FAINTEST
-    if blank or max(map(np.ptp, cv2.split(small))) < _FAINTEST:
+    if blank or max(map(np.ptp, cv2.split(cv2.blur(small, (3, 3))))) < _FAINTEST:
         raise TrackerError("the template is blank or one solid colour; give a shape or an object")
     for read in (_ink_on_plain_ground, _ink_on_paper):
         if (found := read(small)) is not None:

@@ -23,12 +23,14 @@ def enclosed(curves: Curves) -> Curves:
     canvas = np.zeros((int(h * zoom) + 4 * _PEN, int(w * zoom) + 4 * _PEN), np.uint8)
     for stroke, closed in zip(strokes, curves.closed, strict=True):
         cv2.polylines(canvas, [stroke], bool(closed), 1, _PEN)
+    drawn = np.count_nonzero(canvas)
     cv2.polylines(canvas, _bridges(placed), False, 1, _PEN)
+    mostly_guessed = np.count_nonzero(canvas) > 1.5 * drawn
     outer, _ = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(canvas, outer, -1, 1, cv2.FILLED)
     inside = cv2.erode(canvas, np.ones((_PEN + 2, _PEN + 2), np.uint8))
     hull = cv2.convexHull(np.concatenate(strokes))
-    if np.count_nonzero(inside) <= 0.2 * cv2.contourArea(hull):
+    if np.count_nonzero(inside) <= (0.6 if mostly_guessed else 0.2) * cv2.contourArea(hull):
         inside = cv2.polylines(cv2.fillConvexPoly(inside, hull, 1), [hull], True, 1, _PEN)
     return trace(inside).resampled(3).moved(pose.inverse())
 

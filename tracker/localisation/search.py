@@ -23,11 +23,11 @@ from tracker.localisation.settings import Search
 _FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
 _MORE_PER_OBJECT = 0.15  # and this share more for each object found, so that a crowd is found whole
 _UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
-_LIKENESS, _USUAL_LIKENESS = 12.0, 0.75  # log odds for appearance, and where they are zero
-_SHADING, _CHANCE_SHADING = 25.0, 0.6  # the same for shading, which only ever adds
+_LIKENESS = (0.0, 0.4, 1.0), (-18.0, -4.2, 3.0)  # of appearance, and the log odds that it adds
+_SHADING, _CHANCE_SHADING = 25.0, 0.6  # log odds for correlation above what chance gives
 _CHANCE_RANK = 15  # the coarse score of this failure in order shows what chance achieves
 _CHANCE, _USUAL_CHANCE, _MOST_CHANCE = 30.0, 0.355, 2.5  # log odds lost for it
-_SUPPORT, _USUAL_SUPPORT = 4.0, 0.7  # the same for the part bundles' check
+_SUPPORT, _USUAL_SUPPORT = 4.0, 0.7  # log odds for the part bundles' check, and where they are 0
 
 
 def locate(template: Pattern, image: np.ndarray | EdgePyramid, **options: Any) -> list[Match]:
@@ -101,7 +101,7 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds
     if pattern.appearance is not None:
         seen = Appearance.of(level, carried(pattern.region, template))
-        log_odds += _LIKENESS * (pattern.appearance.likeness(seen) - _USUAL_LIKENESS)
+        log_odds += float(np.interp(pattern.appearance.likeness(seen), *_LIKENESS))
     if pattern.shading is not None:
         firm = replace(search, stiffness=1)
         rigid = settle(pattern, placed(pattern, firm, start.pose), level, search)

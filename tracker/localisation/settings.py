@@ -12,6 +12,7 @@ BASES = ("trigonometric", "spline", "wavelet")
 _SMALLEST_SHARE = 0.085  # of the picture's size: smaller objects are searched for only on request
 _SMALLEST = 8.0  # px across: nothing smaller has a shape
 _SMALLEST_OWN_SHARE = 0.04  # or down to this, if that is the size of the template itself
+_WIDEST = 400  # times the size of the object: the largest picture that is searched whole
 _MIN_SCORE, _MIN_SCORE_NEAR = 0.5, 0.1
 
 
@@ -117,6 +118,16 @@ class Search:
                 low = min(low, 1.0)
             return low, max(1.05 * across / pattern.size, low)
         low, high = self.scales
+        if high * pattern.size < _SMALLEST:
+            raise TrackerError(
+                f"at scales up to {high:.3g} the object is under {_SMALLEST:.0f} pixels across; "
+                "search for a larger one"
+            )
+        if max(low * pattern.size, _SMALLEST) * _WIDEST < across and self.region is None:
+            raise TrackerError(
+                f"at scale {low:.3g} the object is under 1/{_WIDEST} of the picture, which takes "
+                "too long to search; raise the lowest scale or give a region"
+            )
         return max(low, _SMALLEST / pattern.size), min(high, 2 * max(size) / pattern.size)
 
 

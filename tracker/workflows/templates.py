@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.errors import TrackerError
-from tracker.localisation import Pattern, from_curves, from_mask, from_photo, from_picture
+from tracker.localisation import Pattern, from_curves, from_photo, from_picture
 from tracker.localisation.sources import appearance_of
 from tracker.media.images import read_image
 from tracker.media.masks import read_mask
@@ -72,7 +72,7 @@ def save_template(
 
 
 def _is_polygon(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+\d\s.,;()\[\]]*,[-+\d\s.;()\[\]]*", text))
+    return "," in text and bool(re.fullmatch(r"[-+\d\s.,;()\[\]]*", text))
 
 
 def _open_file(path: Path, crop: Box | None, mask: Example | None) -> Pattern:
@@ -122,10 +122,13 @@ def _from_array(array: np.ndarray, crop: Box | None, mask: Example | None) -> Pa
     part = np.s_[:, :] if crop is None else _slices(crop, array.shape)
     if mask is not None:
         ids = mask if isinstance(mask, np.ndarray) else read_mask(mask, array.shape[1::-1])
+        if ids.shape != array.shape[:2]:
+            raise TrackerError("the mask is not the size of its picture; give one that is")
         return from_photo(_split_alpha(array[part])[0], ids[part])
-    if array.dtype == np.bool_ or (array.ndim == 2 and array.max(initial=0) == 1):
-        return from_mask(array[part])
-    return from_picture(*_split_alpha(array[part]))
+    image, alpha = _split_alpha(array[part])
+    if image.dtype.kind in "biu" and image.max(initial=0) <= 1:  # a mask of zeros and ones
+        image = (image > 0).view(np.uint8) * np.uint8(255)
+    return from_picture(image, alpha)
 
 
 def _slices(crop: Box, shape: tuple[int, ...]) -> tuple[slice, slice]:

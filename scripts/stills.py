@@ -1,0 +1,63 @@
+"""Still scenes whose truth is known, for the localiser's tests and benchmarks."""
+
+import cv2
+import numpy as np
+
+from tracker.shapes import Curves, Pose, coverage
+
+# Neither has any symmetry, so each has one right angle.
+KEY = np.array(
+    [(0, 22), (18, 2), (46, 0), (62, 24), (130, 26), (132, 66), (112, 66), (110, 46), (92, 46),
+     (90, 60), (74, 60), (72, 46), (60, 48), (44, 74), (14, 70)], float
+)  # fmt: skip
+_AROUND = np.linspace(0, 2 * np.pi, 120, endpoint=False)
+_RADII = 42 + 13 * np.sin(3 * _AROUND) + 9 * np.cos(2 * _AROUND + 1) + 5 * np.sin(5 * _AROUND)
+BLOB = 60 + _RADII[:, None] * np.c_[np.cos(_AROUND), np.sin(_AROUND)]
+
+
+def put(shape: np.ndarray, x: float, y: float, angle: float = 0, scale: float = 1) -> np.ndarray:
+    """The shape turned and scaled about the middle of its box, and that moved to x, y."""
+    return Pose.of(x, y, angle, scale).apply(shape - (shape.min(axis=0) + shape.max(axis=0)) / 2)
+
+
+def bent(shape: np.ndarray, amount: float) -> np.ndarray:
+    """A smooth warp that moves points by up to `amount` pixels each way."""
+    points = Curves.of([shape]).resampled(1.0).points
+    return points + amount * np.sin(points[:, ::-1] / np.ptp(points) * 5 + (1, 2))
+
+
+def ground(size: tuple[int, int], clutter: int = 0, seed: int = 0) -> np.ndarray:
+    """A pale float32 RGB picture with so many overlapping discs and bars."""
+    random = np.random.default_rng(seed)
+    image = np.full((size[1], size[0], 3), (205, 200, 185), np.uint8)
+    for number in range(clutter):
+        x, y = random.uniform(0, 1, 2) * size
+        extent = min(size) * random.uniform(0.02, 0.2, 2)
+        box, colour = ((x, y), extent, random.uniform(0, 180)), random.uniform(120, 250, 3).tolist()
+        if number % 2:
+            cv2.ellipse(image, box, colour, cv2.FILLED, cv2.LINE_AA)
+        else:
+            cv2.fillConvexPoly(image, cv2.boxPoints(box).astype(np.int32), colour, cv2.LINE_AA)
+    return image.astype(np.float32)
+
+
+def paint(image: np.ndarray, ring: np.ndarray, colour=(40, 60, 110), pen: float = 0) -> np.ndarray:
+    """Fill the ring in place, or with `pen` draw it as a line of that width."""
+    rings, size = Curves.of([ring]), image.shape[1::-1]
+    if rings.areas[0] < 0:
+        rings = Curves.of([ring[::-1]])
+    if pen:
+        fine = np.zeros((size[1] * 4, size[0] * 4), np.uint8)
+        points = np.round((ring * 4 - 0.5) * 16).astype(np.int32)
+        cv2.polylines(fine, [points], True, 255, round(4 * pen), cv2.LINE_8, 4)
+        cover = cv2.resize(fine, size, interpolation=cv2.INTER_AREA) / np.float32(255)
+    else:
+        cover = coverage(rings, size)
+    image += cover[..., None] * (np.float32(colour) - image)
+    return image
+
+
+def photographed(image: np.ndarray, noise: float = 3, seed: int = 0) -> np.ndarray:
+    """As uint8, with a lens's blur and a sensor's noise."""
+    grain = np.random.default_rng(seed).standard_normal(image.shape, np.float32) * noise
+    return np.clip(cv2.GaussianBlur(image, (0, 0), 0.6) + grain, 0, 255).round().astype(np.uint8)
