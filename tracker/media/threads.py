@@ -1,7 +1,9 @@
 """Overlapping decoding, tracking and encoding through short queues."""
 
 import atexit
+import ctypes
 import queue
+import sys
 import threading
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
@@ -45,6 +47,13 @@ def ahead(items: Generator[T, None, None], depth: int) -> Generator[T, None, Non
     finally:
         stop()
         atexit.unregister(stop)
+        _release_memory()
+
+
+def _release_memory() -> None:
+    """glibc keeps what a finished thread freed, which for a decoder is tens of megabytes."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Worker:
