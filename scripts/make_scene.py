@@ -17,9 +17,9 @@ SIZE = (800, 560)
 # The photograph, then where its centre lies, its angle and its scale.
 PRINTS = (
     ("rocket", 610, 140, 6, 0.55),
-    ("astronaut", 150, 420, -9, 0.5),
     ("chelsea", 385, 450, 5, 0.55),
     ("coffee", 240, 180, -12, 0.7),
+    ("astronaut", 125, 455, -9, 0.34),
     ("coffee", 635, 400, 48, 0.45),
 )
 
@@ -44,7 +44,7 @@ def sketch() -> np.ndarray:
         cv2.ellipse2Poly(centre, radii, 0, first, last, 5) * 0.3
         for centre, radii, first, last in (
             ((500, 250), (240, 180), 0, 360),
-            ((495, 315), (160, 95), 0, 360),
+            ((495, 295), (160, 95), 0, 360),
             ((480, 470), (410, 330), -42, 236),
         )
     ]

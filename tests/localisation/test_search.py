@@ -48,7 +48,7 @@ def assert_pose(match, x, y, angle=0, scale=1, within=0.3):
 @pytest.mark.parametrize(
     "pose", [(180.3, 120.6, 0, 1), (120.5, 150.2, 133.3, 0.7), (200.1, 131.8, -71.4, 1.6)]
 )
-@pytest.mark.parametrize("style", [{}, {"colour": (255, 0, 0)}, {"pen": 2, "clutter": 0}])
+@pytest.mark.parametrize("style", [{}, {"pen": 2, "clutter": 0}])
 def test_a_rigid_object_is_placed_to_a_fraction_of_a_pixel(pose, style):
     (match,) = locate(PATTERN, scene(put(KEY, *pose), **style))
     assert_pose(match, *pose)

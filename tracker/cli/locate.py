@@ -1,5 +1,6 @@
 """`tracker locate`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -115,9 +116,12 @@ def command(
     }
     box = None if crop is None else parse_box(crop, "--crop")
 
+    from tracker.localisation.search import is_compiled
     from tracker.workflows.locate import as_json, locate_files
     from tracker.workflows.templates import open_template
 
+    if sys.stderr.isatty() and not is_compiled():
+        say("First run: compiling. Later runs start at once.")
     with progress("Searching", unit="pictures") as advance:
         found = locate_files(
             open_template(template, crop=box, mask=mask, like=like or ()),

@@ -55,8 +55,8 @@ def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
 
 
 def suitable_basis(curves: Curves) -> str:
-    """Long pieces bend along themselves; many short ones must move together, with the plane."""
-    return "spline" if len(curves.points) >= _LONG * len(curves) else "trigonometric"
+    """A few long pieces bend along themselves; more must move together, with the plane."""
+    return "spline" if len(curves) <= min(len(curves.points) / _LONG, 3) else "trigonometric"
 
 
 def placed(pattern: Pattern, search: Search, pose: Pose, stretch: complex = 0j) -> Template:

@@ -1,8 +1,11 @@
 """The region that a drawing stands for, even where its strokes do not meet."""
 
+import math
+
 import cv2
 import numpy as np
 
+from tracker.localisation.chains import lengths
 from tracker.shapes import Curves, Pose, trace
 
 _CANVAS = 256  # px along the drawing's longer side
@@ -23,9 +26,9 @@ def enclosed(curves: Curves) -> Curves:
     canvas = np.zeros((int(h * zoom) + 4 * _PEN, int(w * zoom) + 4 * _PEN), np.uint8)
     for stroke, closed in zip(strokes, curves.closed, strict=True):
         cv2.polylines(canvas, [stroke], bool(closed), 1, _PEN)
-    drawn = np.count_nonzero(canvas)
-    cv2.polylines(canvas, _bridges(placed), False, 1, _PEN)
-    mostly_guessed = np.count_nonzero(canvas) > 1.5 * drawn
+    bridges = _bridges(placed)
+    cv2.polylines(canvas, bridges, False, 1, _PEN)
+    mostly_guessed = sum(math.dist(*ends) for ends in bridges) > 0.5 * lengths(placed).sum()
     outer, _ = cv2.findContours(canvas, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(canvas, outer, -1, 1, cv2.FILLED)
     inside = cv2.erode(canvas, np.ones((_PEN + 2, _PEN + 2), np.uint8))

@@ -4,13 +4,20 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tracker.fitting import energy
 from tracker.localisation.appearance import Appearance
-from tracker.localisation.coarse import Candidate, candidates, level_for, surroundings
+from tracker.localisation.coarse import (
+    Candidate,
+    _score_places,
+    candidates,
+    level_for,
+    surroundings,
+)
 from tracker.localisation.deformation import carried, placed, reposed, settle
 from tracker.localisation.evidence import weigh
 from tracker.localisation.match import Match
@@ -58,6 +65,12 @@ def refine(
     return select(pattern, pyramid, trials, search)
 
 
+def is_compiled() -> bool:
+    """Whether an earlier run has left its machine code, so that this one starts at once."""
+    folder = _score_places.stats.cache_path  # type: ignore[attr-defined]
+    return folder is not None and any(Path(folder).glob("coarse.*.nbi"))
+
+
 def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:
     scope = search.around_near(pattern)
     if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
@@ -99,14 +112,16 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     fitted = settle(pattern, start, level, search)
     evidence = weigh(pattern, fitted, level, place.score)
     template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds
+    likeness = 1.0
     if pattern.appearance is not None:
         seen = Appearance.of(level, carried(pattern.region, template))
-        log_odds += float(np.interp(pattern.appearance.likeness(seen), *_LIKENESS))
+        likeness = pattern.appearance.likeness(seen)
+        log_odds += float(np.interp(likeness, *_LIKENESS))
     if pattern.shading is not None:
         firm = replace(search, stiffness=1)
         rigid = settle(pattern, placed(pattern, firm, start.pose), level, search)
         correlation = max(pattern.shading.correlation(level, t.pose) for t in (fitted, rigid))
-        log_odds += _SHADING * max(correlation - _CHANCE_SHADING, 0)
+        log_odds += _SHADING * max(correlation - _CHANCE_SHADING, 0) * min(2 * likeness, 1)
     support = -energy(fitted, level.edges)
     prior = fitted.deformation_cost * (SIZE / pattern.size) ** 2 / len(fitted.curves.points)
     objective = 1 - float(support.mean()) + 0.1 * prior
