@@ -20,9 +20,11 @@ import numpy as np
 
 import tracker
 from tracker.media.images import list_images, read_image
+from tracker.retrieval.features import describe_curves
 from tracker.retrieval.invariants import SUMMARY
 from tracker.retrieval.ranking import smallest, summary_distances
-from tracker.retrieval.store import open_store
+from tracker.retrieval.store import Entry, open_store
+from tracker.shapes import Curves
 
 
 def build(folder: Path, arguments: argparse.Namespace) -> "tracker.Index":
@@ -134,18 +136,20 @@ def ethz(arguments: argparse.Namespace) -> None:
 
 
 def many(arguments: argparse.Namespace) -> None:
-    folder = arguments.work / "many"
-    paths = [folder / f"{n // 1000}" / f"{n}.png" for n in range(arguments.count)]
-    for seed, path in enumerate(paths):
-        if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            cv2.imwrite(str(path), queries.blob(seed, 64))
-    index, rng = build(folder, arguments), np.random.default_rng(7)
+    """The shapes go into the index as an SVG file's would, but without the files."""
+    path, rng = arguments.work / "many.db", np.random.default_rng(7)
+    with open_store(path, create=True) as store:
+        for first in range(len(store), arguments.count, 1000):
+            store.write(
+                (Entry(n, str(n), (0, 0)), describe_curves(Curves.of([queries.blob(n)])))
+                for n in range(first, min(first + 1000, arguments.count))
+            )
+    index = tracker.Index.open(path)
     report(
         f"right shape first, of {len(index)}",
-        paths[:: len(paths) // 40],
-        lambda path, query: index.search(sketch=query)[0].path.name == path.name,
-        lambda path: queries.tracing(queries.blob(int(path.stem), 192)[..., None], rng),
+        range(0, len(index), len(index) // 40),
+        lambda n, query: index.search(sketch=query)[0].path.name == str(n),
+        lambda n: queries.tracing(queries.filled(queries.blob(n)), rng),
     )
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 

@@ -4,15 +4,18 @@ import cv2
 import numpy as np
 
 
-def blob(seed: int, side: int) -> np.ndarray:
-    """A grey picture of a random dark silhouette."""
+def blob(seed: int) -> np.ndarray:
+    """A random smooth ring, as (N, 2) points within the unit square."""
     rng = np.random.default_rng(seed)
     angles, waves = np.linspace(0, 2 * np.pi, 120, endpoint=False), np.arange(2, 9)
     ripples = np.cos(np.outer(angles, waves) + rng.uniform(0, 2 * np.pi, len(waves)))
     ring = np.exp(ripples @ rng.normal(0, 0.45 / waves**0.7) + 1j * angles)
-    ring = (0.45 * ring / np.abs(ring).max() + 0.5 + 0.5j) * side * 16
-    page = np.full((side, side), 255, np.uint8)
-    return cv2.fillPoly(page, [np.int32(np.c_[ring.real, ring.imag])], 0, cv2.LINE_AA, 4)
+    return 0.45 * np.c_[ring.real, ring.imag] / np.abs(ring).max() + 0.5
+
+
+def filled(ring: np.ndarray) -> np.ndarray:
+    page = np.full((192, 192, 3), 255, np.uint8)
+    return cv2.fillPoly(page, [np.int32(ring * 192 * 16)], (0, 0, 0), cv2.LINE_AA, 4)
 
 
 def tracing(logo: np.ndarray, rng: np.random.Generator) -> np.ndarray:
