@@ -1,5 +1,7 @@
 """The cheapest smooth set of moves along the normals, by dynamic programming."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from tracker.jit import kernel
@@ -22,14 +24,19 @@ def choose_offsets(
     if table.shape != (len(normals), len(offsets)):
         raise ValueError(f"a potential gave {table.shape} costs for {len(normals)} points")
     table = np.ascontiguousarray(table, np.float32)
-    step = float(offsets[1] - offsets[0]) if len(offsets) > 1 else 1.0
-    # The small extra inertia keeps a point still where the potential is flat.
-    drag = ((inertia + 1e-6) * offsets**2).astype(np.float32)
+    step, drag = _steps(len(offsets), float(offsets[-1]), inertia)
     if smoothness > 0:
         path = _cheapest_path(table, drag, curves.starts, curves.closed, smoothness * step * step)
     else:
         path = (table + drag).argmin(axis=1)
     return _refine(curves.points, normals, table, drag, path, step, float(contrast))
+
+
+@lru_cache(maxsize=256)
+def _steps(count: int, reach: float, inertia: float) -> tuple[float, np.ndarray]:
+    """The offsets' spacing and their inertia; a trace of it keeps a point still on flat ground."""
+    drag = (inertia + 1e-6) * np.linspace(-reach, reach, count) ** 2
+    return 2 * reach / (count - 1) if count > 1 else 1.0, drag.astype(np.float32)
 
 
 @kernel

@@ -32,7 +32,8 @@ def solve_ridge(
         back.shift,
         basis.columns,
         basis.vectors,
-        basis.precision * stiffness,
+        basis.precision,
+        float(stiffness),
         template.coefficients,
         float(grip),
         (float(position), float(position), float(size), float(angle)),
@@ -63,6 +64,7 @@ def _normal_equations(
     columns: np.ndarray,
     vectors: np.ndarray,
     precision: np.ndarray,
+    stiffness: float,
     coefficients: np.ndarray,
     grip: float,
     damping: tuple[float, float, float, float],
@@ -116,8 +118,8 @@ def _normal_equations(
                 at = heads[max(index[j], index[k])] + min(index[j], index[k])
                 matrix[np.uint64(at)] += a * across[k] + b * along[k]
     for row in range(free):
-        matrix[heads[row] + row] += precision[row]
-        right[row] -= precision[row] * coefficients[row]
+        matrix[heads[row] + row] += stiffness * precision[row]
+        right[row] -= stiffness * precision[row] * coefficients[row]
     for j in range(freedoms):
         matrix[heads[free + j] + free + j] *= 1 + damping[j] + 1e-6
     return matrix, heads, firsts, right, centre

@@ -6,6 +6,7 @@ A sum of cues does not, so the outline is fitted to both.
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from tracker.jit import kernel
@@ -73,9 +74,7 @@ def weigh(cues: Cues, motion: Motion, settings: RegionSettings) -> tuple[np.ndar
     maps = (ours.turn - 1, ours.shift, theirs.turn - 1, theirs.shift)
     raw, flow = _sum(cues, motion.x, motion.y, motion.misfit, maps, settings)
     evidence = smooth(raw, cues.pixels, settings.reach, settings.contrast)
-    evidence *= F32(1 - settings.detail)
-    evidence += raw * F32(settings.detail)
-    return evidence, flow
+    return cv2.addWeighted(evidence, 1 - settings.detail, raw, settings.detail, 0), flow
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -51,12 +52,17 @@ class Curves:
     @property
     def areas(self) -> np.ndarray:
         """Each piece's signed area; holes are negative."""
-        return _moments(self.points, self.starts)[:, 0]
+        return _moments(self.points, self.starts)[0]
+
+    @property
+    def area(self) -> float:
+        """The area of the region, less its holes."""
+        return _moments(self.points, self.starts)[1]
 
     @property
     def centroid(self) -> tuple[float, float]:
         """The centre of the enclosed region, or of the points where they enclose nothing."""
-        area, x, y = _moments(self.points, self.starts).sum(axis=0).tolist()
+        _, area, x, y = _moments(self.points, self.starts)
         if abs(area) < 1e-9:
             area, (x, y) = 1, self.points.mean(axis=0).tolist()
         return x / area, y / area
@@ -78,10 +84,11 @@ class Curves:
 
     def select(self, keep: np.ndarray) -> "Curves":
         """The pieces whose flag in `keep` is set."""
-        if keep.all():
+        if all(keep.tolist()):
             return self
-        pieces = [piece for piece, kept in zip(self.pieces, keep, strict=True) if kept]
-        return Curves.of(pieces, self.closed[keep].tolist())
+        counts = self.starts[1:] - self.starts[:-1]
+        starts = np.array([0, *accumulate(counts[keep].tolist())], np.int64)
+        return Curves(self.points[keep.repeat(counts)], starts, self.closed[keep])
 
     def resampled(self, spacing: float, least: int = 4) -> "Curves":
         """Evenly spaced points, about `spacing` apart and at least `least` to a piece."""
@@ -109,17 +116,19 @@ def _clamp(points: np.ndarray, width: float, height: float) -> np.ndarray:
 
 
 @kernel
-def _moments(points: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    moments = np.zeros((len(starts) - 1, 3))
+def _moments(points: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, float, float, float]:
+    """Each piece's area, and the whole region's area and first moments."""
+    areas, total, x, y = np.zeros(len(starts) - 1), 0.0, 0.0, 0.0
     for piece in range(len(starts) - 1):
         j = starts[piece + 1] - 1
         for i in range(starts[piece], starts[piece + 1]):
             cross = points[j, 0] * points[i, 1] - points[i, 0] * points[j, 1]
-            moments[piece, 0] += cross / 2
-            moments[piece, 1] += cross * (points[i, 0] + points[j, 0]) / 6
-            moments[piece, 2] += cross * (points[i, 1] + points[j, 1]) / 6
+            areas[piece] += cross / 2
+            x += cross * (points[i, 0] + points[j, 0]) / 6
+            y += cross * (points[i, 1] + points[j, 1]) / 6
             j = i
-    return moments
+        total += areas[piece]
+    return areas, total, x, y
 
 
 @kernel

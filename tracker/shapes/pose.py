@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tracker.jit import kernel
+
 
 @dataclass(frozen=True, slots=True)
 class Pose:
@@ -54,9 +56,19 @@ class Pose:
 
     def apply(self, points: np.ndarray) -> np.ndarray:
         """Where (N, 2) points go."""
-        return (as_complex(points) * self.turn + self.shift).view(np.float64).reshape(-1, 2)
+        points = np.ascontiguousarray(points, np.float64).reshape(-1, 2)
+        return _move(points, complex(self.turn), complex(self.shift))
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
     """(N, 2) points as N numbers `x + iy`."""
     return np.ascontiguousarray(points, np.float64).view(np.complex128).reshape(-1)
+
+
+@kernel
+def _move(points: np.ndarray, turn: complex, shift: complex) -> np.ndarray:
+    moved = np.empty(points.shape)
+    for i in range(len(points)):
+        point = turn * complex(points[i, 0], points[i, 1]) + shift
+        moved[i, 0], moved[i, 1] = point.real, point.imag
+    return moved

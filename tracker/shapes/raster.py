@@ -44,15 +44,19 @@ def trace(field: np.ndarray, level: float = 0.5) -> Curves:
 
 def oriented(rings: Curves) -> Curves:
     """Rings given in any direction, turned so that every second level of nesting is a hole."""
-    from matplotlib.path import Path  # slow to import, and only several rings need it
-
     pieces, areas = rings.pieces, rings.areas
     turned = []
     for i, piece in enumerate(pieces):
         larger = (other for j, other in enumerate(pieces) if abs(areas[j]) > abs(areas[i]))
-        depth = sum(Path(other).contains_points(piece).mean() > 0.9 for other in larger)
+        depth = sum(_encloses(other, piece) for other in larger)
         turned.append(piece if (areas[i] > 0) == (depth % 2 == 0) else piece[::-1])
     return Curves.of(turned)
+
+
+def _encloses(ring: np.ndarray, points: np.ndarray) -> bool:
+    """Whether all of a few of the points are inside the ring, or on it."""
+    contour, few = ring.astype(np.float32), points[:: max(len(points) // 8, 1)].tolist()
+    return all(cv2.pointPolygonTest(contour, point, False) >= 0 for point in few)
 
 
 @kernel

@@ -4,11 +4,14 @@ Everything remembered about the object is laid out in these coordinates.
 """
 
 import cmath
+import math
 from typing import NamedTuple
 
 from tracker.shapes import Pose
+from tracker.tracking.signs import Signs
 
 _MOST_TWIST = 0.03  # in one step
+_FORGIVE = 0.95  # a frame: how soon a pull on the anchor counts as having been right
 
 
 class AnchorSettings(NamedTuple):
@@ -46,33 +49,55 @@ class Guess(NamedTuple):
     """Whether the scout looked at this frame; otherwise `response` is its last."""
 
 
-def carried(anchor: Pose, flow: Pose, guess: Guess, stiffness: float, s: AnchorSettings) -> Pose:
-    """The anchor moved by the similarity that fits the object's `flow`, and by the scout."""
-    centre, slack = flow.at(anchor.shift), 1 - stiffness
-    if guess.scouted and guess.response > s.faint:
-        centre += (anchor.shift + guess.shift - centre) * min(
-            stiffness + s.trust * guess.response, 1
+class Course(NamedTuple):
+    """The anchor, and how it has been moving."""
+
+    anchor: Pose
+    velocity: complex = 0j
+    drift: complex = 0j
+    """The velocity, averaged while the object was in plain view."""
+    speed: float = 0.0
+    """Its average size, in units of the object's."""
+    drag: complex = 0j
+    """How far the outline has pulled the anchor of late; likewise `shrinkage`, by area."""
+    shrinkage: float = 1.0
+
+    def carried(self, flow: Pose, guess: Guess, stiffness: float, s: AnchorSettings) -> Pose:
+        """The anchor moved by the similarity that fits the object's `flow`, and by the scout."""
+        centre, slack = flow.at(self.anchor.shift), 1 - stiffness
+        if guess.scouted and guess.response > s.faint:
+            trust = min(stiffness + s.trust * guess.response, 1)
+            centre += trust * (self.anchor.shift + guess.shift - centre)
+        turn = cmath.rect(flow.scale**slack, cmath.phase(flow.turn) * s.spin * slack)
+        return Pose(self.anchor.turn * turn, centre)
+
+    def pulled(
+        self, anchor: Pose, offset: complex, signs: Signs, stiffness: float, s: AnchorSettings
+    ) -> "Course":
+        """Move to `anchor`, then towards an outline that lies `offset` from where it should."""
+        velocity = anchor.shift - self.anchor.shift
+        pull = (1 - stiffness) * (1 - s.steadiness * signs.rigidity)
+        growth, shift = signs.share ** (s.growth * pull), s.centring * pull * offset
+        return Course(
+            Pose(anchor.turn * math.sqrt(growth), anchor.shift + shift),
+            velocity,
+            self.drift + 0.15 * min(signs.fullness, 1) * (velocity - self.drift),
+            self.speed + 0.15 * (abs(velocity) / anchor.scale - self.speed),
+            self.drag * _FORGIVE + shift,
+            self.shrinkage**_FORGIVE * growth,
         )
-    turn = cmath.rect(flow.scale**slack, cmath.phase(flow.turn) * s.spin * slack)
-    return Pose(anchor.turn * turn, centre)
 
+    def covered(self, anchor: Pose) -> "Course":
+        """Move to `anchor`, and take back the pulls of an outline that was being covered."""
+        restored = Pose(anchor.turn / math.sqrt(min(self.shrinkage, 1)), anchor.shift - self.drag)
+        return Course(restored, anchor.shift - self.anchor.shift, self.drift, self.speed)
 
-def pulled(
-    anchor: Pose,
-    offset: complex,
-    share: float,
-    rigidity: float,
-    stiffness: float,
-    s: AnchorSettings,
-) -> Pose:
-    """The anchor drawn towards an outline that lies `offset` from it, with `share` of its area."""
-    pull = (1 - stiffness) * (1 - s.steadiness * rigidity)
-    return Pose(
-        anchor.turn * share ** (s.growth * pull / 2), anchor.shift + s.centring * pull * offset
-    )
+    def coasted(self) -> "Course":
+        drift = 0.99 * self.drift
+        return Course(Pose(self.anchor.turn, self.anchor.shift + drift), drift, drift, self.speed)
 
-
-def twisted(anchor: Pose, advice: complex, stiffness: float, s: AnchorSettings) -> Pose:
-    """The anchor grown and turned as the scout advises."""
-    twist = advice * (s.twist + s.stiff_twist * stiffness)
-    return Pose(anchor.turn * (1 + twist / max(1, abs(twist) / _MOST_TWIST)), anchor.shift)
+    def twisted(self, advice: complex, stiffness: float, s: AnchorSettings) -> "Course":
+        """The anchor grown and turned as the scout advises."""
+        twist = advice * (s.twist + s.stiff_twist * stiffness)
+        turn = self.anchor.turn * (1 + twist / max(1, abs(twist) / _MOST_TWIST))
+        return self._replace(anchor=Pose(turn, self.anchor.shift))

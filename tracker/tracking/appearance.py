@@ -20,7 +20,7 @@ class ShapeSettings(NamedTuple):
     """The grid is wider than the object by this share of its size."""
     softness: float = 3.0
     """The width of the remembered shape's edge, in window pixels."""
-    rate: float = 0.08
+    rate: float = 0.15
     first: float = 0.2
     """The first shape's share; stiffness raises it to 1."""
 
@@ -38,6 +38,7 @@ class Appearance:
         settings: ShapeSettings,
     ) -> None:
         self._settings, rings, depth = settings, outline.rings, outline.depth
+        self._lessons = 0
         self.prototype = rings.moved(anchor.inverse() @ window.pose)
         x, y, w, h = self.prototype.box
         self._centre = complex(x + w / 2, y + h / 2)
@@ -65,15 +66,18 @@ class Appearance:
 
     def shape(self, window: Window, grid: np.ndarray, stiffness: float) -> np.ndarray:
         """From -1 outside the remembered shape to 1 inside, over the window."""
-        first = self._settings.first
+        first = self._settings.first + (1 - self._settings.first) * stiffness
         blend = cv2.addWeighted(self._first, first, self._recent, 1 - first, 0)
-        blend = cv2.addWeighted(self._rigid, stiffness, blend, 1 - stiffness, 0)
+        if self._rigid is not self._first:
+            blend = cv2.addWeighted(self._rigid, stiffness, blend, 1 - stiffness, 0)
         return warp(blend, grid * (_SHAPE / GRID), window.size, -1)
 
     def learn(self, window: Window, depth: np.ndarray, anchor: Pose) -> None:
         grid = self.grid(window, anchor)
         self.colours.learn(window.levels[0], depth, grid)
-        cv2.accumulateWeighted(self._flatten(depth, grid), self._recent, self._settings.rate)
+        self._lessons += 1
+        if self._lessons % 2:  # the shape changes slowly enough
+            cv2.accumulateWeighted(self._flatten(depth, grid), self._recent, self._settings.rate)
 
     def _flatten(self, depth: np.ndarray, grid: np.ndarray) -> np.ndarray:
         back = cv2.invertAffineTransform(grid * (_SHAPE / GRID))

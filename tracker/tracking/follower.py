@@ -12,7 +12,7 @@ from tracker.potentials.motion import Motion, difference, measure_motion
 from tracker.potentials.pixels import packed, warp
 from tracker.potentials.region import Cues, RegionSettings, weigh
 from tracker.shapes import Curves, Pose
-from tracker.tracking.anchor import Guess, carried, pulled, twisted
+from tracker.tracking.anchor import Course, Guess
 from tracker.tracking.appearance import Appearance
 from tracker.tracking.frame import Frame
 from tracker.tracking.outline import Outline, fit_outline
@@ -26,7 +26,6 @@ from tracker.tracking.window import Window, crop, step_for
 _FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
 _SCOUT_EVERY = 4  # frames, while the flow alone copes
 _JOLT = 4  # window pixels a frame: a smaller change of speed is well within the flow's reach
-_FORGIVE = 0.95  # a frame: how soon a pull on the anchor counts as having been right
 _SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
 _STILL = Guess(0j, 0j, 0.0)
 
@@ -54,7 +53,9 @@ class Follower:
     ) -> None:
         self.tuning, self._exact = tuning, exact
         self._stiffness = Stiffness(stiffness, exact, tuning.stiffness)
-        self._age, self._step, self.speed = 0, 0.0, 0.0
+        self._age, self._step = 0, 0.0
+        self.phase = 0
+        """Objects with different phases use their scouts on different frames."""
         _, _, width, height = curves.box
         size = math.sqrt(width * height)
         anchor = Pose(complex(size), complex(*curves.centroid))
@@ -67,6 +68,10 @@ class Follower:
         self._teach_scout(frame)
 
     @property
+    def anchor(self) -> Pose:
+        return self.course.anchor
+
+    @property
     def settling(self) -> bool:
         return not self._exact and self._age < _SETTLING[-1]
 
@@ -76,9 +81,8 @@ class Follower:
 
     def place(self, frame: Frame, curves: Curves, anchor: Pose) -> None:
         """Put the object here, at rest, keeping what it looks like."""
-        self.curves, self.anchor, self.share = curves, anchor, 1.0
-        self._calm, self._response, self._shrinkage, self._drag = False, 1.0, 1.0, 0j
-        self.velocity, self._course, self.camera = 0j, 0j, Pose()
+        self.curves, self.course, self.share = curves, Course(anchor), 1.0
+        self._camera, self._calm, self._response = Pose(), False, 1.0
         self.window = window = self.crop(frame, _STILL)
         self.outline = Outline.of(curves.moved(window.pose.inverse()), window.size)
         unknown = np.zeros_like(window.pixels)
@@ -93,8 +97,8 @@ class Follower:
 
     def predict(self, frame: Frame, pace: float) -> Guess:
         """`pace` is the time since the last frame, over the time between the two before."""
-        s, ahead = self.tuning.anchor, self.velocity * pace
-        if self._calm and self._age % _SCOUT_EVERY:
+        s, ahead = self.tuning.anchor, self.course.velocity * pace
+        if self._calm and (self._age + self.phase) % _SCOUT_EVERY:
             return Guess(ahead, ahead, self._response, scouted=False)
         ahead *= s.lead
         start = Pose(self.anchor.turn, self.anchor.shift + ahead)
@@ -130,11 +134,11 @@ class Follower:
         back, pixels = last.pose.inverse(), window.levels[0]
         guesses = [
             back @ pose @ window.pose
-            for pose in (Pose(1, -guess.shift), self.camera, Pose(1, -guess.otherwise))
+            for pose in (Pose(1, -guess.shift), self._camera, Pose(1, -guess.otherwise))
         ]
         motion = measure_motion(window.levels, last.levels, self.outline.depth, guesses, t.motion)
         flow = window.pose @ motion.object.inverse() @ back
-        anchor = carried(self.anchor, flow, guess, stiffness, t.anchor)
+        anchor = self.course.carried(flow, guess, stiffness, t.anchor)
         grid = self.appearance.grid(window, anchor)
         colour, plain = self.appearance.colours.evidence(pixels, grid)
         backdrop = warp(self._backdrop, motion.background.matrix, window.size, 0)
@@ -167,59 +171,53 @@ class Follower:
         )
 
     def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
-        area = float(outline.rings.areas.sum()) * seen.window.pose.scale**2
+        area = outline.rings.area * seen.window.pose.scale**2
         whole = self._area * seen.anchor.scale**2
-        expected = float(self._in_view(frame, seen.anchor).areas.sum())
-        pixels = seen.window.levels[0]
+        expected = self._in_view(frame, seen.anchor)[0]
         share = area / max(expected, 0.3 * whole)
+        maps = seen.potential, seen.colour, seen.flow, seen.motion.misfit, seen.window.levels[0]
         return Signs(
             share,
-            share * min(self._shrinkage, 1),
+            share * min(self.course.shrinkage, 1),
             expected / whole,
             seen.response,
             seen.motion.rigidity,
-            *survey(
-                outline.depth, seen.potential, seen.colour, seen.flow, seen.motion.misfit, pixels
-            ),
+            *survey(outline.depth, *maps),
         )
 
     def move(
         self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs, whole: bool = True
     ) -> None:
         """Take this sighting, of the `whole` object or of a part, as the new state."""
-        s, window, velocity = self.tuning.window, seen.window, seen.anchor.shift - self.anchor.shift
-        steady = abs(velocity - self.velocity) < _JOLT * window.pose.scale
-        self._calm = steady and self.stiffness < 0.2 and signs.share > 0.6 and signs.agreement > 0.8
-        self.camera = self.window.pose @ seen.motion.background @ window.pose.inverse()
+        t, window, before = self.tuning, seen.window, self.course
+        self._camera = self.window.pose @ seen.motion.background @ window.pose.inverse()
         self.window, self.outline, self.share = window, outline, signs.share
-        self.velocity, self.anchor = velocity, seen.anchor
         self.curves = outline.rings.moved(window.pose).within(frame.size)
-        self._backdrop = remember(
-            seen.backdrop, window.pixels, outline.depth, s.backdrop_rate, 1 - s.backdrop_fade
-        )
+        rate, keep = t.window.backdrop_rate, 1 - t.window.backdrop_fade
+        self._backdrop = remember(seen.backdrop, window.pixels, outline.depth, rate, keep)
         if whole:
-            self._course += 0.15 * min(signs.fullness, 1) * (velocity - self._course)
-            self._centre(frame, signs)
+            offset = complex(*self.curves.centroid) - self._in_view(frame, seen.anchor)[1]
+            self.course = before.pulled(seen.anchor, offset, signs, self.stiffness, t.anchor)
         else:
-            self._take_back_pulls()
+            self.course = before.covered(seen.anchor)
+        steady = abs(self.course.velocity - before.velocity) < _JOLT * window.pose.scale
+        self._calm = steady and self.stiffness < 0.2 and signs.share > 0.6 and signs.agreement > 0.8
 
     def coast(self, seen: Sighting, outline: Outline) -> None:
         """Carry on as before while the object is hidden, and keep watching there."""
         self.window, self.outline, self.share = seen.window, outline, 0.0
-        self._calm = False
+        self.course, self._calm = self.course.coasted(), False
         self._backdrop = remember(seen.backdrop, seen.window.pixels, outline.depth, 1, 1)
-        self.velocity = self._course = 0.99 * self._course
-        self.anchor = Pose(self.anchor.turn, self.anchor.shift + self.velocity)
 
     def learn(self, frame: Frame, signs: Signs) -> None:
         self._age += 1
-        self.speed += 0.15 * (abs(self.velocity) / self.anchor.scale - self.speed)
         if not self._exact and self._age in _SETTLING:
             self._memorise()
         self.appearance.learn(self.window, self.outline.depth, self.anchor)
-        if self._age % (_SCOUT_EVERY if self._calm else 2) == 1 and signs.in_view > 0.6:
+        every = _SCOUT_EVERY if self._calm else 2
+        if (self._age + self.phase) % every == every - 1 and signs.in_view > 0.6:
             advice = self._teach_scout(frame)
-            self.anchor = twisted(self.anchor, advice, self.stiffness, self.tuning.anchor)
+            self.course = self.course.twisted(advice, self.stiffness, self.tuning.anchor)
         self._stiffness.learn(signs)
         self.tone.learn(signs.luma)
 
@@ -232,23 +230,13 @@ class Follower:
         """The remembered shape where the object is now, hidden parts and all."""
         return self.appearance.prototype.moved(self.anchor)
 
-    def _centre(self, frame: Frame, signs: Signs) -> None:
-        before, expected = self.anchor, self._in_view(frame, self.anchor)
-        offset = complex(*self.curves.centroid) - complex(*expected.centroid)
-        self.anchor = pulled(
-            before, offset, signs.share, signs.rigidity, self.stiffness, self.tuning.anchor
-        )
-        self._shrinkage = self._shrinkage**_FORGIVE * (self.anchor.scale / before.scale) ** 2
-        self._drag = self._drag * _FORGIVE + self.anchor.shift - before.shift
-
-    def _take_back_pulls(self) -> None:
-        """The outline was shrinking because something was covering it, and misled the anchor."""
-        turn = self.anchor.turn / math.sqrt(min(self._shrinkage, 1))
-        self.anchor = Pose(turn, self.anchor.shift - self._drag)
-        self._shrinkage, self._drag = 1.0, 0j
-
-    def _in_view(self, frame: Frame, anchor: Pose) -> Curves:
-        return self.appearance.prototype.moved(anchor).within(frame.size)
+    def _in_view(self, frame: Frame, anchor: Pose) -> tuple[float, complex]:
+        """The area and centre of as much of the remembered shape as would be in the frame."""
+        x, y = anchor.shift.real, anchor.shift.imag
+        if min(x, y, frame.size[0] - x, frame.size[1] - y) > self._radius * anchor.scale:
+            return self._area * anchor.scale**2, anchor.at(self._centre)
+        part = self.appearance.prototype.moved(anchor).within(frame.size)
+        return part.area, complex(*part.centroid)
 
     def _with_prior(self, region: RegionSettings, stiffness: float) -> RegionSettings:
         s, growth = self.tuning.stiffness, math.log(min(max(self.share, 0.5), 2))
@@ -262,7 +250,9 @@ class Follower:
         self.appearance = Appearance(
             self.window, outline, self.anchor, self._exact, t.colour, t.shape
         )
-        self._area = max(float(self.appearance.prototype.areas.sum()), 1e-6)
+        prototype = self.appearance.prototype
+        self._area, self._centre = max(prototype.area, 1e-6), complex(*prototype.centroid)
+        self._radius = float(np.hypot(*prototype.points.T).max())
 
     def _teach_scout(self, frame: Frame) -> complex:
         view, corner = self.scout.view(self.anchor), self.window.pose.shift

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import cv2
@@ -35,11 +35,9 @@ class Frame:
             picture, colours = _checked(picture), _from_rgb(bgr)
         return cls(picture, (picture.shape[1], picture.shape[0]), colours)
 
-    def toned(self, tone: np.ndarray, grey: bool) -> "Frame":
-        """The same frame with a 3x4 affine map applied to its colours."""
-        colours = tone[:, :3] @ self.colours
-        colours[:, 3] += tone[:, 3]
-        return Frame(self.picture, self.size, colours.astype(F32), grey)
+    def toned(self, tone: tuple[float, ...], grey: bool) -> "Frame":
+        """The same frame with a 3x4 affine map, given row by row, applied to its colours."""
+        return Frame(self.picture, self.size, _product(tone, self.colours.tobytes()), grey)
 
     def rgb(self) -> np.ndarray:
         """The whole frame, for the localiser."""
@@ -106,6 +104,12 @@ def _to_yuv(red: float, blue: float) -> np.ndarray:
 def _conversion(to_rgb: np.ndarray, zero: tuple[int, int, int]) -> np.ndarray:
     matrix = np.diag((1, _CHROMA, _CHROMA)) @ _to_yuv(0.299, 0.114) @ to_rgb
     return np.column_stack([matrix, (0, 128, 128) - matrix @ zero]).astype(F32)
+
+
+@lru_cache(maxsize=64)
+def _product(tone: tuple[float, ...], colours: bytes) -> np.ndarray:
+    first = np.vstack([np.frombuffer(colours, F32).reshape(3, 4), (0, 0, 0, 1)])
+    return (np.reshape(tone, (3, 4)) @ first).astype(F32)
 
 
 @cache

@@ -49,7 +49,7 @@ def same_markings(known: Glimpse, found: Glimpse) -> float:
     ours -= np.tensordot(inner, ours, 2)
     weights = np.repeat(inner[..., None], 3, axis=2)
     # Lay one outline on the other by centre and area.
-    zoom = math.sqrt(max(found.curves.areas.sum(), 1) / max(known.curves.areas.sum(), 1))
+    zoom = math.sqrt(max(found.curves.area, 1) / max(known.curves.area, 1))
     turn = found.anchor.turn / known.anchor.turn
     turn *= zoom / abs(turn)
     onto = Pose(turn, complex(*found.curves.centroid) - turn * complex(*known.curves.centroid))

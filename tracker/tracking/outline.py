@@ -1,6 +1,7 @@
 """Fitting the spline to a frame's potential, and repairing its topology on the way."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -59,17 +60,7 @@ def fit_outline(
 ) -> Outline:
     """Fit from the warm start; let pieces and holes come and go; fit again, finely."""
     size = potential.evidence.shape[::-1]
-    # The warm start has the pose already, so the passes spend their freedom on the deformation.
-    fine = Pass(
-        _FINE,
-        0.5,
-        settings.smoothness,
-        settings.inertia,
-        settings.ridge + stiffness**4,
-        grip=1,
-        pose_damping=(1e6, 1e6, 1e6),
-    )
-    wide = replace(fine, reach=_WIDE, step=1, smoothness=settings.smoothness / 2)
+    wide, fine = _passes(settings, round(stiffness**4, 2))
     rings = controls
     if len(controls):
         rings = fit(spline_template(controls, 1), potential, [wide]).template.curves
@@ -81,20 +72,49 @@ def fit_outline(
     if not len(rings):
         return Outline.of(rings, size, rings)
     controls = spline_through(rings, settings.knots)
-    template = fit(spline_template(controls), replace(potential, depth=inside), [fine]).template
+    potential = FusedPotential(potential.evidence, potential.product, inside, potential.settings)
+    template = fit(spline_template(controls), potential, [fine]).template
     return Outline.of(template.curves, size, moved_controls(controls, template))
+
+
+@lru_cache(maxsize=128)
+def _passes(settings: OutlineSettings, more_ridge: float) -> tuple[Pass, Pass]:
+    # The warm start has the pose already, so the passes fit only the deformation.
+    common = Pass(
+        0,
+        inertia=settings.inertia,
+        stiffness=settings.ridge + more_ridge,
+        grip=1,
+        pose_damping=(1e6, 1e6, 1e6),
+    )
+    return (
+        replace(common, reach=_WIDE, smoothness=settings.smoothness / 2),
+        replace(common, reach=_FINE, step=0.5, smoothness=settings.smoothness),
+    )
 
 
 def _belong(rings: Curves, to_grid: np.ndarray, settings: OutlineSettings) -> np.ndarray:
     """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
-    areas = rings.areas
-    keep = np.abs(areas) > settings.speck
-    if np.count_nonzero(keep) > 1:
-        middles = np.add.reduceat(rings.points, rings.starts[:-1]) / np.diff(rings.starts)[:, None]
-        remoteness = np.abs(middles @ to_grid[:, :2].T + (to_grid[:, 2] - GRID / 2)).max(axis=1)
-        nearest = remoteness[areas >= 0.3 * areas.max()].min(initial=np.inf)
-        keep &= (areas < 0) | (remoteness <= max(settings.stray * GRID / 2, nearest))
-    return keep
+    areas = rings.areas.tolist()
+    remoteness = _remoteness(rings.points, rings.starts, to_grid).tolist()
+    pairs, large = list(zip(areas, remoteness, strict=True)), 0.3 * max(areas, default=0)
+    limit = max(settings.stray, min((far for area, far in pairs if area >= large), default=0))
+    return np.array(
+        [abs(area) > settings.speck and (area < 0 or far <= limit) for area, far in pairs]
+    )
+
+
+@kernel
+def _remoteness(points: np.ndarray, starts: np.ndarray, to_grid: np.ndarray) -> np.ndarray:
+    remoteness = np.zeros(len(starts) - 1)
+    for piece in range(len(remoteness)):
+        for axis in range(2):
+            total = 0.0
+            for i in range(starts[piece], starts[piece + 1]):
+                total += to_grid[axis, 0] * points[i, 0] + to_grid[axis, 1] * points[i, 1]
+            middle = total / (starts[piece + 1] - starts[piece]) + to_grid[axis, 2]
+            remoteness[piece] = max(remoteness[piece], abs(2 * middle / GRID - 1))
+    return remoteness
 
 
 @kernel

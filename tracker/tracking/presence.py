@@ -45,9 +45,7 @@ class Presence:
         if self.usual is None:
             self.usual = signs
         elif verdict is Verdict.SEEN:
-            self.usual = Signs(
-                *(a + 0.06 * (b - a) for a, b in zip(self.usual, signs, strict=True))
-            )
+            self.usual = self.usual.towards(signs, 0.06)
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
             self.usual = self.usual._replace(fullness=0.98 * self.usual.fullness)
         return verdict

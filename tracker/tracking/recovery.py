@@ -43,7 +43,7 @@ class Recovery:
             return None
         odds = sum(w * x for w, x in zip(MATCH, self.traits(trial), strict=True))
         distance = abs(trial.seen.anchor.shift - self._anchor.shift) / self._anchor.scale
-        least_odds, least_markings = self._proof(distance, follower.speed)
+        least_odds, least_markings = self._proof(distance, follower.course.speed)
         return trial if odds > least_odds and trial.markings > least_markings else None
 
     def _proof(self, distance: float, speed: float) -> tuple[float, float]:

@@ -48,7 +48,7 @@ class Result:
 
     @property
     def area(self) -> float:
-        return float(self.curves.areas.sum())
+        return self.curves.area
 
     def mask(self) -> np.ndarray:
         """A bool array of the frame's size."""

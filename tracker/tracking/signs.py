@@ -1,7 +1,8 @@
 """A few numbers that say how well an outline fits its frame."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 from tracker.jit import kernel
@@ -43,6 +44,13 @@ class Signs(NamedTuple):
     @property
     def contrast(self) -> float:
         return (self.colour - self.surroundings) / 3
+
+    def towards(self, other: "Signs", rate: float) -> "Signs":
+        """One step of a running average."""
+        numbers: Any = (a + rate * (b - a) for a, b in zip(self[:-1], other[:-1], strict=True))
+        return Signs._make(
+            [*numbers, cv2.addWeighted(self.palettes, 1 - rate, other.palettes, rate, 0)]
+        )
 
 
 def resemblance(a: np.ndarray, b: np.ndarray) -> float:

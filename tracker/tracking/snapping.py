@@ -12,7 +12,7 @@ from tracker.shapes import Box, Curves, fill, trace
 from tracker.tracking.frame import Frame
 from tracker.tracking.hints import Hints, box_coordinates, from_box, from_clicks, from_polygon
 
-# Logistic weights on `features`, for each round; `scripts/tune_starts.py` fits them.
+# Logistic weights on `features`, for each round; `scripts/calibrate.py` fits them.
 WEIGHTS = {
     "box": [
         [-0.41, 1.15, 1.66, 1.29, 0.38, 1.0, 0.3, 1.9, -3.64],
@@ -118,4 +118,4 @@ def _merit(index: int, found: list[tuple[Curves, float]]) -> float:
         for c in (rings, *others)
     )
     agreement = max((ours & mask).sum() / max((ours | mask).sum(), 1) for mask in theirs)
-    return decisiveness + 0.2 * agreement + 0.05 * math.log(max(rings.areas.sum(), 1))
+    return decisiveness + 0.2 * agreement + 0.05 * math.log(max(rings.area, 1))

@@ -38,7 +38,7 @@ def first_outline(frame: Frame, start: Start, later: Frame | None = None) -> Cur
         return _usable(frame, "mask", trace(_mask(start.mask, frame.size)))
     if start.point is not None:
         snapped = snap_clicks(frame, _points(start.point, frame.size), later)
-        if snapped.areas.sum() < _FEWEST:
+        if snapped.area < _FEWEST:
             raise TrackerError("nothing stands out at that point; drag a box round the object")
         return _usable(frame, "object at that point", snapped.within(frame.size))
     if start.box is not None:
@@ -48,12 +48,12 @@ def first_outline(frame: Frame, start: Start, later: Frame | None = None) -> Cur
         rough = _usable(frame, "polygon", _polygons(start.outline, frame.size, start.exact))
         snapped = rough if start.exact else snap_polygon(frame, rough, later)
     # Where next to nothing stands out, what the user drew is the best outline that there is.
-    enough = snapped.areas.sum() >= max(0.04 * rough.areas.sum(), _FEWEST)
+    enough = snapped.area >= max(0.04 * rough.area, _FEWEST)
     return snapped.within(frame.size) if enough else rough.resampled(1)
 
 
 def _usable(frame: Frame, what: str, rings: Curves) -> Curves:
-    area = rings.areas.sum()
+    area = rings.area
     if area <= 0:
         width, height = frame.size
         raise TrackerError(f"the {what} covers none of the {width}x{height} frame; mark the object")

@@ -26,12 +26,12 @@ class Tone:
         self._background = float(np.median(colours[~inside | inside.all(), 0]))
 
     def applied(self, frame: Frame) -> Frame:
-        gain, stretch = self._gain, self._settings.grey_stretch
+        # In steps, since a gain that crept would move every level's rounding in a still scene.
+        gain, stretch = round(self._gain, 2), self._settings.grey_stretch
+        chroma = 0, gain, 0, 128 * (1 - gain), 0, 0, gain, 128 * (1 - gain)
         if self._grey:
-            chroma = [[gain * stretch, 0, 0, 128 - stretch * self._background], [0, 0, 0, 0]]
-        else:
-            chroma = [[0, gain, 0, 128 * (1 - gain)], [0, 0, gain, 128 * (1 - gain)]]
-        return frame.toned(np.array([[gain, 0, 0, 0], *chroma]), self._grey)
+            chroma = gain * stretch, 0, 0, 128 - stretch * self._background, 0, 0, 0, 0
+        return frame.toned((gain, 0, 0, 0, *chroma), self._grey)
 
     def learn(self, luma: float) -> None:
         """`luma` is the object's mean, with this tone applied."""

@@ -146,6 +146,7 @@ class Tracker:
         self._follower = follower = kind(
             view, curves, exact, self._settings.stiffness, self._tuning
         )
+        follower.phase = (self._identity.object or 1) - 1
         self._presence = Presence(exact)
         self._glimpses = [Glimpse(follower.window, curves, follower.anchor)]
         self._recovery: Recovery | None = None
