@@ -139,22 +139,26 @@ def test_bad_input_is_refused_before_anything_is_written(tmp_path, options, caus
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-@pytest.mark.parametrize("ending", ["signal", "reader leaves"])
+@pytest.mark.parametrize("ending", ["SIGTERM", "SIGHUP", "reader leaves"])
 def test_without_a_window_standard_output_is_json_lines_and_nothing_else(ending):
     with Camera([ONE.frame(0)] * 30) as camera:
         url = camera.url.replace("//", "//me:hunter2@")
         words = ["live", url, "--no-window", "--box", "24,38,72,64", "--result", "-", "-o", "v.mp4"]
         with subprocess.Popen(
-            [sys.executable, "-m", "tracker", *words], stdout=-1, stderr=-1, text=True
+            [sys.executable, "-m", "tracker", *words],
+            stdout=-1,
+            stderr=-1,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),  # even under nohup
         ) as process:
             lines = [process.stdout.readline() for _ in range(4)]  # only flushed lines can come
-            if ending == "signal":
-                process.send_signal(signal.SIGTERM)
+            if ending != "reader leaves":
+                process.send_signal(getattr(signal, ending))
                 lines += process.stdout.readlines()
                 assert json.loads(lines[-1]) == {"type": "end"}
             process.stdout.close()
             said = process.stderr.read()
-    assert process.returncode == (ending != "signal") and "Error" not in said, said
+    assert process.returncode == (ending == "reader leaves") and "Error" not in said, said
     header, first, *_ = map(json.loads, lines)
     assert header["source"]["path"] == camera.url.removesuffix("/video")
     assert first["objects"][0]["centroid"] == pytest.approx((60, 70), abs=8)

@@ -232,9 +232,11 @@ def test_no_input_is_ever_overwritten(one, tmp_path):
 
 @pytest.mark.parametrize("stop_after", [4, 20])  # on the backward pass, and on the forward one
 def test_a_stopped_run_is_valid_and_resumes(one, tmp_path, stop_after):
+    totals = []
+
     def stop(done, total):
-        assert total == 13 + 24
-        if done == stop_after:
+        totals.append(total)
+        if len(totals) == stop_after:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -244,8 +246,10 @@ def test_a_stopped_run_is_valid_and_resumes(one, tmp_path, stop_after):
     stopped = open_result("o.jsonl")
     assert not stopped.complete
     assert_follows(stopped, ONE, range(9 if stop_after == 4 else 0, 13))
-    if stop_after == 20:
-        assert open_video("o.mp4").count() == len(rows_of(tmp_path / "o.csv")) == 7
+    assert set(totals[:stop_after]) == {13 + 24}
+    shown = range(9, 13) if stop_after == 4 else range(7)
+    assert [int(row["frame"]) for row in rows_of(tmp_path / "o.csv")] == list(shown)
+    assert open_video("o.mp4").count() == len(shown)
     assert_follows(track_video(one, output="o.mp4", csv="o.csv", resume=True), ONE, range(24))
     assert open_result("o.jsonl").complete
     assert open_video("o.mp4").count() == len(rows_of(tmp_path / "o.csv")) == 24

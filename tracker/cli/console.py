@@ -2,17 +2,20 @@
 
 import signal
 import sys
-import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 Advance = Callable[[int, int | None], None]
 """Takes how many are done, and the total if it is known."""
 
+_PATIENCE = 1.5  # seconds of compiling that need no explanation
+
 
 def say(message: str) -> None:
     """One line: a notice or the summary."""
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # a terminal that has closed must not keep work from being saved
+        print(message, file=sys.stderr, flush=True)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -21,13 +24,26 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def announce_compilation() -> None:
-    """Explain the wait on the very first run, once it is a wait: bad input gets its one line."""
-    from tracker.tracking import is_compiled
+    """Explain the wait if kernels take long to compile: on a first run, or after an upgrade."""
+    from numba.core import event
 
-    if not is_compiled():
-        notice = threading.Timer(2, say, ["First run: compiling. Later runs start at once."])
-        notice.daemon = True
-        notice.start()
+    class Notice(event.Listener):
+        spent, depth, since = 0.0, 0, 0.0
+
+        def on_start(self, _: event.Event) -> None:
+            self._tally(1)
+
+        def on_end(self, _: event.Event) -> None:
+            self._tally(-1)
+
+        def _tally(self, change: int) -> None:
+            now, before = time.monotonic(), self.spent
+            self.spent += (now - self.since) * bool(self.depth)
+            self.depth, self.since = self.depth + change, now
+            if before < _PATIENCE <= self.spent:
+                say("First run: compiling. Later runs start at once.")
+
+    event.register("numba:compile", Notice())
 
 
 @contextmanager
@@ -59,8 +75,8 @@ def progress(description: str, unit: str = "frames") -> Iterator[Advance]:
 
 @contextmanager
 def interruptible(advance: Advance) -> Iterator[Advance]:
-    """Hold Ctrl-C, or a request to end, until the next report of progress, so that it stops work
-    between two frames and not inside one. A second Ctrl-C is not held."""
+    """Hold Ctrl-C, a request to end or the closing of the terminal until the next report of
+    progress, so that it stops work between two frames. A second Ctrl-C is not held."""
     asked = False
 
     def hold(*_: object) -> None:
@@ -69,11 +85,16 @@ def interruptible(advance: Advance) -> Iterator[Advance]:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def checked(done: int, total: int | None) -> None:
+        nonlocal asked
         advance(done, total)
         if asked:
+            asked = False
             raise KeyboardInterrupt
 
-    before = {number: signal.signal(number, hold) for number in (signal.SIGINT, signal.SIGTERM)}
+    held = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # nohup
+        held.append(signal.SIGHUP)
+    before = {number: signal.signal(number, hold) for number in held}
     try:
         yield checked
     finally:

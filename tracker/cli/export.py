@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import reopening
-from tracker.cli.console import interruptible, progress
+from tracker.cli.console import announce_compilation, interruptible, progress
 
 
 def command(
@@ -48,6 +48,7 @@ def command(
     """Write a result as measurements, or as labels for another tool."""
     from tracker.workflows.export import export_result
 
+    announce_compilation()
     with progress("Exporting") as advance, interruptible(advance) as checked:
         report = export_result(
             result,

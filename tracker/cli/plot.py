@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import reopening
+from tracker.cli.console import announce_compilation
 
 
 def command(
@@ -28,6 +29,7 @@ def command(
     """Draw each object's path over a frame, with its speed, area and confidence against time."""
     from tracker.workflows.plot import plot_result
 
+    announce_compilation()
     reopening.summarise(
         plot_result(
             result,

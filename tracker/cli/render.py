@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import reopening, styling
-from tracker.cli.console import interruptible, progress
+from tracker.cli.console import announce_compilation, interruptible, progress
 from tracker.cli.marking import option
 
 _EFFECTS = "Effects (they draw no overlay)"
@@ -49,6 +49,7 @@ def command(
     """Restyle a result, or blur, cut out or follow its objects, without tracking again."""
     from tracker.workflows.render import render_result
 
+    announce_compilation()
     with progress("Rendering") as advance, interruptible(advance) as checked:
         report = render_result(
             result,

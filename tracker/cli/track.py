@@ -128,6 +128,8 @@ def _report(run: "Run") -> None:
         )
     else:
         where = "on the backward pass" if summary.last is None else f"after frame {summary.last}"
+        if summary.last is not None and summary.first != run.header.options.first:
+            where = f"on the backward pass, with frames {summary.first} to {summary.last} done"
         say(f"Stopped {where}.{wrote}" + " Add --resume to go on." * bool(outputs.result_file))
     if summary.refinds:
         names = {

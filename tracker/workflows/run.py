@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from itertools import repeat
 from pathlib import Path
 from typing import Self
 
@@ -26,8 +25,9 @@ Progress = Callable[[int, int | None], None]
 @dataclass(slots=True)
 class Summary:
     frames: int = 0
+    first: int | None = None
     last: int | None = None
-    """The latest frame that is done."""
+    """The earliest and the latest frame that is done."""
     seconds: float = 0
     complete: bool = False
     states: Counter[State] = field(default_factory=Counter)
@@ -38,6 +38,7 @@ class Summary:
     """What the user should know of the inputs, such as damage to the video."""
 
     def add(self, results: FrameResults) -> None:
+        self.first = results.frame if self.first is None else self.first
         self.frames, self.last = self.frames + 1, results.frame
         for result in results:
             self.states[result.state] += 1
@@ -116,22 +117,35 @@ class Run:
         if path is None:
             path = Path(stack.enter_context(tempfile.TemporaryDirectory()), "drafts.jsonl")
             store = stack.enter_context(ResultWriter(path, self.header)).write
-        with closing(self._passes.backward(self.earlier)) as drafts, writing(path):
-            for draft in drafts:
-                store(draft)
-                self._advance()
+        try:
+            with closing(self._passes.backward(self.earlier)) as drafts, writing(path):
+                for draft in drafts:
+                    store(draft)
+                    self._advance()
+        except KeyboardInterrupt:
+            if self.outputs.products and len(done := open_result(path)):
+                self._done, self._total = 0, len(done)
+                for results in self._replay(sinks, done, int(done.frames[-1])):
+                    self.summary.add(results)
+                    self._advance()
+            raise
         return open_result(path)
+
+    def _replay(
+        self, sinks: Sinks, stored: ResultFile, last: int
+    ) -> Generator[FrameResults, None, None]:
+        """Write the other outputs from the frames that the result file has, up to `last`."""
+        with closing(self._passes.frames(int(stored.frames[0]), last)) as frames:
+            for results in stored.between(0, last):
+                wanted = (frame for frame in frames if frame.index == results.frame)
+                sinks.show(next(wanted, None) if self.outputs.video else None, results)
+                yield results
 
     def _forward(
         self, sinks: Sinks, drafts: ResultFile | None, reached: int | None
     ) -> Generator[FrameResults, None, None]:
         if drafts and reached is not None:
-            frames = self._passes.frames(self.header.options.first, reached)
-            with closing(frames):
-                shown = frames if self.outputs.video else repeat(None)
-                for results, frame in zip(drafts.between(0, reached), shown, strict=False):
-                    sinks.show(frame, results)
-                    yield results
+            yield from self._replay(sinks, drafts, reached)
             if drafts.complete:
                 return
         with closing(self._passes.forward(drafts, reached, self.outputs.show_potential)) as track:
