@@ -237,6 +237,13 @@ def test_the_plot_shows_the_measures_in_their_units(cards):
     assert np.nanmean(speeds) == pytest.approx(25, rel=0.01)
     assert graphs["area (px²)"][0, 1] == pytest.approx(np.pi * 15**2, rel=0.01)
     assert graphs["y (px)"][-1] == pytest.approx((119, 40), abs=0.1)
+    assert figure.legends[0].get_texts()[0].get_text() == "one, mean speed 25 px/s"
+
+
+def test_the_plot_leaves_out_the_time_before_anything_is_seen(cards):
+    result = open_result(cards)
+    figure = motion_figure(result.header, result.between(9, None), {1: "one"}, None)
+    assert 9 / 25 < figure.axes[-1].get_xlim()[0] < 10 / 25
 
 
 def test_the_plot_is_written_whatever_the_names(cards):

@@ -55,8 +55,12 @@ def motion_figure(
             axes[name].sharex(axes["confidence"])
             axes[name].tick_params(labelbottom=False)
     axes["confidence"].set_xlabel("time (s)" if measurer.timed else "frame")
-    names = [titles[object] for object in all_series]
-    legend = figure.legend(lines, names, loc="outside upper left", ncols=6, frameon=False)
+    _show_only_while_seen(axes["confidence"], all_series.values())
+    names = [
+        titles[object] + _mean_speed(series, length, f"{unit}/{per}")
+        for object, series in all_series.items()
+    ]
+    legend = figure.legend(lines, names, loc="outside upper left", ncols=4, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)  # a name may hold dollar signs
     return figure
@@ -83,6 +87,22 @@ def _series(measurer: Measurer, frames: Iterable[FrameResults]) -> dict[int, dic
         object: dict(zip(_COLUMNS, np.reshape(values, (-1, len(_COLUMNS))).T, strict=True))
         for object, values in sorted(rows.items())
     }
+
+
+def _mean_speed(series: dict[str, np.ndarray], length: float, unit: str) -> str:
+    """Distance over time, in the steps that have a speed."""
+    known = ~np.isnan(speeds := series["speed"][1:])
+    if not known.any():
+        return ""
+    mean = length * np.average(speeds[known], weights=np.diff(series["time"])[known])
+    return f", mean speed {np.format_float_positional(mean, 3, fractional=False, trim='-')} {unit}"
+
+
+def _show_only_while_seen(axes: Axes, all_series: Iterable[dict[str, np.ndarray]]) -> None:
+    """An object that passes in a moment of a long video would otherwise be a sliver."""
+    seen = np.concatenate([[], *(series["time"][~np.isnan(series["x"])] for series in all_series)])
+    if len(seen) and (margin := 0.05 * np.ptp(seen)):
+        axes.set_xlim(seen.min() - margin, seen.max() + margin)
 
 
 def _frame_axes(axes: Axes, header: Header, backdrop: np.ndarray | None) -> None:

@@ -11,7 +11,7 @@ from tracker.parsing import parse_when
 from tracker.render.overlay import Overlay
 from tracker.render.plot import motion_figure
 from tracker.render.style import Style
-from tracker.results import ResultFile
+from tracker.results import Measurer, ResultFile
 from tracker.workflows.reopening import Objects, Reopened, Report, title_of
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
@@ -29,8 +29,8 @@ def plot_result(
     video: PathLike | None = None,
     overwrite: bool = False,
 ) -> Report:
-    """Draw the objects' paths over frame `at` (by default the first tracked), beside their speed,
-    area and confidence against time. The keywords are the options of `tracker plot`."""
+    """Draw the objects' paths over frame `at` (by default the first that shows one whole), beside
+    their speed, area and confidence against time. The keywords are those of `tracker plot`."""
     path = Path(output)
     if path.suffix.lower() not in _SUFFIXES:
         raise TrackerError(f"cannot tell how to write {path}; end it .png, .svg, .pdf or .jpg")
@@ -41,7 +41,7 @@ def plot_result(
     check_outputs([path], inputs=source.inputs, overwrite=overwrite)
     backdrop = None
     if pictures:
-        index = source.first if at is None else pictures.index_at(parse_when(at, "--at"))
+        index = _first_whole(source) if at is None else pictures.index_at(parse_when(at, "--at"))
         shown = [one for results in source.between(index, index) for one in results]
         backdrop = to_rgb(Overlay(Style(("outline",))).draw(pictures.frame(index).rgb(), shown))
         pictures.close()
@@ -54,3 +54,11 @@ def plot_result(
     with replacing(path) as draft:
         figure.savefig(draft)
     return Report(path, len(source.file), source.notes)
+
+
+def _first_whole(source: Reopened) -> int:
+    measurer = Measurer(source.file.header.source, source.file.header.options)
+    for results in source.between():
+        if any(measures and not measures.at_edge for measures in measurer.measure(results)):
+            return results.frame
+    return source.first
