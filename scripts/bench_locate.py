@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -24,7 +25,7 @@ RANGES = ((-20, 20), (-180, 180))
 GUIL = {
     "CannyLowThresh": 100, "CannyHighThresh": 200, "MinDist": 20, "Dp": 4, "Levels": 180,
     "AngleStep": 5, "ScaleStep": 0.1, "AngleThresh": 1000, "ScaleThresh": 200, "PosThresh": 10,
-    "MaxBufferSize": 100,
+    "MaxBufferSize": 1000,
 }  # fmt: skip
 
 
@@ -67,9 +68,10 @@ def hough(
     cv2.fillPoly(template, [r.astype(np.int32) for r in pattern.region.at(rings).pieces], 255)
     found = []
     # Its angles run from 0 to 360, so a range about upright takes two calls.
-    for first, last in (
-        [(0, 360)] if angles == RANGES[1] else [(0, angles[1]), (360 + angles[0], 360)]
-    ):
+    spans = [(0, 360)] if angles == RANGES[1] else [(0, angles[1]), (360 + angles[0], 360)]
+    # It matches gradient directions, so it is given the silhouette both light and dark.
+    light = cv2.GaussianBlur(template, (0, 0), 1)
+    for (first, last), silhouette in product(spans, (light, 255 - light)):
         guil = cv2.createGeneralizedHoughGuil()
         limits = {
             "MinAngle": first,
@@ -79,7 +81,7 @@ def hough(
         }
         for name, value in (GUIL | limits).items():
             getattr(guil, f"set{name}")(value)
-        guil.setTemplate(template)
+        guil.setTemplate(silhouette)
         places, votes = guil.detect(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY))
         if places is not None:
             best = votes[0, :, 0].argmax()
@@ -90,16 +92,17 @@ def hough(
 
 
 def guil(data: Path) -> None:
-    """The first two images of each class, searched for that class: is the best answer right?"""
+    """The first image of each class, searched for that class: is the best answer right?"""
     every = photos(data)
-    chosen = [p for kind in CLASSES for p in [p for p in every if p.kind == kind][:2]]
+    firsts = [next(photo for photo in every if photo.kind == kind) for kind in CLASSES]
     patterns = {kind: open_template(model_path(data, kind)) for kind in CLASSES}
 
     def ours(pattern: Pattern, image: np.ndarray, angles: tuple[int, int]) -> list:
         return [(m.score, m.box) for m in locate(pattern, image, angles=angles, min_score=0.1)[:1]]
 
-    ours(patterns["mug"], at_vga(chosen[0].path)[0], RANGES[0])
-    for angles in RANGES:
+    ours(patterns["mug"], at_vga(firsts[0].path)[0], RANGES[0])
+    # Guil takes so long over all angles that one image must do.
+    for angles, chosen in zip(RANGES, (firsts, firsts[:1]), strict=True):
         for name, method in (("tracker", ours), ("Guil", hough)):
             right, times = 0, []
             for photo in chosen:

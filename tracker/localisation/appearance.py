@@ -38,7 +38,7 @@ class Appearance:
         left, top = min(max(int(x), 0), width - 1), min(max(int(y), 0), height - 1)
         crop = level.colours[top : max(int(y + h), top) + 1, left : max(int(x + w), left) + 1]
         inside = fill(rings.at(rings.points - (left, top)), crop.shape[1::-1]).view(np.uint8)
-        clipped = np.clip(crop, np.uint8([0, 48, 48]), np.uint8([255, 207, 207]))
+        clipped = np.clip(crop, *np.array([[0, 48, 48], [255, 207, 207]], np.uint8))
         bins, ranges = [_LUMA, _CHROMA, _CHROMA], [0, 256, 48, 208, 48, 208]
         counts = _SPREAD_CHROMA @ cv2.calcHist([clipped], [0, 1, 2], inside, bins, ranges)
         colours = _SPREAD_LUMA @ (counts @ _SPREAD_CHROMA.T).reshape(_LUMA, -1)

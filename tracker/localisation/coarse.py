@@ -227,7 +227,7 @@ def _add(part: np.ndarray, total: np.ndarray) -> None:
 
 @kernel
 def _keep_better(
-    total: np.ndarray, cost: int, choice: int, scores: np.ndarray, choices: np.ndarray
+    total: np.ndarray, cost: np.uint16, choice: np.uint8, scores: np.ndarray, choices: np.ndarray
 ) -> None:
     for i in range(len(total)):
         score, best, chosen = np.uint16(max(total[i], cost) - cost), scores[i], choices[i]

@@ -1,7 +1,5 @@
 """Keeping one match for each object."""
 
-import numpy as np
-
 from tracker.shapes import Box, Curves, Pose, fill
 
 _GRID = 40  # cells along the longer side of the smaller region
@@ -35,4 +33,4 @@ def _share_within(small: Curves, large: Curves) -> float:
     zoom = _GRID / max(w, h)
     pose = Pose(complex(zoom), -zoom * complex(x, y))
     own, theirs = (fill(region.moved(pose), (_GRID, _GRID)) for region in (small, large))
-    return np.count_nonzero(own & theirs) / max(np.count_nonzero(own), 1)
+    return int((own & theirs).sum()) / max(int(own.sum()), 1)

@@ -34,7 +34,7 @@ _LIKENESS = (0.0, 0.4, 1.0), (-18.0, -4.2, 3.0)  # of appearance, and the log od
 _SHADING, _CHANCE_SHADING = 25.0, 0.6  # log odds for correlation above what chance gives
 _CHANCE_RANK = 15  # the coarse score of this failure in order shows what chance achieves
 _CHANCE, _USUAL_CHANCE, _MOST_CHANCE = 30.0, 0.355, 2.5  # log odds lost for it
-_SUPPORT, _USUAL_SUPPORT = 4.0, 0.7  # log odds for the part bundles' check, and where they are 0
+_SUPPORT, _USUAL_SUPPORT = 4.0, 0.9  # log odds for the part bundles' check, and where they are 0
 
 
 def locate(template: Pattern, image: np.ndarray | EdgePyramid, **options: Any) -> list[Match]:

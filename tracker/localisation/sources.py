@@ -120,7 +120,7 @@ def _bendable(curves: Curves) -> Template:
 
 def _canny(colours: np.ndarray) -> np.ndarray:
     smooth = cv2.GaussianBlur(colours, (0, 0), 0.8, borderType=cv2.BORDER_REPLICATE)
-    gains = np.int16([1, 2, 2])
+    gains = np.array([1, 2, 2], np.int16)
     dx, dy = (cv2.Sobel(smooth, cv2.CV_16S, *order) * gains for order in ((1, 0), (0, 1)))
     high = max(0.3 * float(np.percentile(np.hypot(dx, dy), 99.5)), _FAINTEST)
     return cv2.Canny(dx, dy, high / 2, high, L2gradient=True)

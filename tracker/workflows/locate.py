@@ -87,10 +87,11 @@ def locate_files(
         ]
         work = _plan(names, *drafts)
         workers = 1 if jobs is None and len(work) <= _FEW else jobs
-        done = {}
+        done: dict[str, Located] = {}
         for job, outcome in map_jobs(partial(_search, pattern, options), work, workers=workers):
-            failed = isinstance(outcome, TrackerError)
-            done[job.image] = Located(job.image, error=str(outcome)) if failed else outcome
+            if isinstance(outcome, TrackerError):
+                outcome = Located(job.image, error=str(outcome))
+            done[job.image] = outcome
             if progress is not None:
                 progress(len(done), len(work))
         found = [done[name] for name in names]
@@ -137,7 +138,7 @@ def _expanded(images: Iterable[PathLike]) -> list[str]:
     """Each picture once, with folders replaced by what they hold."""
     names = []
     for image in [images] if isinstance(images, str | os.PathLike) else images:
-        inside = list_images(image) if Path(image).is_dir() else []
+        inside: Sequence[PathLike] = list_images(image) if Path(image).is_dir() else []
         names += [os.fspath(path) for path in inside or [image]]
     if not names:
         raise TrackerError("there are no pictures to search; name at least one")

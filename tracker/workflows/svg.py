@@ -98,7 +98,7 @@ def _painted(fills: list[tuple[svgelements.Shape, Curves]]) -> Pattern:
         # A non-zero winding of either sign is inside.
         backwards = Curves.of(piece[::-1] for piece in rings.pieces)
         cover = np.minimum(sum(coverage(r, part.shape[1::-1]) for r in (rings, backwards)), 1)
-        colour = np.float32([shape.fill.red, shape.fill.green, shape.fill.blue, 255])
+        colour = np.array([shape.fill.red, shape.fill.green, shape.fill.blue, 255], np.float32)
         part += cover[..., None] * (colour - part)
     alpha = canvas[..., 3]
     colours = canvas[..., :3] * (255 / np.maximum(alpha, 1e-3))[..., None]

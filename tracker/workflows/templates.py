@@ -96,8 +96,8 @@ def _open_file(path: Path, crop: Box | None, mask: Example | None) -> Pattern:
 
 def _open_archive(path: Path) -> Pattern:
     try:
-        with np.lib.npyio.NpzFile(path) as archive:
-            if sum(member.file_size for member in archive.zip.infolist()) > _MOST_BYTES:
+        with zipfile.ZipFile(path) as members, np.load(path) as archive:
+            if sum(member.file_size for member in members.infolist()) > _MOST_BYTES:
                 raise TrackerError(f"{path} unpacks to over 1 GB, so it is no template")
             if str(archive["kind"]) == _KIND:
                 if int(archive["version"]) > _VERSION:
