@@ -88,15 +88,19 @@ def command(video: Path, mask: Path, *more: object) -> list[str]:
     return [sys.executable, *map(str, words)]
 
 
+def seconds_to_first_frame(words: list[str], env: dict[str, str] | None = None) -> float:
+    """From the launch of a `track` command until it reports the frame after the start."""
+    began, pipes = time.perf_counter(), {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*words, "--result", "-"], env=env, **pipes) as process:
+        next(line for line in process.stdout if b'"frame":1,' in line)
+        elapsed = time.perf_counter() - began
+        process.stdout.read()
+    return elapsed
+
+
 def launch(data: Path, work: Path, repeats: int) -> None:
-    words = command(*footage(data, work, "480p", 1), "--to", 1, "--result", "-")
-    times = []
-    for _ in range(repeats + 1):
-        began = time.perf_counter()
-        with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-            next(line for line in process.stdout if b'"frame":1,' in line)
-            times.append(time.perf_counter() - began)
-            process.stdout.read()
+    words = command(*footage(data, work, "480p", 1), "--to", 1)
+    times = [seconds_to_first_frame(words) for _ in range(repeats + 1)]
     print(f"Launch to the first frame after the start: {statistics.median(times[1:]):.2f} s")
 
 
