@@ -54,7 +54,7 @@ def command(
     ] = None,
     show_potential: marking.ShowPotential = False,
     overwrite: marking.Overwrite = False,
-    resume: Annotated[bool, option("--resume", None, "Continue a stopped run.", OUTPUTS)] = False,
+    resume: Annotated[bool, option("--resume", "", "Continue a stopped run.", OUTPUTS)] = False,
     overlay: styling.OverlayOption = None,
     colour: styling.ColourOption = None,
     line_width: styling.LineWidthOption = None,
@@ -63,7 +63,7 @@ def command(
     """Follow objects through a video.
 
     With no start, a window opens to mark them.
-    With no output named, it writes NAME.tracked.mp4 and its result file in the current folder.
+    With no output named, it writes NAME.tracked.mp4 and NAME.tracked.jsonl here.
     """
     starts = marking.starts_from(context, mask, box, polygon, point, template)
     from tracker.workflows.track import default_output, track_video
