@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 
 from tracker.errors import TrackerError
-from tracker.media.decoding import THREADS, Pass
+from tracker.media.decoding import THREADS, Pass, threads_beside_work
 from tracker.media.display import Display
 from tracker.media.source import Frame, Frames, Video, check_frame_size
 from tracker.media.streams import (
@@ -25,6 +25,7 @@ from tracker.media.streams import (
     rate_of,
     time_base_of,
 )
+from tracker.media.threads import ahead
 
 # In MP4 and Matroska, these put one frame in each packet, so frames can be listed undecoded.
 _LISTABLE = {"h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1", "dnxhd"}
@@ -101,10 +102,14 @@ class ContainerVideo(Video):
     def _seconds(self, stamp: int) -> float:
         return (stamp - self._stamps[0]) * self.time_base.numerator / self.time_base.denominator
 
-    def _read(self, start: int, stop: int | None, step: int) -> Frames:
+    def frames(self, start: int = 0, stop: int | None = None, step: int = 1) -> Frames:
+        threads = threads_beside_work(self.size) if step == 1 else THREADS
+        return ahead(self._read(start, stop, step, threads), self._queue_depth())
+
+    def _read(self, start: int, stop: int | None, step: int, threads: int = THREADS) -> Frames:
         if stop is not None and stop <= start:
             return
-        with closing(self._numbered(start)) as frames:
+        with closing(self._numbered(start, threads)) as frames:
             for index, frame in frames:
                 if (index - start) % step:
                     continue
@@ -139,7 +144,9 @@ class ContainerVideo(Video):
         else:
             self._listable = False
 
-    def _numbered(self, start: int) -> Generator[tuple[int, av.VideoFrame], None, None]:
+    def _numbered(
+        self, start: int, threads: int = THREADS
+    ) -> Generator[tuple[int, av.VideoFrame], None, None]:
         """Frames from `start` on, with their numbers."""
         if start >= len(self._stamps):
             self._list_packets()
@@ -148,11 +155,11 @@ class ContainerVideo(Video):
         known = min(start, len(self._stamps) - 1, self._last_seekable)
         back = 0
         # A seek lands on a keyframe, sometimes a later one: go further back until it does not.
-        while not (yield from self._numbered_from(max(known - back, 0), known, start)):
+        while not (yield from self._numbered_from(max(known - back, 0), known, start, threads)):
             back = 4 * back + 4
 
     def _numbered_from(
-        self, aim: int, known: int, start: int
+        self, aim: int, known: int, start: int, threads: int
     ) -> Generator[tuple[int, av.VideoFrame], None, bool]:
         """Seek towards frame `aim`. False, with nothing yielded, if that lands after `known`."""
         index = -1
@@ -167,7 +174,7 @@ class ContainerVideo(Video):
             packets = reading.packets()
             if may_leap(container):
                 packets = self._from_landmark(packets, sought=bool(aim))
-            for stamp, frame in reading.frames(packets, fill=self._frame_a_packet):
+            for stamp, frame in reading.frames(packets, threads, fill=self._frame_a_packet):
                 if aim and index < 0:
                     place = bisect_left(self._stamps, stamp or 0)
                     if place > known:

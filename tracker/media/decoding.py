@@ -10,6 +10,14 @@ import av
 THREADS = min(os.cpu_count() or 1, 4)
 """For a decoder. Each holds frames, so more would cost memory and only wait for the tracker."""
 
+_SMALL = 960 * 540  # pixels that one thread decodes in less time than the tracker takes
+
+
+def threads_beside_work(size: tuple[int, int]) -> int:
+    """For a decoder whose every frame is worked on: small frames leave a core to that work."""
+    spare = max((os.cpu_count() or 1) - 1, 1)
+    return min(THREADS, spare) if size[0] * size[1] <= _SMALL else THREADS
+
 
 class Pass:
     """Reads on from wherever the stream's container stands."""
