@@ -24,10 +24,7 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     overwrite: Annotated[
-        bool,
-        typer.Option(
-            "--overwrite", metavar="", help="Run finished jobs again, and replace outputs."
-        ),
+        bool, typer.Option("--overwrite", help="Run finished jobs again, and replace outputs.")
     ] = False,
 ) -> None:
     """Track many videos. Run it again to do only what is not finished."""

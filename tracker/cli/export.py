@@ -37,9 +37,7 @@ def command(
     lost_as_absent: Annotated[
         bool,
         typer.Option(
-            "--lost-as-absent",
-            metavar="",
-            help="Keep frames with a lost object, as if it were not there.",
+            "--lost-as-absent", help="Keep frames with a lost object, as if it were not there."
         ),
     ] = False,
     scale: reopening.Scale = None,

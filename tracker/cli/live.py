@@ -38,9 +38,11 @@ def command(
         float | None, option("--rate", "FPS", "Frames a second, for a camera or file.", _SOURCE)
     ] = None,
     mirror: Annotated[
-        bool, option("--mirror", "", "Flip the display; outputs are not flipped.", _SOURCE)
+        bool, option("--mirror", None, "Flip the display; outputs are not flipped.", _SOURCE)
     ] = False,
-    no_window: Annotated[bool, option("--no-window", "", "Run without a screen.", _SOURCE)] = False,
+    no_window: Annotated[
+        bool, option("--no-window", None, "Run without a screen.", _SOURCE)
+    ] = False,
     stiffness: marking.Stiffness = None,
     cues: marking.Cues = marking.ALL_CUES,
     output: marking.VideoOut = None,

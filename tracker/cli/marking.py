@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 OBJECTS, TRACKING, OUTPUTS = "Objects (repeat an option for several)", "Tracking", "Outputs"
 
 
-def option(name: str, metavar: str, help: str, panel: str, *short: str) -> Any:
-    """A switch has the metavar "", or else its help would seem to ask for a `<bool>`."""
+def option(name: str, metavar: str | None, help: str, panel: str, *short: str) -> Any:
     return typer.Option(name, *short, metavar=metavar, help=help, rich_help_panel=panel)
 
 
@@ -71,9 +70,9 @@ Scale = Annotated[
 ]
 ShowPotential = Annotated[
     bool,
-    option("--show-potential", "", "Show the cues and their product below the video.", OUTPUTS),
+    option("--show-potential", None, "Show the cues and their product below the video.", OUTPUTS),
 ]
-Overwrite = Annotated[bool, option("--overwrite", "", "Replace outputs that exist.", OUTPUTS)]
+Overwrite = Annotated[bool, option("--overwrite", None, "Replace outputs that exist.", OUTPUTS)]
 
 
 def starts_from(

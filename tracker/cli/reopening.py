@@ -26,9 +26,7 @@ Fps = Annotated[
     float | None,
     typer.Option("--fps", metavar="RATE", help="The true rate of time-lapse or slow motion."),
 ]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", metavar="", help="Replace an output that exists.")
-]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an output that exists.")]
 
 
 def summarise(report: "Report") -> None:

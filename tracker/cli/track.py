@@ -54,7 +54,7 @@ def command(
     ] = None,
     show_potential: marking.ShowPotential = False,
     overwrite: marking.Overwrite = False,
-    resume: Annotated[bool, option("--resume", "", "Continue a stopped run.", OUTPUTS)] = False,
+    resume: Annotated[bool, option("--resume", None, "Continue a stopped run.", OUTPUTS)] = False,
     overlay: styling.OverlayOption = None,
     colour: styling.ColourOption = None,
     line_width: styling.LineWidthOption = None,
