@@ -50,7 +50,7 @@ def install(*extras: str) -> None:
     pip = ("python", "-m", "pip", "--quiet", "--disable-pip-version-check")
     if any(VENV.rglob(other.replace("-", "_") + "-*.dist-info")):  # the two overwrite each other
         run(*pip, "uninstall", "--yes", other)
-    run(*pip, "install", *wanted)
+    run(*pip, "install", "--no-warn-conflicts", *wanted)
     run(*pip, "install", "--no-deps", "--editable", ".")
 
 
