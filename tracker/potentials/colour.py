@@ -15,7 +15,7 @@ _FIRST, _RECENT = 0, 2  # where each pair of object and background masses stands
 
 
 class ColourSettings(NamedTuple):
-    overall: float = 0.8
+    overall: float = 1.05
     """The weight of the overall histograms' log ratio; likewise the next two."""
     local: float = 1.2
     texture: float = 0.2
@@ -29,7 +29,7 @@ class ColourSettings(NamedTuple):
     local_rate: float = 0.05
     overall_floor: float = 3.0
     """Added to both sides of a ratio, so that rare colours say little."""
-    local_floor: float = 0.4
+    local_floor: float = 0.28
     inner_rim: float = 1.5
     """Pixels nearer the outline than this count less."""
     outer_rim: float = 1.5

@@ -27,7 +27,7 @@ class RegionSettings(NamedTuple):
     difference: float = 0.5
     """The weight of matching the last frame under the object's motion rather than the camera's."""
     difference_floor: float = 8.0
-    novelty: float = 0.6
+    novelty: float = 0.85
     """The weight of differing from the remembered background by more than noise explains."""
     noise_floor: float = 6.0
     noise_share: float = 1.0
@@ -37,8 +37,8 @@ class RegionSettings(NamedTuple):
     carried_width: float = 2.3
     sureness: float = 0.5
     """How much more that counts where the flow explains the picture."""
-    far: float = 0.075
-    """The cost of each pixel of distance outside the carried outline."""
+    far: float = 0.06
+    """The cost of each pixel of distance outside the carried outline and the remembered shape."""
     deep: float = 0.025
     shape: float = 0.3
     """The weight of lying inside the remembered shape."""
@@ -47,7 +47,7 @@ class RegionSettings(NamedTuple):
     reach: float = 4.0
     """How far evidence spreads over even colour."""
     contrast: float = 14.0
-    detail: float = 0.1
+    detail: float = 0.14
     """The share of the evidence that is left unsmoothed."""
 
 
@@ -126,7 +126,9 @@ def _sum(
             d, sure = depth[y, x], F32(6) / (F32(6) + misfit[y, x]) - F32(0.6)
             total[x] += (
                 (F32(s.carried) + F32(s.sureness) * sure) * squash(d * F32(1 / s.carried_width))
-                + F32(s.far) * min(max(d + F32(4), F32(-12)), F32(0))
+                + F32(s.far)
+                * min(F32(1) - shape[y, x], F32(1))
+                * min(max(d + F32(4), F32(-12)), F32(0))
                 + F32(s.deep) * min(max(d - F32(2), F32(0)), F32(8))
             )
         for x in range(width):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -40,8 +40,7 @@ class Curves:
 
     @property
     def pieces(self) -> tuple[np.ndarray, ...]:
-        starts = self.starts.tolist()
-        return tuple(self.points[a:b] for a, b in zip(starts, starts[1:], strict=False))
+        return tuple(self.points[a:b] for a, b in pairwise(self.starts.tolist()))
 
     @property
     def box(self) -> Box:

@@ -114,7 +114,10 @@ class Follower:
 
     def crop(self, frame: Frame, guess: Guess) -> Window:
         s, size = self.tuning.window, self.anchor.scale
-        x, y, w, h = (self.curves if self.share > 0.3 else self.whole()).box
+        region = self.curves if self.share > 0.3 else self.whole()
+        if 0.3 < self.share < 0.7 / min(self.course.shrinkage, 1):  # parts may come back
+            region = Curves.of([region.points, self.whole().points])
+        x, y, w, h = region.box
         wide, tall = max(w, h / 4, size / 2), max(h, w / 4, size / 2)
         step = max(step_for(wide, tall, s.side, s.margin), _FINEST)
         if not self._step:
@@ -182,6 +185,7 @@ class Follower:
             expected / whole,
             seen.response,
             seen.motion.rigidity,
+            self.stiffness,
             *survey(outline.depth, *maps),
         )
 

@@ -6,8 +6,9 @@ from enum import Enum, auto
 from tracker.tracking.signs import Signs, resemblance
 
 # Logistic weights on `traits`, for an overlap with the truth above a half (scripts/calibrate.py).
-CONFIDENCE = (-4.0, 6.0, -2.7, 3.6, 2.5, 3.5, -2.5, -1.8)
+CONFIDENCE = (0.83, 3.19, -3.51, 1.75, 5.47, 1.77, -1.06, -0.53, -2.67, -0.63)
 _HIDDEN_FRAMES = 40  # after this long, a predicted position means nothing
+_DOUBTFUL_FRAMES = 4  # an outline that is hopeless for longer is on something else
 _GONE = 0.06  # of the object's area: a smaller remnant is noise
 _PARTLY = 0.45  # of its usual area
 
@@ -19,7 +20,7 @@ class Verdict(Enum):
     LEFT = auto()
     """By an edge of the picture."""
     VANISHED = auto()
-    """In a cut, behind a covered lens, or hidden for too long."""
+    """In a cut, behind a covered lens, or hidden or doubtful for too long."""
 
 
 class Presence:
@@ -30,21 +31,26 @@ class Presence:
         self.usual: Signs | None = None
         self._last: Signs | None = None
         self._odds: float | None = None
-        self._hidden = 0
+        self._hidden = self._doubts = 0
 
     @property
     def confidence(self) -> float:
         return 1.0 if self._odds is None else 1 / (1 + math.exp(-self._odds))
 
     def judge(self, signs: Signs) -> Verdict:
+        odds = sum(w * x for w, x in zip(CONFIDENCE, traits(signs, self._exact), strict=True))
+        self._odds = odds if self._odds is None else self._odds + 0.4 * (odds - self._odds)
+        self._doubts = (
+            self._doubts + 1
+            if self.confidence < 0.1 and signs.share > 0.5 and not self._hidden
+            else 0
+        )
         verdict = self._verdict(signs, self._last or signs, self.usual or signs)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
         self._last = signs
-        odds = sum(w * x for w, x in zip(CONFIDENCE, traits(signs, self._exact), strict=True))
-        self._odds = odds if self._odds is None else self._odds + 0.4 * (odds - self._odds)
         if self.usual is None:
             self.usual = signs
-        elif verdict is Verdict.SEEN:
+        elif verdict is Verdict.SEEN and self.confidence > 0.3:
             self.usual = self.usual.towards(signs, 0.06)
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
             self.usual = self.usual._replace(fullness=0.98 * self.usual.fullness)
@@ -55,10 +61,14 @@ class Presence:
         last = self._last or signs
         return signs.agreement < 0.7 or signs.misfit > 2 * last.misfit + 5
 
+    def would_keep(self, signs: Signs) -> bool:
+        """Whether an object found with these signs would not at once count as hidden again."""
+        return not _is_unlike(signs, self.usual or signs, strictly=False)
+
     def resume(self, signs: Signs) -> None:
         """Start afresh from a frame in which the object was found again."""
         self._last = self._odds = None
-        self._hidden = 0
+        self._hidden = self._doubts = 0
         self.judge(signs)
 
     def _verdict(self, now: Signs, last: Signs, usual: Signs) -> Verdict:
@@ -66,9 +76,9 @@ class Presence:
             now.detail < 0.2 * usual.detail and now.response < 0.3
         ):
             return Verdict.VANISHED
-        unlike = now.colour < 0.25 * usual.colour and now.response < 0.5 * usual.response
-        if self._hidden:  # coming back takes better proof than staying
-            unlike |= now.colour < 0.5 * usual.colour and now.response < 0.7 * usual.response
+        if self._doubts > _DOUBTFUL_FRAMES:
+            return Verdict.VANISHED
+        unlike = _is_unlike(now, usual, strictly=self._hidden > 0)
         if now.in_view < 0.1 or (now.in_view < 0.6 and (unlike or now.share < _GONE)):
             return Verdict.LEFT
         if unlike or now.share < _GONE:
@@ -82,8 +92,15 @@ class Presence:
 
 def traits(signs: Signs, exact: bool) -> tuple[float, ...]:
     small, large = min(signs.share, 1), min(max(signs.share, 1), 2)
-    agreement = signs.agreement
-    return 1, small, large, signs.colour / 3, signs.response, agreement, signs.rigidity, not exact
+    fit = signs.colour / 3, signs.response, signs.agreement, signs.rigidity
+    # A stiff outline is held by the scout, so its colours say less.
+    return 1, small, large, *fit, not exact, signs.stiffness, signs.stiffness * signs.colour / 3
+
+
+def _is_unlike(now: Signs, usual: Signs, strictly: bool) -> bool:
+    """Neither the colours nor the scout know it. Coming back takes better proof than staying."""
+    colour, response = (0.5, 0.7) if strictly else (0.25, 0.5)
+    return now.colour < colour * usual.colour and now.response < response * usual.response
 
 
 def _is_cut(now: Signs, last: Signs, adrift: bool) -> bool:

@@ -24,6 +24,7 @@ class Signs(NamedTuple):
     response: float
     """The scout's."""
     rigidity: float
+    stiffness: float
     colour: float
     """The mean log ratio of the colours inside; likewise `surroundings`, just outside."""
     surroundings: float

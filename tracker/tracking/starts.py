@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +16,7 @@ from tracker.tracking.window import crop
 
 _KINDS = ("mask", "box", "outline", "point", "template")
 _FEWEST = 16  # pixels: less than this has no shape
-_FLAT = 3  # levels: a region whose colours span less than this shows only noise
+_FLAT = 3.0  # levels: a region with no stronger detail shows only noise and shading
 
 
 def resolve(start: Start | None, where: dict[str, Any]) -> Start:
@@ -59,8 +60,13 @@ def _usable(frame: Frame, what: str, rings: Curves) -> Curves:
         raise TrackerError(f"the {what} covers none of the {width}x{height} frame; mark the object")
     if area < _FEWEST - 1 or min(rings.box[2:]) < 2:
         raise TrackerError(f"the {what} is too small to hold on to; mark at least 4x4 pixels")
-    colours = crop(frame, rings.box, max(max(rings.box[2:]) / 60, 1), 4).levels[1]
-    if np.ptp(colours.view(np.uint8).reshape(-1, 4)[:, :3], axis=0).max() < _FLAT * 2:
+    pixels = (
+        crop(frame, rings.box, max(max(rings.box[2:]) / 60, 1), 4)
+        .pixels[..., :3]
+        .astype(np.float32)
+    )
+    fine, broad = (cv2.GaussianBlur(pixels, (0, 0), width) for width in (1.2, 4))
+    if np.abs(fine - broad).max() < _FLAT:
         raise TrackerError(
             f"the {what} lies on a flat region with nothing to hold on to; mark an object"
         )

@@ -11,7 +11,7 @@ class StiffnessSettings(NamedTuple):
 
     exact: float = -3.5
     """The log odds for an object started from an exact outline; likewise `rough`."""
-    rough: float = 0.0
+    rough: float = 1.0
     company: float = 14.0
     """The weight of the surroundings moving with the object, as they do round a face."""
     contrast: float = -2.0

@@ -98,7 +98,7 @@ class Tracker:
             return self._report(State.OCCLUDED, self._presence.confidence, follower.curves)
         if signs.in_view > 0.3:
             follower.learn(view, signs)
-        if signs.fullness > 0.7 and signs.in_view > 0.9:
+        if signs.fullness > 0.7 and signs.in_view > 0.9 and self._presence.confidence > 0.6:
             self._glimpses[1:] = [Glimpse(follower.window, follower.curves, follower.anchor)]
         return self._report(State.TRACKED, self._presence.confidence, follower.curves)
 
@@ -184,7 +184,7 @@ class Tracker:
             self._glimpses, self._presence.usual, Verdict.HIDDEN
         )
         trial = self._recovery.search(view, follower, list(taken))
-        if trial is None:
+        if trial is None or not self._presence.would_keep(trial.signs):
             return None
         self._follower, self._seen, self._recovery = trial.follower, trial.seen, None
         trial.follower.move(view, trial.seen, trial.outline, trial.signs)
