@@ -1,8 +1,8 @@
 """Fit the tracker's three small logistic models, and print weights to write into the source.
 
-python -m scripts.calibrate DATA/davis starts        tracking.snapping.WEIGHTS
-python -m scripts.calibrate DATA/davis confidence    tracking.presence.CONFIDENCE
-python -m scripts.calibrate DATA/davis match         tracking.recovery.MATCH
+python -m scripts.calibrate starts DATA/davis                   tracking.snapping.WEIGHTS
+python -m scripts.calibrate confidence DATA/davis DATA/boxes    tracking.presence.CONFIDENCE
+python -m scripts.calibrate match DATA/davis                    tracking.recovery.MATCH
 """
 
 import argparse
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from scripts.datasets import Clip, bounds, clips
-from scripts.measures import region_overlap
+from scripts.measures import box_overlap, region_overlap
 from tracker.potentials.pixels import warp
 from tracker.shapes import Curves, fill, oriented
 from tracker.tracking import Tracker, hints, presence, snapping
@@ -88,13 +88,17 @@ def starts(everything: list[Clip]) -> None:
 def confidence(everything: list[Clip]) -> None:
     rows, labels = [], []
     for clip in everything:
-        frames, masks = clip.frames(), clip.masks()
-        for start in ({"mask": masks[0]}, {"box": bounds(masks[0])}):
+        frames, masks = clip.frames()[:300], clip.masks()
+        box = {"box": bounds(masks[0]) if masks else clip.boxes[0]}
+        for start in ({"mask": masks[0]}, box) if masks else (box,):
             follower = Tracker(frames[0], **start)
             for i in range(1, len(frames)):
                 if (result := follower.update(frames[i])).outlines:
                     rows.append(presence.traits(follower._presence._last, "mask" in start))
-                    labels.append(region_overlap(result.mask(), masks[i]) >= 0.5)
+                    if masks:
+                        labels.append(region_overlap(result.mask(), masks[i]) >= 0.5)
+                    else:
+                        labels.append(box_overlap(result.box, clip.boxes[i]) >= 0.4)
     print(tuple(logistic(rows, np.array(labels), 2).tolist()))
 
 
@@ -128,7 +132,7 @@ def match(everything: list[Clip]) -> None:
 if __name__ == "__main__":
     tasks = {task.__name__: task for task in (starts, confidence, match)}
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("folder", type=Path)
     parser.add_argument("model", choices=tasks)
+    parser.add_argument("folders", type=Path, nargs="+")
     options = parser.parse_args()
-    tasks[options.model](clips(options.folder))
+    tasks[options.model]([clip for folder in options.folders for clip in clips(folder)])
