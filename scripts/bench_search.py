@@ -52,7 +52,7 @@ def report(
         values.append(measure(case, query))
         times.append((time.perf_counter() - began, time.process_time() - used))
     wall, cpu = np.median(times, axis=0)
-    each = f" {np.round(values, 2).tolist()}" if len(cases) <= 5 else ""
+    each = f" {np.round(np.float64(values), 2).tolist()}" if len(cases) <= 5 else ""
     print(
         f"{title}: {np.mean(values):.4f}{each} over {len(cases)}; {wall:.3f} s ({cpu:.3f} s CPU)",
         flush=True,

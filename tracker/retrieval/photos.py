@@ -14,7 +14,7 @@ from tracker.retrieval.store import Row, Store
 from tracker.shapes import Box, Pose
 
 _PREVIEW = 1.3  # times the size of the frame
-_SMALLEST = 0.18  # of a photo's size; time goes with the inverse square of this
+_SMALLEST = 0.22  # of a photo's size; time goes with the inverse square of this
 _FITS = 3  # to a photo
 _MOST_THREADS = 4  # more would only queue for the interpreter
 _BATCH = 64  # previews in memory at a time
