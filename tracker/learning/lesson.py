@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
 import cv2
@@ -73,7 +74,8 @@ def learn_model(
             _facing(picture, points[i], mirrored[i])
             for i, picture in zip(chosen, pictures(chosen), strict=True)
         )
-        looks, unlike = _learn_looks(shape, shown, len(chosen), is_outline, keep_all)
+        with _on_one_thread():
+            looks, unlike = _learn_looks(shape, shown, len(chosen), is_outline, keep_all)
         reason = "the picture there is unlike the others; is it the right one?"
         doubts += [Doubt(chosen[i], reason) for i in unlike]
     mean = shape.mean.points
@@ -82,6 +84,14 @@ def learn_model(
     return Lesson(
         Model(shape, is_outline, looks), aligned, doubts, np.flatnonzero(mirrored).tolist()
     )
+
+
+def _on_one_thread() -> AbstractContextManager[object]:
+    """NumPy and SciPy each have BLAS threads, which on many small systems get in the way."""
+    import scipy.linalg  # noqa: F401 (its threads can be limited only once it is loaded)
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, "blas")
 
 
 def _learn_looks(
