@@ -93,6 +93,8 @@ def _one_object(disc):
     arrays = {
         "ones.png": disc,
         "white.png": disc * 255,
+        "off-white.png": disc * np.where(noise[..., 0] > 99, 248, 250).astype(np.uint8),
+        "stray.png": np.where(np.arange(disc.size).reshape(disc.shape) == 5, 11, disc * 255),
         "bits.png": disc > 0,
         "deep.png": disc * np.uint16(65535),
         "float.tif": np.float32(soft / 255),

@@ -10,6 +10,8 @@ from tracker.errors import TrackerError
 from tracker.media.images import open_image
 
 VOID = 255  # the palette index that DAVIS and PASCAL VOC give to unlabelled borders
+_WHITE = 240  # levels from here to 255 are shades of one silhouette, if it is alone
+_STRAY = 0.001  # of its pixels
 _MOST_PAINTS = 32
 _SAME_COLOUR = 48  # how far apart two shades of one painted colour may lie after JPEG
 
@@ -115,12 +117,21 @@ def _grey_labels(grey: np.ndarray, lossy: bool) -> np.ndarray | None:
     # Small values, or most of those up to the largest, are ids even if some have no flat pixel.
     counted = high < 128 or 255 < high < 2 * len(values)
     if whole and not lossy and (counted or not _is_soft(grey)):
-        if len(values) > 2 or high not in (1, 255, 65535):
+        if _WHITE <= high <= 255 and _is_only_white(grey):
+            grey = np.where(grey >= _WHITE, high, 0)
+        elif len(values) > 2 or high not in (1, 65535):
             return grey.astype(np.min_scalar_type(int(high)))
     elif (abs(grey - (low + high) / 2) < (high - low) / 4).mean() > 0.25:
         return None
     light = grey > (low + high) / 2
     return (~light if _rim(light).mean() > 0.95 else light).astype(np.uint8)  # or ink on paper
+
+
+def _is_only_white(grey: np.ndarray) -> bool:
+    """Whether all that is neither black nor nearly white is a few stray pixels."""
+    between = (grey > 0) & (grey < _WHITE)
+    few = np.count_nonzero(between) <= _STRAY * np.count_nonzero(grey)
+    return bool(few and not (between.any() and _flat(grey)[between].any()))
 
 
 def _colour_labels(rgb: np.ndarray, lossy: bool) -> np.ndarray | None:

@@ -25,7 +25,6 @@ _PICTURE_FOLDERS = ("images", "imgs", "img", "frames")
 _LABEL_FOLDERS = ("masks", "labels", "landmarks", "annotations")
 _MASK_ENDING = re.compile(r"[_.\- ](mask|seg|label|gt)s?$", re.IGNORECASE)
 _LOSSY = (".jpg", ".jpeg", ".jfif")
-_WHITE = 240
 _SPECK = 0.01  # of a mask's largest object: a smaller one is stray pixels
 _SMALLEST = 16  # px²: a smaller region has no shape
 
@@ -138,8 +137,6 @@ class Gatherer:
             raise TrackerError(f"{path} is not the size of its picture; give a mask that is")
         values, areas = np.unique(ids[ids > 0], return_counts=True)
         levels = values[areas >= max(_SMALLEST, _SPECK * areas.max(initial=0))].tolist()
-        if levels and levels[0] >= _WHITE and levels[-1] <= 255:  # shades of one silhouette
-            ids, levels = np.where(ids >= _WHITE, levels[0], 0), levels[:1]
         present = [str(id) for id in levels]
         chosen = self._chosen(path, present)
         if not chosen:
