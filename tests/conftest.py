@@ -10,4 +10,4 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def endless_patience(monkeypatch):
     """What a command says must not depend on which test happens to compile the kernels."""
-    monkeypatch.setattr(console, "_PATIENCE", float("inf"))
+    monkeypatch.setattr(console, "_PATIENCE", 1e6)

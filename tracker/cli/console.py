@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 Advance = Callable[[int, int | None], None]
 """Takes how many are done, and the total if it is known."""
 
+_COMPILING = "First run: compiling. Later runs start at once."
 _PATIENCE = 1.5  # seconds of compiling that need no explanation
 
 
@@ -23,8 +25,17 @@ def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def announce_compilation() -> None:
-    """Explain the wait if kernels take long to compile: on a first run, or after an upgrade."""
+def announce_compilation(foreseen: bool = False) -> None:
+    """Explain the wait if kernels take long to compile: on a first run, or after an upgrade.
+
+    Compiling in other processes cannot be heard from here, and has to be `foreseen`.
+    """
+    if foreseen:
+        timer = threading.Timer(_PATIENCE, say, [_COMPILING])
+        timer.daemon = True
+        timer.start()
+        return
+
     from numba.core import event
 
     class Notice(event.Listener):
@@ -41,7 +52,7 @@ def announce_compilation() -> None:
             self.spent += (now - self.since) * bool(self.depth)
             self.depth, self.since = self.depth + change, now
             if before < _PATIENCE <= self.spent:
-                say("First run: compiling. Later runs start at once.")
+                say(_COMPILING)
 
     event.register("numba:compile", Notice())
 

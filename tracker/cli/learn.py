@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tracker.cli import reopening
-from tracker.cli.console import count, progress, say
+from tracker.cli.console import announce_compilation, count, progress, say
 
 _LISTED = 8  # modes
 
@@ -58,6 +58,7 @@ def command(
     from tracker.workflows.learn import learn
 
     figure = figure or output.parent / f"{output.stem}.modes.svg"
+    announce_compilation()
     with progress("Learning", unit="pictures") as advance:
         learned = learn(
             examples,

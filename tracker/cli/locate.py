@@ -1,12 +1,11 @@
 """`tracker locate`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tracker.cli.console import count, progress, say
+from tracker.cli.console import announce_compilation, count, progress, say
 from tracker.parsing import parse_box, parse_range
 
 if TYPE_CHECKING:
@@ -120,8 +119,7 @@ def command(
     from tracker.workflows.locate import as_json, locate_files
     from tracker.workflows.templates import open_template
 
-    if sys.stderr.isatty() and not is_compiled():
-        say("First run: compiling. Later runs start at once.")
+    announce_compilation(foreseen=not is_compiled())
     with progress("Searching", unit="pictures") as advance:
         found = locate_files(
             open_template(template, crop=box, mask=mask, like=like or ()),
