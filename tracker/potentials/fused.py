@@ -19,7 +19,7 @@ class FusionSettings(NamedTuple):
     A half of zero switches its factor off.
     """
 
-    pull: float = 3.0
+    pull: float = 4.0
     """The weight of the product against the region evidence."""
     polarity: float = 0.7
     """How much an edge needs the evidence to fall across it, outwards."""

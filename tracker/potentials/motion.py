@@ -19,7 +19,7 @@ _ZOOM = 0.15  # a larger change of size in one frame is a false consensus
 class MotionSettings(NamedTuple):
     drag: float = 20.0
     """What a patch pays for each pixel by which it departs from the coarser level's answer."""
-    softness: float = 2.0
+    softness: float = 2.5
     """A colour difference too small to prefer one patch's move to another's."""
     tolerance: float = 1.0
     """How far, in pixels, a patch may stray from a similarity and still agree with it."""

@@ -17,7 +17,7 @@ from tracker.shapes import Size
 
 PATCH = 8
 F32 = np.float32
-_LINE, _GAP = np.ones((5, 5), np.uint8), cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))
+_LINE, _GAP = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)) for size in (9, 13))
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
@@ -38,7 +38,7 @@ def add_texture(pixels: np.ndarray) -> None:
     Closing the gaps between the lines, unlike blurring them, keeps the texture's own edge sharp.
     """
     lines = cv2.morphologyEx(cv2.extractChannel(pixels, 0), cv2.MORPH_BLACKHAT, _LINE)
-    pixels[..., 2] = cv2.convertScaleAbs(cv2.morphologyEx(lines, cv2.MORPH_CLOSE, _GAP), alpha=7)
+    pixels[..., 2] = cv2.convertScaleAbs(cv2.morphologyEx(lines, cv2.MORPH_CLOSE, _GAP), alpha=4)
 
 
 def warp(

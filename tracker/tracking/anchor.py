@@ -28,7 +28,7 @@ class AnchorSettings(NamedTuple):
     """The pull towards the scout's position, times its response, at no stiffness."""
     spin: float = 0.5
     """The share of the flow's rotation that is followed."""
-    centring: float = 0.3
+    centring: float = 0.4
     """The pull towards the outline's centre; likewise `growth`, towards its size."""
     growth: float = 0.13
     steadiness: float = 0.4

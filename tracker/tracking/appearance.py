@@ -48,8 +48,11 @@ class Appearance:
         self.distance = ColourDistance(window.pixels, depth >= min(0.4, depth.max()), rings, grid)
         self._first = self._flatten(depth, grid)
         self._recent, self._rigid = self._first.copy(), self._first
+        self.hollowness = 0.0
+        """How much larger than the prototype the shape is that stiffness insists on."""
         if not exact:  # the hollows of a snapped outline are too doubtful to insist on
             hull = oriented(Curves.of([cv2.convexHull(rings.points.astype(F32))]))
+            self.hollowness = hull.area / max(rings.area, 1) - 1
             self._rigid = self._flatten(Outline.of(hull, window.size).depth, grid)
 
     def grid(self, window: Window, anchor: Pose) -> np.ndarray:

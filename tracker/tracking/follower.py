@@ -177,7 +177,9 @@ class Follower:
         area = outline.rings.area * seen.window.pose.scale**2
         whole = self._area * seen.anchor.scale**2
         expected = self._in_view(frame, seen.anchor)[0]
-        share = area / max(expected, 0.3 * whole)
+        share = (
+            area / max(expected, 0.3 * whole) / (1 + self.stiffness * self.appearance.hollowness)
+        )
         maps = seen.potential, seen.colour, seen.flow, seen.motion.misfit, seen.window.levels[0]
         return Signs(
             share,

@@ -19,7 +19,7 @@ class StiffnessSettings(NamedTuple):
     clarity: float = -10.0
     """Its further weight where it is very high."""
     response: float = 3.0
-    rate: float = 0.03
+    rate: float = 0.008
     hold: float = 4.0
     """The weight of the remembered shape in the evidence, at middling stiffness."""
     swelling: float = 0.3

@@ -11,7 +11,7 @@ _MOST_GAIN = 8.0
 
 
 class ToneSettings(NamedTuple):
-    grey_stretch: float = 3.0
+    grey_stretch: float = 6.0
     """In grey video an idle chroma channel magnifies the levels round the background's."""
     light_rate: float = 0.01
     """How fast a change in the object's brightness is evened out."""
