@@ -113,11 +113,11 @@ def test_yolo(result, tmp_path):
 def test_mot(result, tmp_path):
     motmetrics = pytest.importorskip("motmetrics")
     path = export_result(result, tmp_path / "a.txt").path
-    table, truth = motmetrics.io.loadtxt(str(path)), outlined(result)
+    table, truth = motmetrics.io.loadtxt(str(path), min_confidence=1), outlined(result)
     assert [(frame - 1, id) for frame, id in table.index] == list(truth)
     boxes = table[["X", "Y", "Width", "Height"]].to_numpy()
     assert boxes == pytest.approx(np.array([one.box for one in truth.values()]), abs=0.01)
-    assert all(line.split(",")[7:] == ["-1"] * 3 for line in path.read_text().splitlines())
+    assert all(line.endswith(",1,-1,-1,-1") for line in path.read_text().splitlines())
 
 
 def test_davis(result, tmp_path):
@@ -203,6 +203,17 @@ def test_neither_result_nor_video_is_written_over(result):
     for path in (result.path, result.video()):
         with pytest.raises(TrackerError, match="also an input"):
             export_result(result, path, "csv", overwrite=True)
+
+
+@pytest.mark.parametrize("format", ["yolo", "coco"])
+def test_a_dataset_does_not_replace_the_pictures_that_were_tracked(tmp_path, format):
+    (images := tmp_path / "data/images").mkdir(parents=True)
+    for frame in range(2):
+        Image.new("RGB", SIZE, "teal").save(images / f"frame_{frame:06d}.jpg")
+    path = make_result(images, {0: [seen(circle(50, 50, 40))]})
+    with pytest.raises(TrackerError, match="also an input"):
+        export_result(path, tmp_path / "data", format, overwrite=True)
+    assert len(list(images.iterdir())) == 2
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.xml"])

@@ -1,1 +1,6 @@
 """Whole jobs on files."""
+
+from collections.abc import Callable
+
+Progress = Callable[[int, int | None], None]
+"""Told, after each frame, how many are done and about how many there are."""

@@ -16,7 +16,8 @@ from tracker.media.threads import Worker
 from tracker.media.video import Video
 from tracker.results import FrameResults, ResultFile
 from tracker.results.exports.labels import Labels, SaveImage
-from tracker.workflows.reopening import Objects, Progress, Reopened, Report
+from tracker.workflows import Progress
+from tracker.workflows.reopening import Objects, Reopened, Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +75,8 @@ def export_result(
     frames = _find_video(source, needed=pictures or video is not None)
     files, folders = ([], [path]) if folder else ([path], [])
     check_outputs(files, folders, inputs=source.inputs, overwrite=overwrite)
+    if pictures:
+        check_outputs([], [path / "images"], inputs=source.inputs, overwrite=True)
 
     labels = Labels(header, _counted(source, progress), source.last + 1, simplify, lost_as_absent)
     if name == "cvat":

@@ -10,8 +10,8 @@ def write(labels: Labels, path: Path) -> None:
         for results, seen, _ in labels.outlined():
             for result in seen:
                 x, y, w, h = result.curves.box
-                confidence = max(result.confidence, 0.001)  # as ground truth, 0 means "ignore"
+                # Evaluators ignore ground truth whose seventh column is below 1.
                 stream.write(
                     f"{results.frame + 1},{result.object},{x + 1:.2f},{y + 1:.2f},{w:.2f},{h:.2f},"
-                    f"{confidence:.3f},-1,-1,-1\n"
+                    "1,-1,-1,-1\n"
                 )
