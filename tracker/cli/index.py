@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tracker.cli.console import count, interruptible, progress, say
+from tracker.cli.console import announce_compilation, count, interruptible, progress, say
 
 
 def command(
@@ -28,8 +28,10 @@ def command(
 ) -> None:
     """Index a folder of pictures for `tracker search`; run it again to take in changes."""
     began = time.monotonic()
+    from tracker.retrieval.primitives import is_compiled
     from tracker.workflows.index import Index
 
+    announce_compilation(foreseen=scheduler is None and not is_compiled())
     with progress("Indexing", unit="pictures") as bar, interruptible(bar) as advance:
         index = Index.build(
             folder, output, jobs=jobs, scheduler=scheduler, overwrite=overwrite, progress=advance

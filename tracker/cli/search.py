@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tracker.cli.console import progress, say
+from tracker.cli.console import announce_compilation, progress, say
 from tracker.parsing import parse_box, parse_range
 
 if TYPE_CHECKING:
@@ -60,6 +60,7 @@ def command(
     from tracker.workflows.hits import as_json
     from tracker.workflows.index import Index
 
+    announce_compilation()
     with progress("Searching", unit="photos") as advance:
         hits = Index.open(index).search(
             sketch=sketch,

@@ -122,7 +122,9 @@ def _k_means(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     for sweep in range(4):
         least[:] = np.inf
         for c in range(count):
-            farthest = least.argmax() if sweep == 0 else 0
+            farthest = 0
+            for i in range(blocks if sweep == 0 else 0):  # numba's own `argmax` would load SciPy
+                farthest = i if least[i] > least[farthest] else farthest
             squares[:] = 0
             for k in range(terms):
                 if sweep == 0:

@@ -99,9 +99,9 @@ def _ways(vertices: np.ndarray, links: np.ndarray) -> np.ndarray:
 
 
 @inline
-def _scales(link: complex, other: complex) -> int:
+def _scales(link: complex, other: complex) -> np.int64:
     """A 1 in the byte of each scale at which two links are about the same."""
-    slack, seen = np.float32(12) + np.float32(0.04) * (link.real**2 + link.imag**2), 0
+    slack, seen = np.float32(12) + np.float32(0.04) * (link.real**2 + link.imag**2), np.int64(0)
     for s in range(len(_SCALES)):
         dx, dy = other.real * _SCALES[s] - link.real, other.imag * _SCALES[s] - link.imag
         seen |= np.int64(dx * dx + dy * dy < slack) << 8 * s

@@ -8,7 +8,7 @@ import numpy as np
 
 from tracker.jit import inline, kernel
 from tracker.retrieval.figures import OUTLINE_POINTS as POINTS
-from tracker.retrieval.sad import sad
+from tracker.potentials.sad import sad
 
 _STEPS = (1, -1, 2, -2, 3, -3, 5, -5, 8, -8, 12, -12, 17, -17, 24, -24)  # to the neighbours
 _TERMS = 2 * len(_STEPS)  # bytes to a point: one vector register
@@ -49,7 +49,8 @@ def _profiles(outlines: np.ndarray) -> np.ndarray:
             _describe(x, y, tangents, terms)
             for k in range(_TERMS):
                 for i in range(POINTS):
-                    levels[k, i] = min(max(np.int32(terms[k, i] + np.float32(128.5)), 0), 255)
+                    level = np.int32(terms[k, i] + np.float32(128.5))
+                    levels[k, i] = min(max(level, np.int32(0)), np.int32(255))
             for i in range(POINTS):
                 for k in range(_TERMS):
                     out[n, ring, i, k] = levels[k, i]
@@ -59,7 +60,9 @@ def _profiles(outlines: np.ndarray) -> np.ndarray:
 @inline
 def _standardise(ring: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
     """Three turns of the ring, centred and of radius 1."""
-    centre, size = ring.mean(), np.float32(1e-9)
+    centre, size = 0j, np.float32(1e-9)
+    for i in range(POINTS):  # numba's own `mean` would load SciPy with this kernel
+        centre += ring[i] / POINTS
     for i in range(POINTS):
         x[i], y[i] = ring[i].real - centre.real, ring[i].imag - centre.imag
         size += x[i] * x[i] + y[i] * y[i]

@@ -40,7 +40,9 @@ def search_photos(
         zoom, box = frame_scale(pyramid.size), places[number]
         region = box and (box[0] / zoom, box[1] / zoom, box[2] / zoom, box[3] / zoom)
         match = _best_match(pattern, pyramid, replace(search, region=region))
-        return match and Found(number, match.score, match.curves.moved(Pose(complex(zoom))))
+        if match is None:
+            return None
+        return Found(number, match.score, match.curves.moved(Pose(complex(zoom))))
 
     numbers, found = list(places), []
     with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:

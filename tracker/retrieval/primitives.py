@@ -1,5 +1,7 @@
 """Lines, corners and ribbons (Khattak 2002, chapters 4 and 5). Lengths are those of the frame."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,12 @@ _CORNER_GAP = 9.0
 _WIDEST_RIBBON = 32.0
 _CELLS, _WAYS = 3, 8
 SUMMARY = _CELLS**2 * _WAYS
+
+
+def is_compiled() -> bool:
+    """Whether a picture has been described before, which leaves machine code."""
+    folder = _merge.stats.cache_path  # type: ignore[attr-defined]
+    return folder is not None and any(Path(folder).glob("primitives.*.nbi"))
 
 
 def find_segments(image: np.ndarray) -> np.ndarray:

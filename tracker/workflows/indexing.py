@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,7 +130,7 @@ def _describe_all(
     workers: int | None,
     scheduler: str | None,
     chunk: int = _CHUNK,
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     jobs = [(folder, entries[i : i + chunk]) for i in range(0, len(entries), chunk)]
     suspects: list[Entry] = []
     for (_, part), outcomes in map_jobs(_describe, jobs, workers=workers, scheduler=scheduler):
