@@ -27,7 +27,6 @@ from scripts import make_scene, scenes
 from scripts.bench_pipeline import seconds, seconds_to_first_frame
 from scripts.make_clips import save_video
 from tracker.results.masks import save_labels
-from tracker.workflows.locate import locate_files
 
 TRACKER = (sys.executable, "-m", "tracker")
 FRAMES, EXAMPLES, SCENES, PHOTOS = 30, 10, 2, 20  # in the small input
@@ -79,7 +78,7 @@ FEATURES = {
         SCENES,
         "pictures",
         "locate sketch.png scenes --angles -30,30",
-        lambda _: locate_files("sketch.png", ["scenes"], angles=(-30, 30)),
+        lambda _: tracker.locate_files("sketch.png", ["scenes"], angles=(-30, 30)),
     ),
     "learn": Feature(
         EXAMPLES,

@@ -11,6 +11,7 @@ Point = tuple[float, float]
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SEPARATORS = re.compile(r"[\s,;()\[\]]+")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d*)?)")
+_SIZE = re.compile(r"([1-9]\d{0,4})\s*[xX×,\s]\s*([1-9]\d{0,4})")
 _SCALE = re.compile(rf"({_NUMBER})\s*([^\W\d_]+)\s*(?:/\s*({_NUMBER})?\s*(?:px|pixels?))?")
 
 
@@ -49,6 +50,14 @@ def parse_range(text: str, what: str) -> tuple[float, float]:
     if low > high:
         raise TrackerError(f"{what} {text!r} runs backwards; give LO,HI with the lower first")
     return low, high
+
+
+def parse_size(size: str | tuple[int, int], what: str = "--size") -> tuple[int, int]:
+    """`WIDTHxHEIGHT`, or such a pair."""
+    text = size if isinstance(size, str) else "x".join(map(str, size))
+    if not (match := _SIZE.fullmatch(text.strip())):
+        raise TrackerError(f"cannot read {what} {_short(text)!r}; give pixels, such as 1280x720")
+    return int(match[1]), int(match[2])
 
 
 def parse_points(text: str, what: str = "--point", least: int = 1) -> list[Point]:

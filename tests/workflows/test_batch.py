@@ -55,19 +55,11 @@ def test_a_changed_job_or_a_foreign_file_is_replaced_only_when_asked(folder):
     assert len(open_result(folder / "a.jsonl")) == 4
 
 
-def test_processes_and_a_cluster_give_what_one_process_gives(folder):
-    distributed = pytest.importorskip("distributed")
+def test_processes_and_a_cluster_give_what_one_process_gives(folder, cluster):
     path = jobs_file(folder, "video,mask,csv\na.mp4,start.png,a.csv\nb.mp4,start.png,b.csv\n")
     statuses(path, folder=folder / "one")
     statuses(path, folder=folder / "two", workers=2)
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
-        statuses(path, folder=folder / "far", workers=None, scheduler=cluster.scheduler_address)
+    statuses(path, folder=folder / "far", workers=None, scheduler=cluster.scheduler_address)
     for name in ("a.csv", "b.csv"):
         assert len({(folder / place / name).read_text() for place in ("one", "two", "far")}) == 1
 

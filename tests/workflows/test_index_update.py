@@ -158,26 +158,17 @@ def test_photos_as_people_save_them_match_the_clean_one(tmp_path):
     assert all(hit.size == (1000, 700) and hit.score > 2 * hits[3].score for hit in hits[:3])
 
 
-def test_a_cluster_that_loses_a_worker_gives_what_local_processes_give(tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_a_cluster_that_loses_a_worker_gives_what_local_processes_give(tmp_path, cluster):
     folder = fill(tmp_path / "pictures", 150)
     save(folder, {"wall.jpg": facade(0)[0]})
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        silence_logs=50,
-    ) as cluster:
-        victims = [worker.pid for worker in cluster.workers.values()][:1]
+    victims = [worker.pid for worker in cluster.workers.values()][:1]
 
-        def kill(done, total):
-            if done and victims:
-                os.kill(victims.pop(), signal.SIGKILL)
+    def kill(done, total):
+        if done and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
 
-        address = cluster.scheduler_address
-        remote = Index.build(folder, tmp_path / "remote.db", scheduler=address, progress=kill)
+    address = cluster.scheduler_address
+    remote = Index.build(folder, tmp_path / "remote.db", scheduler=address, progress=kill)
     assert not victims and astuple(remote.changes) == (151, 0, 0, 0, {})
     assert contents(remote.path) == contents(build(folder, jobs=2).path)
 

@@ -10,9 +10,10 @@ from typing import Any, Literal
 from tracker.errors import TrackerError
 from tracker.media.outputs import PathLike, writing
 from tracker.tracking import Start, is_compiled, warm_up
+from tracker.workflows import Progress
 from tracker.workflows.jobs import Job, read_jobs
 from tracker.workflows.pool import map_jobs
-from tracker.workflows.run import Progress, Summary
+from tracker.workflows.run import Summary
 from tracker.workflows.track import track_video
 
 

@@ -14,7 +14,7 @@ from tracker.errors import TrackerError
 from tracker.media.feed import Feed
 from tracker.media.outputs import PathLike, check_outputs
 from tracker.media.video import Frame
-from tracker.parsing import parse_numbers, parse_scale, parse_words
+from tracker.parsing import parse_scale, parse_size, parse_words
 from tracker.render.style import Style
 from tracker.results import FrameResults, Header, Options, Source, Subject
 from tracker.shapes import Size
@@ -24,8 +24,6 @@ from tracker.workflows.run import Summary
 from tracker.workflows.sinks import Outputs, Sinks
 from tracker.workflows.starts import files_of, gather, named, with_shapes
 from tracker.workflows.templates import save_template
-
-MAX_SIDE = 16384
 
 
 def track_live(
@@ -78,7 +76,7 @@ def track_live(
     if saved and saved.suffix.lower() != ".npz":
         raise TrackerError(f"{saved} must end in .npz, the format of saved templates")
 
-    feed = Feed(source, None if size is None else _size(size), rate, notify)
+    feed = Feed(source, None if size is None else parse_size(size), rate, notify)
     with ExitStack() as failing:
         failing.callback(feed.close)
         subjects, keyframes = gather(starts, feed.size)
@@ -261,11 +259,3 @@ class Live:
 
     def __exit__(self, *error: object) -> None:
         self.close()
-
-
-def _size(size: str | Size) -> Size:
-    text = str(size).lower().replace("x", ",").replace("×", ",")
-    width, height = parse_numbers(text, "--size", "WIDTH,HEIGHT")
-    if not (1 <= width <= MAX_SIDE and 1 <= height <= MAX_SIDE):
-        raise TrackerError(f"--size {size} is out of range; give pixels, such as 1280x720")
-    return int(width), int(height)

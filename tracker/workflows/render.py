@@ -1,6 +1,5 @@
 """Making a video from a result, without tracking again."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -12,7 +11,7 @@ from tracker.media.pictures import NUMBERED_PNGS, save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Frame, Video
 from tracker.media.writer import PLAYBACK_RATE, VideoWriter
-from tracker.parsing import parse_when
+from tracker.parsing import parse_size, parse_when
 from tracker.picture import Picture
 from tracker.render.effects import Effect, Painter, Spans
 from tracker.render.overlay import Overlay
@@ -21,7 +20,8 @@ from tracker.render.style import Style
 from tracker.render.tweening import every_frame
 from tracker.results import ResultFile
 from tracker.shapes import Size
-from tracker.workflows.reopening import Objects, Progress, Reopened, Report, title_of
+from tracker.workflows import Progress
+from tracker.workflows.reopening import Objects, Reopened, Report, title_of
 
 Sink = Callable[[Frame, Callable[[], Picture]], None]
 """Takes a frame and the function that draws it, to be run on the writing thread."""
@@ -99,15 +99,7 @@ def _effect(
         raise TrackerError(
             "an effect draws no overlay; leave out --effect or the overlay's options"
         )
-    return Effect(name, strength, grow, feather, None if size is None else _size(size))
-
-
-def _size(size: str | Size) -> Size:
-    text = size if isinstance(size, str) else "x".join(map(str, size))
-    match = re.fullmatch(r"\s*([1-9]\d{0,5})\s*[xX×,]\s*([1-9]\d{0,5})\s*", text)
-    if not match:
-        raise TrackerError(f"cannot read --size {text!r}; give pixels as WIDTHxHEIGHT")
-    return int(match[1]), int(match[2])
+    return Effect(name, strength, grow, feather, None if size is None else parse_size(size))
 
 
 def _span(source: Reopened, video: Video, first: int | str | None, last: int | str | None) -> range:

@@ -1,6 +1,6 @@
 """What `render`, `export` and `plot` share: going back from a result to its objects and video."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,8 +11,6 @@ from tracker.parsing import parse_scale
 from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
 from tracker.results.source import fingerprint
 
-Progress = Callable[[int, int | None], None]
-"""Takes how many frames are done, and of how many."""
 Objects = str | Iterable[int | str] | None
 """Ids, names or class labels, as a list or with commas between. None is every object."""
 

@@ -5,7 +5,7 @@ import tempfile
 import time
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,11 +15,9 @@ from tracker.media.outputs import replacing, writing
 from tracker.media.video import Video
 from tracker.results import FrameResults, Header, ResultFile, ResultWriter, open_result
 from tracker.tracking import State
+from tracker.workflows import Progress
 from tracker.workflows.passes import Passes
 from tracker.workflows.sinks import Outputs, Sinks
-
-Progress = Callable[[int, int | None], None]
-"""Told, after each frame of each pass, how many are done and about how many there are."""
 
 
 @dataclass(slots=True)

@@ -17,9 +17,10 @@ from tracker.render.style import Style
 from tracker.results import Header, Keyframe, Options, ResultFile, Source, Subject, open_result
 from tracker.results.codec import dump_header
 from tracker.tracking import CUES, Settings, Start
+from tracker.workflows import Progress
 from tracker.workflows.keyframes import Keyframes, naming, read_keyframes
 from tracker.workflows.legs import stretches
-from tracker.workflows.run import Progress, Run
+from tracker.workflows.run import Run
 from tracker.workflows.sinks import Outputs, result_beside
 from tracker.workflows.starts import files_of, gather, named, with_shapes
 
