@@ -5,6 +5,8 @@ import math
 import cv2
 import numpy as np
 
+from tracker.localisation import overlap
+
 
 def region_overlap(found: np.ndarray, truth: np.ndarray) -> float:
     """DAVIS's J: intersection over union, and 1 where both masks are empty."""
@@ -29,10 +31,7 @@ def boundary_accuracy(found: np.ndarray, truth: np.ndarray) -> float:
 
 def box_overlap(a, b) -> float:
     """Intersection over union of two x, y, w, h boxes; 0 where the first is None."""
-    if a is None:
-        return 0.0
-    w, h = (max(min(a[i] + a[i + 2], b[i] + b[i + 2]) - max(a[i], b[i]), 0) for i in (0, 1))
-    return float(w * h / max(a[2] * a[3] + b[2] * b[3] - w * h, 1e-9))
+    return 0.0 if a is None else float(overlap.box_overlap(a, b))
 
 
 def area_under_roc(scores: np.ndarray, good: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -40,6 +41,12 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # no cache folder is writable
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def is_cached(function: Any) -> bool:
+    """Whether an earlier run has left this kernel's machine code on disk."""
+    folder, module = function.stats.cache_path, function.__module__.rpartition(".")[2]
+    return folder is not None and any(Path(folder).glob(f"{module}.{function.__name__}-*.nbi"))
 
 
 def inline(function: F) -> F:

@@ -21,7 +21,7 @@ class Planes:
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return (*self.y.shape, 3)
+        return self.y.shape[0], self.y.shape[1], 3
 
 
 Picture = np.ndarray | Planes

@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.gallery import KITE, ring
+from tracker.potentials.sad import sad
 from tracker.retrieval import invariants, neighbours
 from tracker.retrieval.figures import Figure
 from tracker.retrieval.hough import hough_poses
 from tracker.retrieval.outlines import Outlines
-from tracker.retrieval.sad import sad
 from tracker.shapes import Curves
 
 angles = st.floats(0, 2 * np.pi)

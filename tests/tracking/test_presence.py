@@ -93,3 +93,29 @@ def test_objects_come_and_go_under_their_own_ids():
     assert np.array_equal([result.object for result in group.update(scene.frame(1))], [1, 3])
     with pytest.raises(TrackerError, match="no object 2"):
         group.correct(2, frame, box=box)
+
+
+@pytest.mark.parametrize("kind", ["mask", "box"])
+def test_a_cut_straight_after_the_start_is_a_loss(kind):
+    scene = scenes.blob(4)
+    start = {"mask": scene.mask(0), "box": trace(scene.mask(0)).box}[kind]
+    follower = Tracker(scene.frame(0), **{kind: start})
+    other = cv2.resize(scenes.photograph("astronaut"), scene.size)
+    assert [follower.update(other).state for _ in range(3)] == ["lost"] * 3
+    assert region_overlap(follower.update(scene.frame(3)).mask(), scene.mask(3)) > 0.9
+
+
+@pytest.mark.parametrize("part_first", [False, True])
+def test_an_object_marked_inside_another_keeps_its_pixels(part_first):
+    course = scenes.line((200, 160), (3, 0))
+    part = scenes.Blob(course, 22, texture="gravel", tint=(1.3, 0.9, 0.6))
+    scene, group = (
+        scenes.Scene((scenes.Blob(course, 70), part), 15, background="coffee"),
+        MultiTracker(),
+    )
+    starts = [(1, scene.labels(0) > 0), (2, scene.mask(0, 2))]
+    for id, mask in starts[:: -1 if part_first else 1]:
+        group.add(scene.frame(0), mask=mask, object=id)
+    for i in range(1, 15):
+        inner = group.update(scene.frame(i))[1]
+    assert region_overlap(inner.mask(), scene.mask(14, 2)) > 0.9

@@ -47,6 +47,8 @@ def test_an_exact_polygon_is_not_snapped():
         ({"box": (10, 10, 2, 2)}, "too small"),
         ({"box": (10, float("nan"), 20, 20)}, "finite"),
         ({"box": "abc"}, "finite"),
+        ({"polygon": LOOSE}, "no option polygon=.*outline="),
+        ({"template": "sketch.png"}, "open_template"),
         ({"box": (700, 10, 20, 20)}, "none of the 640x360"),
         ({"point": (-4, 10)}, "outside"),
         ({"point": (1, 2, 3)}, "pairs"),

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tracker.fitting import energy
+from tracker.jit import is_cached
 from tracker.localisation.appearance import Appearance
 from tracker.localisation.coarse import (
     Candidate,
@@ -67,8 +67,7 @@ def refine(
 
 def is_compiled() -> bool:
     """Whether an earlier run has left its machine code, so that this one starts at once."""
-    folder = _score_places.stats.cache_path  # type: ignore[attr-defined]
-    return folder is not None and any(Path(folder).glob("coarse.*.nbi"))
+    return is_cached(_score_places)
 
 
 def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:

@@ -91,7 +91,7 @@ class ColourMemory:
 
 
 @inline
-def colour_bin(word: int, bins: int) -> int:
+def colour_bin(word: int, bins: int) -> np.int32:
     scale, top = F32(bins / 256), F32(bins - 1)
     # The half bin keeps grey in the middle of a bin, not on an edge.
     b = np.int32(min(byte(word, 1) * scale + F32(0.5), top))
@@ -128,7 +128,7 @@ def _bins(
     for x in range(len(row)):
         bins[1, x] = colour_bin(row[x], _FINE)
         luma, slope = np.int32(byte(row[x], 0) / F32(8)), np.int32(np.sqrt(byte(row[x], 3)))
-        bins[2, x] = _FINE**3 + luma * 16 + min(slope, 15)
+        bins[2, x] = _FINE**3 + luma * 16 + min(slope, np.int32(15))
 
 
 @kernel

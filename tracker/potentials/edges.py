@@ -78,7 +78,9 @@ def _tensor(planes: np.ndarray, field: np.ndarray) -> None:
 
 
 @kernel
-def _normalise(field: np.ndarray, slope: np.ndarray, surround: np.ndarray, faint: float) -> None:
+def _normalise(
+    field: np.ndarray, slope: np.ndarray, surround: np.ndarray, faint: np.float32
+) -> None:
     for y in range(slope.shape[0]):
         u, v, own, near = field[0, y], field[1, y], slope[y], surround[y]
         for x in range(slope.shape[1]):
@@ -109,7 +111,9 @@ def _costs(
 
 
 @inline
-def _bilinear(field: np.ndarray, plane: int, x: int, y: int, across: float, down: float) -> float:
+def _bilinear(
+    field: np.ndarray, plane: int, x: np.uint32, y: np.uint32, across: np.float32, down: np.float32
+) -> float:
     upper = field[plane, y, x] + across * (field[plane, y, x + 1] - field[plane, y, x])
     lower = field[plane, y + 1, x] + across * (field[plane, y + 1, x + 1] - field[plane, y + 1, x])
     return upper + down * (lower - upper)

@@ -79,7 +79,9 @@ def _fuse(
 
 
 @inline
-def _between(image: np.ndarray, i: int, j: int, u: np.float32, v: np.float32) -> np.float32:
+def _between(
+    image: np.ndarray, i: np.uint32, j: np.uint32, u: np.float32, v: np.float32
+) -> np.float32:
     one = np.uint32(1)
     top = image[j, i] + u * (image[j, i + one] - image[j, i])
     return top + v * (image[j + one, i] + u * (image[j + one, i + one] - image[j + one, i]) - top)

@@ -42,6 +42,12 @@ class Motion:
         """A map of the last window, moved along with the picture."""
         return _carry(field, self.x, self.y)
 
+    def departure(self, pose: Pose) -> np.ndarray:
+        """How far each pixel's flow is from a similarity's."""
+        height, width = self.x.shape
+        places = np.add.outer(np.arange(height) * 1j, np.arange(width) + (0.5 + 0.5j))
+        return np.abs(self.x + 1j * self.y - (pose.turn - 1) * places - pose.shift).astype(F32)
+
     def advance(self, curves: Curves, inset: float) -> Curves:
         """Where each point went, judged by the flow `inset` pixels inside it."""
         probes = curves.points - inset * curves.normals()
@@ -68,7 +74,8 @@ def measure_motion(
         )
         poses.append(Pose(turn, shift))
         shares.append(share)
-    return Motion(*densify(now[0], before[0], moves, settings.softness), *poses, shares[0])
+    x, y, misfit = densify(now[0], before[0], moves, settings.softness)
+    return Motion(x, y, misfit, poses[0], poses[1], shares[0])
 
 
 def difference(now: np.ndarray, moved: np.ndarray) -> np.ndarray:
@@ -160,7 +167,7 @@ def _consensus(
             dx, dy = ar * xs[k] - ai * ys[k] + br - us[k], ai * xs[k] + ar * ys[k] + bi - vs[k]
             score += weights[k] / (F32(1) + (dx * dx + dy * dy) * spread)
         if score > best:
-            best, turn, shift = score, a, b
+            best, turn, shift = np.float64(score), a, b
     for _ in range(3):
         mass, source, target, cross, square = 1e-9, 0j, 0j, 0j, 0.0
         for k in range(count):

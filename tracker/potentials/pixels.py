@@ -4,19 +4,16 @@ A pixel is four bytes: luma, two chromas and the colour gradient's strength. Eig
 vector register, so two 8x8 patches compare in a few nanoseconds.
 """
 
-from typing import Any
-
 import cv2
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from tracker.jit import inline, kernel
+from tracker.potentials.sad import sad
 from tracker.shapes import Size
 
 PATCH = 8
 F32 = np.float32
+_row_gap = sad(4 * PATCH)
 _LINE, _GAP = (cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size)) for size in (9, 13))
 _BACKWARDS = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
@@ -88,41 +85,13 @@ def sample(image: np.ndarray, x: float, y: float) -> float:
     return top + (y - j) * (bottom - top)
 
 
-@intrinsic
-def patch_gap(_: Any, a: Any, ax: Any, ay: Any, b: Any, bx: Any, by: Any) -> Any:
-    """The sum of absolute byte differences between two 8x8 patches, which must lie inside.
-
-    Written as vectors because the compiler unrolls so short a loop before it can vectorise it.
-    """
-
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        row = ir.VectorType(ir.IntType(8), 4 * PATCH)
-        wide = ir.VectorType(ir.IntType(32), 4 * PATCH)
-
-        def call(name: str, result: Any, *arguments: Any) -> Any:
-            kind = ir.FunctionType(result, [argument.type for argument in arguments])
-            function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
-            return builder.call(function, arguments)
-
-        def load(at: int, line: int) -> Any:
-            array = context.make_array(signature.args[at])(context, builder, values[at])
-            y = builder.add(values[at + 2], values[at + 2].type(line))
-            index = builder.add(
-                builder.mul(y, builder.extract_value(array.shape, 1)), values[at + 1]
-            )
-            address = builder.bitcast(builder.gep(array.data, [index]), row.as_pointer())
-            return builder.zext(builder.load(address, align=1), wide)
-
-        total = ir.IntType(32)(0)
-        for line in range(PATCH):
-            gap = builder.sub(load(0, line), load(3, line))
-            gap = call("llvm.abs.v32i32", wide, gap, ir.IntType(1)(0))
-            total = builder.add(total, call("llvm.vector.reduce.add.v32i32", total.type, gap))
-        return total
-
-    if a.layout != "C" or b.layout != "C":
-        return None
-    return types.int32(a, types.intp, types.intp, b, types.intp, types.intp), build
+@inline
+def patch_gap(a: np.ndarray, ax: int, ay: int, b: np.ndarray, bx: int, by: int) -> int:
+    """The sum of absolute byte differences between two 8x8 patches, which must lie inside."""
+    total = 0
+    for line in range(PATCH):
+        total += _row_gap(a, (ay + line) * a.shape[1] + ax, b, (by + line) * b.shape[1] + bx)
+    return total
 
 
 @kernel

@@ -73,9 +73,9 @@ def _vote(
         for i in range(len(own)):
             if not alike[i, a]:
                 continue
-            tally = 0  # a byte for each scale
+            tally = np.int64(0)  # a byte for each scale
             for n in range(own_links.shape[1]):
-                j, left, seen = own_links[i, n], facing[own_ways[i, n]], 0
+                j, left, seen = own_links[i, n], facing[own_ways[i, n]], np.int64(0)
                 while left:
                     b = links[a, trailing_zeros(left)]
                     left &= left - 1

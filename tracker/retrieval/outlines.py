@@ -7,8 +7,8 @@ Each point is described by where its neighbours, near and far, lie across and al
 import numpy as np
 
 from tracker.jit import inline, kernel
-from tracker.retrieval.figures import OUTLINE_POINTS as POINTS
 from tracker.potentials.sad import sad
+from tracker.retrieval.figures import OUTLINE_POINTS as POINTS
 
 _STEPS = (1, -1, 2, -2, 3, -3, 5, -5, 8, -8, 12, -12, 17, -17, 24, -24)  # to the neighbours
 _TERMS = 2 * len(_STEPS)  # bytes to a point: one vector register

@@ -48,12 +48,12 @@ def oriented(rings: Curves) -> Curves:
     turned = []
     for i, piece in enumerate(pieces):
         larger = (other for j, other in enumerate(pieces) if abs(areas[j]) > abs(areas[i]))
-        depth = sum(_encloses(other, piece) for other in larger)
+        depth = sum(encloses(other, piece) for other in larger)
         turned.append(piece if (areas[i] > 0) == (depth % 2 == 0) else piece[::-1])
     return Curves.of(turned)
 
 
-def _encloses(ring: np.ndarray, points: np.ndarray) -> bool:
+def encloses(ring: np.ndarray, points: np.ndarray) -> bool:
     """Whether all of a few of the points are inside the ring, or on it."""
     contour, few = ring.astype(np.float32), points[:: max(len(points) // 8, 1)].tolist()
     return all(cv2.pointPolygonTest(contour, point, False) >= 0 for point in few)
@@ -94,13 +94,13 @@ def _winding(
 
 
 @inline
-def _above(field: np.ndarray, level: float, x: int, y: int) -> bool:
+def _above(field: np.ndarray, level: np.float32, x: int, y: int) -> bool:
     return 0 <= x < field.shape[1] and 0 <= y < field.shape[0] and field[y, x] > level
 
 
 @kernel
 def _trace(
-    field: np.ndarray, level: float, left: float, top: float
+    field: np.ndarray, level: np.float32, left: float, top: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Walk the cracks between inside and outside pixels, with the inside on the right."""
     height, width = field.shape

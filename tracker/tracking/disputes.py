@@ -6,24 +6,46 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracker.shapes import Curves, Pose, coverage, fill, trace
+from tracker.potentials.motion import Motion
+from tracker.shapes import Box, Curves, Pose, coverage, fill, trace
 from tracker.tracking.result import Result, State
+from tracker.tracking.window import Window
 
+_OBJECTION = 10  # in log odds: more than colour and motion can say for a pixel
 _NONE = np.empty((0, 2))
+
+
+def meet(a: Box, b: Box) -> bool:
+    return a[0] < b[0] + b[2] and b[0] < a[0] + a[2] and a[1] < b[1] + b[3] and b[1] < a[1] + a[3]
 
 
 def disputed(a: Curves, b: Curves) -> np.ndarray:
     """(N, 2) centres of the pixels inside both."""
-    if not (len(a) and len(b)):
+    if not (len(a) and len(b) and meet(a.box, b.box)):
         return _NONE
     (ax, ay, aw, ah), (bx, by, bw, bh) = a.box, b.box
     left, top = math.floor(max(ax, bx)), math.floor(max(ay, by))
     size = math.ceil(min(ax + aw, bx + bw)) - left, math.ceil(min(ay + ah, by + bh)) - top
-    if min(size) <= 0:
-        return _NONE
     inward = Pose.of(-left, -top)
     both = fill(a.moved(inward), size) & fill(b.moved(inward), size)
     return np.argwhere(both)[:, ::-1] + (left + 0.5, top + 0.5)
+
+
+def objection(
+    rivals: Sequence[Curves], window: Window, motion: Motion, shape: np.ndarray
+) -> np.ndarray | float:
+    """The evidence against pixels that others hold, which colour cannot give for a lookalike.
+
+    Within its remembered `shape`, an object may still claim those that move as it does.
+    """
+    corner, (width, height) = window.pose.shift, window.size
+    view = corner.real, corner.imag, width * window.pose.scale, height * window.pose.scale
+    near = [rival.moved(window.pose.inverse()) for rival in rivals if meet(rival.box, view)]
+    if not near:
+        return 0.0
+    held = np.maximum.reduce([coverage(rival, window.size) for rival in near])
+    foreign = np.maximum(-2 * shape, motion.departure(motion.object) - 0.7).clip(0, 1)
+    return _OBJECTION * held * foreign
 
 
 def without(result: Result, rival: Curves) -> Result:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from tracker.potentials.region import Cues, RegionSettings, weigh
 from tracker.shapes import Curves, Pose
 from tracker.tracking.anchor import Course, Guess
 from tracker.tracking.appearance import Appearance
+from tracker.tracking.disputes import objection
 from tracker.tracking.frame import Frame
 from tracker.tracking.outline import Outline, fit_outline
 from tracker.tracking.scout import CELLS, Scout
@@ -129,7 +131,9 @@ class Follower:
         left, top = x + (w - wide) / 2 + middle.real, y + (h - tall) / 2 + middle.imag
         return crop(frame, (left, top, wide, tall), self._step, s.margin)
 
-    def observe(self, window: Window, guess: Guess, moving: bool = True) -> Sighting:
+    def observe(
+        self, window: Window, guess: Guess, rivals: Sequence[Curves] = (), moving: bool = True
+    ) -> Sighting:
         """Measure the motion since the last window, and build this one's potential."""
         t, last, stiffness = self.tuning, self.window, self.stiffness
         if not moving:
@@ -144,12 +148,17 @@ class Follower:
         anchor = self.course.carried(flow, guess, stiffness, t.anchor)
         grid = self.appearance.grid(window, anchor)
         colour, plain = self.appearance.colours.evidence(pixels, grid)
+        shape = self.appearance.shape(window, grid, stiffness)
+        if self.settling:
+            colour *= t.stiffness.doubt
+        if rivals:
+            colour -= objection(rivals, window, motion, shape)
         backdrop = warp(self._backdrop, motion.background.matrix, window.size, 0)
         cues = Cues(
             pixels,
-            colour * np.float32(t.stiffness.doubt) if self.settling else colour,
+            colour,
             motion.carry(self.outline.depth),
-            self.appearance.shape(window, grid, stiffness),
+            shape,
             difference(window.pixels, warp(last.pixels, motion.object.matrix, window.size, 0)),
             difference(window.pixels, backdrop),
             packed(backdrop),
@@ -161,6 +170,10 @@ class Follower:
         return Sighting(
             window, motion, anchor, guess.response, potential, factors, plain, kinship, backdrop
         )
+
+    def observe_at_rest(self, response: float) -> Sighting:
+        """The potential where the object has just been placed, when there is no motion to go by."""
+        return self.observe(self.window, Guess(0j, 0j, response), moving=False)
 
     def fit(self, seen: Sighting) -> Outline:
         """Warm-start the spline from the last converged one, carried by the flow."""
@@ -174,7 +187,7 @@ class Follower:
         )
 
     def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
-        area = outline.rings.area * seen.window.pose.scale**2
+        area = outline.rings.moved(seen.window.pose).within(frame.size).area
         whole = self._area * seen.anchor.scale**2
         expected = self._in_view(frame, seen.anchor)[0]
         share = (

@@ -73,7 +73,7 @@ class Frame:
         if isinstance(picture, Planes):
             planes, halved = (picture.y, picture.u, picture.v), 1
         else:
-            planes, halved = (picture,) * 3 if picture.ndim == 2 else picture.transpose(2, 0, 1), 0
+            planes, halved = (picture,) * 3 if picture.ndim == 2 else picture.transpose(2, 0, 1), 0  # type: ignore[assignment]
         return _any_layout()(*planes, halved, matrix, self.colours, *size)
 
 

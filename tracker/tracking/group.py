@@ -5,9 +5,11 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
+
 from tracker.errors import TrackerError
 from tracker.picture import Picture
-from tracker.tracking.disputes import disputed, without
+from tracker.tracking.disputes import disputed, meet, without
 from tracker.tracking.result import Panels, Result
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.start import Start
@@ -21,9 +23,10 @@ class MultiTracker:
     def __init__(
         self, bgr: bool = False, stiffness: float | None = None, cues: Iterable[str] = CUES
     ) -> None:
-        self._bgr, self._settings = bgr, Settings(stiffness, tuple(cues))
+        self._bgr, self._settings = bgr, Settings.of(stiffness, cues)
         self._trackers: dict[int, Tracker] = {}
         self._highest = 0
+        self._nested: set[tuple[int, int]] = set()
 
     @property
     def results(self) -> list[Result]:
@@ -47,6 +50,7 @@ class MultiTracker:
             time=time,
         )
         self._highest = max(self._highest, id)
+        self._note_nesting(id)
         self._separate()
         return self._trackers[id].result
 
@@ -55,19 +59,24 @@ class MultiTracker:
     ) -> Result:
         """Say anew where an object is in the latest frame."""
         self._tracker(object).correct(frame, start, **where)
+        self._note_nesting(object)
         self._separate()
         return self._trackers[object].result
 
     def remove(self, object: int) -> None:
         self._tracker(object)
         del self._trackers[object]
+        self._nested = {pair for pair in self._nested if object not in pair}
 
     def update(self, frame: Picture, time: float | None = None) -> list[Result]:
-        for tracker in self._trackers.values():
-            others = (
-                other.result.curves for other in self._trackers.values() if other is not tracker
+        trackers = list(self._trackers.values())
+        taken = {t: t.territory(1) for t in trackers[1:]}
+        for tracker in trackers:
+            tracker.update(
+                frame, time, [c for t, c in taken.items() if t is not tracker and len(c)]
             )
-            tracker.update(frame, time, filter(len, others))
+            if tracker is not trackers[-1]:
+                taken[tracker] = tracker.territory(0)
         self._separate()
         return self.results
 
@@ -79,10 +88,23 @@ class MultiTracker:
             raise TrackerError(f"there is no object {object}; the ids are {sorted(self._trackers)}")
         return self._trackers[object]
 
+    def _note_nesting(self, object: int) -> None:
+        """An object that is marked inside another, as a face in a person, is always in front."""
+        ours = self._trackers[object].result
+        for id, other in self._trackers.items():
+            small, large = sorted((ours, other.result), key=lambda result: result.area)
+            if id != object and len(disputed(small.curves, large.curves)) > 0.8 * small.area:
+                self._nested.add((small.object, large.object))
+
     def _separate(self) -> None:
         """Where two outlines overlap, the object with the better evidence there is in front."""
-        for a, b in combinations(self._trackers.values(), 2):
-            points = disputed(a.result.curves, b.result.curves)
-            if len(points):
-                front, back = (a, b) if a.support(points) >= b.support(points) else (b, a)
+        seen = [(t, t.result.curves.box) for t in self._trackers.values() if len(t.result.curves)]
+        for (a, a_box), (b, b_box) in combinations(seen, 2):
+            if meet(a_box, b_box) and len(points := disputed(a.result.curves, b.result.curves)):
+                ahead = self._claim(a, b, points) >= self._claim(b, a, points)
+                front, back = (a, b) if ahead else (b, a)
                 back.give_way(without(back.result, front.result.curves))
+
+    def _claim(self, tracker: Tracker, rival: Tracker, points: np.ndarray) -> tuple[float, ...]:
+        inner = (tracker.result.object, rival.result.object) in self._nested
+        return inner, tracker.support(points), -tracker.result.area

@@ -76,7 +76,7 @@ def _windows(
 ) -> tuple[Window, Window | None]:
     long, short = max(box[2:]), min(box[2:])
     step = max(math.sqrt(long * max(short, long / 6)) / _ACROSS, 0.25)
-    return crop(frame, box, step, margin), later and crop(later, box, step, margin)
+    return crop(frame, box, step, margin), crop(later, box, step, margin) if later else None
 
 
 def _calm(window: Window) -> np.ndarray:
@@ -112,7 +112,6 @@ def _kinship(window: Window, second: Window | None, gap: np.ndarray) -> np.ndarr
 def _departures(window: Window, second: Window, depth: np.ndarray) -> list[np.ndarray]:
     """How far each pixel's flow is from the motion inside `depth`, and from that outside."""
     motion = measure_motion(window.levels, second.levels, depth, (Pose(), Pose()), MotionSettings())
-    rows, columns = np.indices(depth.shape) + 0.5
-    places, flow = columns + 1j * rows, motion.x + 1j * motion.y
-    poses = motion.object, motion.background
-    return [np.abs(places + flow - (pose.turn * places + pose.shift)) + 0.3 for pose in poses]
+    if motion.misfit.mean() > 1.3 * window.pixels[..., 3].mean() + 5:  # a cut: it tells nothing
+        return [np.ones(depth.shape)] * 2
+    return [motion.departure(pose) + 0.3 for pose in (motion.object, motion.background)]

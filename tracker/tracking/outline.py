@@ -12,6 +12,7 @@ from tracker.potentials.colour import GRID
 from tracker.potentials.fused import FusedPotential
 from tracker.potentials.pixels import F32
 from tracker.shapes import Curves, coverage, trace
+from tracker.shapes.raster import encloses
 from tracker.shapes.spline import moved_controls, spline_template, spline_through
 from tracker.tracking.window import signed_distance
 
@@ -99,9 +100,13 @@ def _belong(rings: Curves, to_grid: np.ndarray, settings: OutlineSettings) -> np
     remoteness = _remoteness(rings.points, rings.starts, to_grid).tolist()
     pairs, large = list(zip(areas, remoteness, strict=True)), 0.3 * max(areas, default=0)
     limit = max(settings.stray, min((far for area, far in pairs if area >= large), default=0))
-    return np.array(
-        [abs(area) > settings.speck and (area < 0 or far <= limit) for area, far in pairs]
-    )
+    keep = [abs(area) > settings.speck and (area < 0 or far <= limit) for area, far in pairs]
+    if any(area > settings.speck and not kept for area, kept in zip(areas, keep, strict=True)):
+        pieces = rings.pieces  # a piece takes its holes with it
+        homes = [piece for i, piece in enumerate(pieces) if keep[i] and areas[i] > 0]
+        for i, piece in enumerate(pieces):
+            keep[i] &= areas[i] > 0 or any(encloses(home, piece) for home in homes)
+    return np.array(keep, np.bool_)
 
 
 @kernel

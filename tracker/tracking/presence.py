@@ -20,16 +20,21 @@ class Verdict(Enum):
     LEFT = auto()
     """By an edge of the picture."""
     VANISHED = auto()
-    """In a cut, behind a covered lens, or hidden or doubtful for too long."""
+    """In a cut, or behind a covered lens."""
+    FADED = auto()
+    """Hidden, or doubtful, for too long."""
+
+    @property
+    def is_loss(self) -> bool:
+        return self in (Verdict.LEFT, Verdict.VANISHED, Verdict.FADED)
 
 
 class Presence:
     """Each frame is compared with what has been usual for this object."""
 
-    def __init__(self, exact: bool) -> None:
-        self._exact = exact
-        self.usual: Signs | None = None
-        self._last: Signs | None = None
+    def __init__(self, exact: bool, first: Signs) -> None:
+        self._exact, self.usual, self._last = exact, first, first
+        self._rate = 1.0  # the start, compared with itself, looks better than any frame will
         self._odds: float | None = None
         self._hidden = self._doubts = 0
 
@@ -40,54 +45,44 @@ class Presence:
     def judge(self, signs: Signs) -> Verdict:
         odds = sum(w * x for w, x in zip(CONFIDENCE, traits(signs, self._exact), strict=True))
         self._odds = odds if self._odds is None else self._odds + 0.4 * (odds - self._odds)
-        self._doubts = (
-            self._doubts + 1
-            if self.confidence < 0.1 and signs.share > 0.5 and not self._hidden
-            else 0
-        )
-        verdict = self._verdict(signs, self._last or signs, self.usual or signs)
+        hopeless = self.confidence < 0.1 and signs.share > 0.5 and not self._hidden
+        self._doubts = self._doubts + 1 if hopeless else 0
+        verdict = self._verdict(signs, self._last, self.usual)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
         self._last = signs
-        if self.usual is None:
-            self.usual = signs
-        elif verdict is Verdict.SEEN and self.confidence > 0.3:
-            self.usual = self.usual.towards(signs, 0.06)
+        if verdict is Verdict.SEEN and self.confidence > 0.3:
+            self.usual, self._rate = self.usual.towards(signs, self._rate), 0.06
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
             self.usual = self.usual._replace(fullness=0.98 * self.usual.fullness)
         return verdict
 
     def is_surprised(self, signs: Signs) -> bool:
         """Whether the fit went much worse than in the last frame."""
-        last = self._last or signs
-        return signs.agreement < 0.7 or signs.misfit > 2 * last.misfit + 5
+        return signs.agreement < 0.7 or signs.misfit > 2 * self._last.misfit + 5
 
     def would_keep(self, signs: Signs) -> bool:
         """Whether an object found with these signs would not at once count as hidden again."""
-        return not _is_unlike(signs, self.usual or signs, strictly=False)
+        return not _is_unlike(signs, self.usual, strictly=False)
 
     def resume(self, signs: Signs) -> None:
         """Start afresh from a frame in which the object was found again."""
-        self._last = self._odds = None
+        self._last, self._odds = signs, None
         self._hidden = self._doubts = 0
         self.judge(signs)
 
     def _verdict(self, now: Signs, last: Signs, usual: Signs) -> Verdict:
-        if _is_cut(now, last, self._hidden > 0) or (
-            now.detail < 0.2 * usual.detail and now.response < 0.3
-        ):
+        covered = now.detail < 0.2 * usual.detail and now.response < 0.3
+        if covered or _is_cut(now, last, adrift=self._hidden > 0):
             return Verdict.VANISHED
-        if self._doubts > _DOUBTFUL_FRAMES:
-            return Verdict.VANISHED
-        unlike = _is_unlike(now, usual, strictly=self._hidden > 0)
-        if now.in_view < 0.1 or (now.in_view < 0.6 and (unlike or now.share < _GONE)):
+        gone = now.share < _GONE or _is_unlike(now, usual, strictly=self._hidden > 0)
+        if now.in_view < (0.6 if gone else 0.1):
             return Verdict.LEFT
-        if unlike or now.share < _GONE:
-            return Verdict.HIDDEN if self._hidden < _HIDDEN_FRAMES else Verdict.VANISHED
-        return (
-            Verdict.PARTLY_HIDDEN
-            if now.fullness < _PARTLY * min(usual.fullness, 1)
-            else Verdict.SEEN
-        )
+        if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):
+            return Verdict.FADED
+        if gone:
+            return Verdict.HIDDEN
+        partly = now.fullness < _PARTLY * min(usual.fullness, 1)
+        return Verdict.PARTLY_HIDDEN if partly else Verdict.SEEN
 
 
 def traits(signs: Signs, exact: bool) -> tuple[float, ...]:

@@ -1,10 +1,9 @@
 """Getting the kernels compiled, or loaded from disk, before they are needed."""
 
-from pathlib import Path
-
 import numpy as np
 
-from tracker.tracking.frame import _glance
+from tracker.jit import is_cached
+from tracker.tracking.signs import _means
 from tracker.tracking.tracker import Tracker
 
 
@@ -19,5 +18,4 @@ def warm_up() -> None:
 
 def is_compiled() -> bool:
     """Whether an earlier run has left its machine code, so that this one starts at once."""
-    folder = _glance.stats.cache_path  # type: ignore[attr-defined]
-    return folder is not None and any(Path(folder).glob("signs.*.nbi"))
+    return is_cached(_means)

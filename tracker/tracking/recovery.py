@@ -1,10 +1,11 @@
 """Finding a lost object again, a little of the search on each frame."""
 
 import math
+from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from tracker.shapes import Curves, Pose
-from tracker.tracking.anchor import Guess
 from tracker.tracking.candidates import Candidates
 from tracker.tracking.follower import Follower, Sighting
 from tracker.tracking.frame import Frame
@@ -15,7 +16,8 @@ from tracker.tracking.signs import Signs, resemblance
 
 # Logistic weights on `traits`, for a trial being the object; see `scripts/calibrate.py`.
 MATCH = (-11.6, 3.3, 10.1, 5.6, 2.8, 3.0)
-_SIZES = (1, 1, 0.75, 1.33, 1, 1, 0.55, 1.8)  # tried in turn
+_SIZES = (0.75, 1.33, 0.55, 1.8, 0.87)  # other sizes, of which one is tried each frame
+_CLEARLY = 0.05  # how much better the scout must like that one
 _SOON = 50  # frames
 _SHAPE_EVERY = 4  # frames; the localiser costs more than the other sources together
 
@@ -31,12 +33,12 @@ class Trial(NamedTuple):
 class Recovery:
     """`glimpses` are the first and the latest good views of the object."""
 
-    def __init__(self, glimpses: list[Glimpse], usual: Signs | None, cause: Verdict) -> None:
+    def __init__(self, glimpses: list[Glimpse], usual: Signs, cause: Verdict) -> None:
         self._glimpses, self._usual, self._cause = glimpses, usual, cause
         self._anchor, self._candidates = glimpses[-1].anchor, Candidates(glimpses[-1])
         self._frames = 0
 
-    def search(self, frame: Frame, follower: Follower, taken: list[Curves]) -> Trial | None:
+    def search(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:
         """Try the likeliest place that is not `taken` by another object."""
         trial = self.trial(frame, follower, taken)
         if trial is None:
@@ -50,32 +52,38 @@ class Recovery:
         """The odds and the markings that are needed: more, the likelier a lookalike is."""
         if self._cause is Verdict.HIDDEN:  # the scene is the same, and it cannot have gone far
             return -1.5 + 4 * max(distance - 0.6 - (0.08 + 1.5 * speed) * self._frames, 0), -1
-        if self._cause is Verdict.VANISHED:
-            return (0.5, -1) if self._frames < _SOON else (1.5, 0.55)
+        if self._cause is Verdict.VANISHED and self._frames < _SOON:
+            return 0.5, -1
+        if self._cause is not Verdict.LEFT:
+            return 1.5, 0.55
         # What comes into a scene that the object walked out of is, as a rule, something else.
         return (1.5, 0.6) if distance < 1 and self._frames < _SOON / 2 else (2.5, 0.8)
 
-    def trial(self, frame: Frame, follower: Follower, taken: list[Curves]) -> Trial | None:
+    def trial(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:
         count, likeness = self._frames, follower.appearance.colours.likeness
         self._frames += 1
-        turn = self._anchor.turn * _SIZES[count % len(_SIZES)]
-        # A tile count that shares a factor with the sizes' cycle would never meet some of them.
-        tile = count + count // len(_SIZES)
-        places = [self._anchor.shift, *self._candidates.by_appearance(frame, turn, tile, likeness)]
+        turn = self._anchor.turn
+        places = [self._anchor.shift, *self._candidates.by_appearance(frame, turn, count, likeness)]
         if count % _SHAPE_EVERY == _SHAPE_EVERY - 1:
-            places += self._candidates.by_shape(frame, self._anchor.turn, count // _SHAPE_EVERY)
-        found: list[tuple[float, complex, float]] = []
-        for i, place in enumerate(places):
-            if all(abs(place - other) > 0.4 * abs(turn) for other in places[:i]):
-                centre, response, merit = follower.scout.find(frame, Pose(turn, place), likeness)
-                if not any(_holds(curves, centre) for curves in taken):
-                    found.append((merit, centre, response))
-        if not found:
+            places += self._candidates.by_shape(frame, turn, count // _SHAPE_EVERY)
+
+        def scouted(near: Pose) -> tuple[float, float, Pose]:
+            centre, response, merit = follower.scout.find(frame, near, likeness)
+            free = not any(_holds(curves, centre) for curves in taken)
+            return merit if free else -math.inf, response, Pose(near.turn, centre)
+
+        distinct = (
+            place
+            for i, place in enumerate(places)
+            if all(abs(place - other) > 0.4 * abs(turn) for other in places[:i])
+        )
+        best = max((scouted(Pose(turn, place)) for place in distinct), key=itemgetter(0))
+        resized = scouted(Pose(turn * _SIZES[count % len(_SIZES)], best[2].shift))
+        merit, response, anchor = resized if resized[0] > best[0] + _CLEARLY else best
+        if merit == -math.inf:
             return None
-        _, centre, response = max(found, key=lambda entry: entry[0])
-        anchor = Pose(turn, centre)
         twin = follower.placed(frame, self._candidates.curves.moved(anchor), anchor)
-        seen = twin.observe(twin.window, Guess(0j, 0j, response), moving=False)
+        seen = twin.observe_at_rest(response)
         outline = twin.fit(seen)
         signs = twin.signs(frame, seen, outline)
         if signs.in_view < 0.5 or signs.share < 0.3:
@@ -85,7 +93,7 @@ class Recovery:
         return Trial(twin, seen, outline, signs, markings)
 
     def traits(self, trial: Trial) -> tuple[float, ...]:
-        now, usual = trial.signs, self._usual or trial.signs
+        now, usual = trial.signs, self._usual
         return (
             1,
             min(now.response, 1),

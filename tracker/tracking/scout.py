@@ -61,6 +61,7 @@ class Scout:
         ]
         self._goal = _spectrum(np.exp(-0.5 * (_RADIUS / F32(settings.peak_width)) ** 2))
         self._first: np.ndarray | None = None
+        self._weights: np.ndarray
 
     def view(self, anchor: Pose, across: int = CELLS) -> np.ndarray:
         """The affine map to the frame from a view with this many pixels each way."""
@@ -186,4 +187,4 @@ def _twist(weights: np.ndarray, features: np.ndarray) -> complex:
                 turn += weight * (u * dy - v * dx)
                 response += weight * features[c, y, x + 1]
                 size += abs(weight * features[c, y, x + 1])
-    return complex(grow, turn) * (1 / (abs(response) + 0.1 * size + 1e-9))
+    return complex(grow, turn) * (1 / (abs(response) + 0.1 * size + 1e-9))  # type: ignore[return-value]

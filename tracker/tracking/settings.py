@@ -1,5 +1,6 @@
 """What a user may choose about tracking."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tracker.errors import TrackerError
@@ -13,6 +14,13 @@ class Settings:
     """From 0 (follows every change of shape) to 1 (rigid); by default it adapts to the object."""
     cues: tuple[str, ...] = CUES
     """The factors of the potential that are switched on."""
+
+    @classmethod
+    def of(cls, stiffness: float | None, cues: Iterable[str]) -> "Settings":
+        """`cues` may also be text, as on the command line."""
+        return cls(
+            stiffness, tuple(cues.replace(",", " ").split() if isinstance(cues, str) else cues)
+        )
 
     def __post_init__(self) -> None:
         if self.stiffness is not None and not 0 <= self.stiffness <= 1:

@@ -79,7 +79,7 @@ def _means(
     flow: np.ndarray,
     misfit: np.ndarray,
     pixels: np.ndarray,
-) -> tuple[float, ...]:
+) -> tuple[Any, ...]:
     inside = ring = outside = union = F32(1e-3)
     ours = theirs = kinship = company = unexplained = upheaval = detail = luma = both = F32(0)
     for y in range(0, depth.shape[0], 2):
@@ -112,7 +112,7 @@ def _palettes(depth: np.ndarray, pixels: np.ndarray) -> np.ndarray:
             side = np.uint32(depth[y, x] < 0)
             palettes[side, np.uint32(colour_bin(pixels[y, x], _BINS))] += 1
             counts[side] += 1
-    for side in range(2):
+    for row in range(2):
         for i in range(_BINS**3):
-            palettes[side, i] /= counts[side] + F32(1e-3)
+            palettes[row, i] /= counts[row] + F32(1e-3)
     return palettes

@@ -1,6 +1,7 @@
 """Checking a start, and turning it into an outline."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 import cv2
@@ -23,9 +24,13 @@ def resolve(start: Start | None, where: dict[str, Any]) -> Start:
     """The start that a caller gave either whole or as keywords."""
     if start is not None and where:
         raise TrackerError("give a Start or keywords such as box=, not both")
+    if unknown := sorted(where.keys() - {field.name for field in fields(Start)}):
+        raise TrackerError(f"there is no option {unknown[0]}=; start with {'=, '.join(_KINDS)}=")
     start = Start(**where) if start is None else start
     if not isinstance(start, Start) or sum(getattr(start, k) is not None for k in _KINDS) != 1:
         raise TrackerError(f"say where the object is with exactly one of {'=, '.join(_KINDS)}=")
+    if start.template is not None and not hasattr(start.template, "region"):
+        raise TrackerError("template= takes an opened template; pass tracker.open_template(...)")
     return start
 
 

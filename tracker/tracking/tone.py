@@ -28,7 +28,7 @@ class Tone:
     def applied(self, frame: Frame) -> Frame:
         # In steps, since a gain that crept would move every level's rounding in a still scene.
         gain, stretch = round(self._gain, 2), self._settings.grey_stretch
-        chroma = 0, gain, 0, 128 * (1 - gain), 0, 0, gain, 128 * (1 - gain)
+        chroma: tuple[float, ...] = 0, gain, 0, 128 * (1 - gain), 0, 0, gain, 128 * (1 - gain)
         if self._grey:
             chroma = gain * stretch, 0, 0, 128 - stretch * self._background, 0, 0, 0, 0
         return frame.toned((gain, 0, 0, 0, *chroma), self._grey)

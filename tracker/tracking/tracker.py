@@ -1,7 +1,8 @@
 """One object, followed through frames that the caller supplies."""
 
 import copy
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.picture import Picture
-from tracker.shapes import Box, Curves, trace
+from tracker.shapes import Box, Curves, Pose, trace
 from tracker.tracking.follower import Follower, Sighting
 from tracker.tracking.frame import Frame
 from tracker.tracking.keepsake import Glimpse
@@ -21,9 +22,9 @@ from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.start import Start
 from tracker.tracking.starts import first_outline, is_exact, resolve
 from tracker.tracking.tuning import Tuning
+from tracker.tracking.watcher import Watcher
 
 _NOTHING = Curves.of([])
-_WATCH_EVERY = 5  # frames between searches for a template that has not appeared yet
 
 
 class Tracker:
@@ -39,6 +40,8 @@ class Tracker:
 
     result: Result
     """The latest result; at first, the start."""
+    _seen: Sighting | None
+    _recovery: Recovery | None
 
     def __init__(
         self,
@@ -52,7 +55,7 @@ class Tracker:
         tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
         **where: Any,
     ) -> None:
-        self._settings = Settings(stiffness, tuple(cues))
+        self._settings = Settings.of(stiffness, cues)
         self._tuning, self._bgr = tuning.with_cues(self._settings.cues), bgr
         self._identity = start = resolve(start, where)
         self._size = Frame.of(frame, bgr).size
@@ -60,12 +63,12 @@ class Tracker:
         self.correct(frame, start)
 
     def update(
-        self, frame: Picture, time: float | None = None, taken: Iterable[Curves] = ()
+        self, frame: Picture, time: float | None = None, taken: Sequence[Curves] = ()
     ) -> Result:
         """Follow the object into the next frame.
 
-        `time` helps where frames are unevenly spaced. A lost object is not looked for in the
-        outlines that other objects have `taken`.
+        `time` helps where frames are unevenly spaced. The object keeps out of the regions that
+        others have `taken`.
         """
         view, pace = self._read(frame), self._pace(time)
         follower = self._ready(view)
@@ -77,7 +80,7 @@ class Tracker:
 
         guess = follower.predict(view, pace)
         window = follower.crop(view, guess)
-        self._seen = seen = follower.observe(window, guess)
+        self._seen = seen = follower.observe(window, guess, taken)
         outline = follower.fit(seen)
         signs = follower.signs(view, seen, outline)
         if not guess.scouted and self._presence.is_surprised(signs):
@@ -85,7 +88,7 @@ class Tracker:
             return self.update(frame, None, taken)
         verdict = self._presence.judge(signs)
 
-        if verdict in (Verdict.LEFT, Verdict.VANISHED):
+        if verdict.is_loss:
             self._recovery = Recovery(self._glimpses, self._presence.usual, verdict)
             return self._recover(view, follower, taken) or self._report(State.LOST, 0)
         if verdict is Verdict.HIDDEN:
@@ -107,8 +110,8 @@ class Tracker:
         start, view = resolve(start, where), self._read(frame)
         if start.template is not None:
             self._follower: Follower | None = None
-            self._template, self._waited = start.template, 0
-            self._seen: Sighting | None = None
+            self._template, self._watcher = start.template, Watcher(start.template)
+            self._seen = None
             self._rough: tuple[Frame, Start] | None = None
             return (start.match and self._lock_on(view, start.match)) or self._watch(view)
         result = self._begin(view, first_outline(view, start), is_exact(start))
@@ -123,6 +126,13 @@ class Tracker:
         gradient, motion, colour, product = self._seen.factors
         curves = self.result.curves.moved(self._seen.window.pose.inverse())
         return Panels(gradient, motion, colour, product / max(float(product.max()), 1e-6), curves)
+
+    def territory(self, frames_ahead: int) -> Curves:
+        """Where the object is, or soon will be, hidden parts included."""
+        if self._follower is None or not len(self.result.curves):
+            return _NOTHING
+        both = Curves.of([*self.result.curves.pieces, *self._follower.whole().pieces])
+        return both.moved(Pose(1, frames_ahead * self._follower.course.velocity))
 
     def support(self, points: np.ndarray) -> float:
         """The mean evidence that these places are the object's; it settles disputed pixels."""
@@ -147,9 +157,10 @@ class Tracker:
             view, curves, exact, self._settings.stiffness, self._tuning
         )
         follower.phase = (self._identity.object or 1) - 1
-        self._presence = Presence(exact)
+        first = follower.signs(view, follower.observe_at_rest(1.0), follower.outline)
+        self._presence = Presence(exact, first)
         self._glimpses = [Glimpse(follower.window, curves, follower.anchor)]
-        self._recovery: Recovery | None = None
+        self._recovery = None
         self._seen = self._rough = None
         return self._report(State.TRACKED, 1, curves)
 
@@ -163,13 +174,8 @@ class Tracker:
 
     def _watch(self, view: Frame) -> Result:
         """Wait for the template to appear."""
-        from tracker.localisation import locate
-
-        due, self._waited = self._waited % _WATCH_EVERY == 0, self._waited + 1
-        for match in locate(self._template, view.rgb(), max_matches=1) if due else ():
-            if result := self._lock_on(view, match):
-                return result
-        return self._report(State.LOST, 0)
+        match = self._watcher.look(view)
+        return (match and self._lock_on(view, match)) or self._report(State.LOST, 0)
 
     def _lock_on(self, view: Frame, match: Any) -> Result | None:
         """Start from a match of the template. A learned model goes on being fitted."""
@@ -179,11 +185,11 @@ class Tracker:
         kind = partial(ModelFollower, self._template, match) if learned else Follower
         return self._begin(view, rings, True, kind) if len(rings) else None
 
-    def _recover(self, view: Frame, follower: Follower, taken: Iterable[Curves]) -> Result | None:
+    def _recover(self, view: Frame, follower: Follower, taken: Sequence[Curves]) -> Result | None:
         self._recovery = self._recovery or Recovery(
             self._glimpses, self._presence.usual, Verdict.HIDDEN
         )
-        trial = self._recovery.search(view, follower, list(taken))
+        trial = self._recovery.search(view, follower, taken)
         if trial is None or not self._presence.would_keep(trial.signs):
             return None
         self._follower, self._seen, self._recovery = trial.follower, trial.seen, None
@@ -220,7 +226,7 @@ class Tracker:
         return view
 
     def _pace(self, time: float | None) -> float:
-        if time is None:
+        if time is None or not math.isfinite(time):
             return 1
         before, self._time = self._time, time
         if before is None:
