@@ -129,3 +129,17 @@ def test_a_correction_replaces_the_outline(blob):
     follower.update(blob.frame(1))
     assert np.array_equal(follower.correct(blob.frame(1), mask=blob.mask(1)).mask(), blob.mask(1))
     assert region_overlap(follower.update(blob.frame(2)).mask(), blob.mask(2)) > 0.97
+
+
+def test_a_rigid_object_keeps_its_shape_where_its_edges_vanish():
+    grain = cv2.GaussianBlur(np.random.default_rng(1).normal(0, 25, (200, 400, 2)), (0, 0), 3)
+    ground = np.interp(np.arange(400), [130, 200, 260, 400], [70, 128, 128, 190]) + grain[..., 0]
+    corners = np.array([(35, 70), (105, 70), (105, 100), (80, 100), (80, 135), (35, 135)])
+
+    def draw(i):
+        mask = cv2.fillPoly(np.zeros((200, 400), np.uint8), [corners + (3 * i, 0)], 1) > 0
+        return np.where(mask, 128 + np.roll(grain[..., 1], 3 * i, 1), ground).astype(np.uint8), mask
+
+    follower = Tracker(draw(0)[0], mask=draw(0)[1])
+    for picture, mask in map(draw, range(1, 90)):
+        assert region_overlap(follower.update(picture).mask(), mask) > 0.8

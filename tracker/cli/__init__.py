@@ -1,5 +1,7 @@
 """The `tracker` command. Each command is the function `command` of the module with its name."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -42,6 +44,7 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command; bad input ends in one line on standard error and a non-zero exit."""
     words = sys.argv[1:] if arguments is None else arguments  # Typer forgets their order
+    atexit.register(gc.freeze)  # a last collection of numba's objects would only delay the exit
     try:
         build_app()(words, prog_name="tracker", obj=words)
     except TrackerError as error:

@@ -42,6 +42,8 @@ class RegionSettings(NamedTuple):
     deep: float = 0.025
     shape: float = 0.3
     """The weight of lying inside the remembered shape."""
+    conviction: float = 0.0
+    """How far colour alone is disbelieved outside that shape; it is set as tracking goes."""
     bias: float = -0.3
     saturation: float = 3.0
     reach: float = 4.0
@@ -132,6 +134,8 @@ def _sum(
                 + F32(s.deep) * min(max(d - F32(2), F32(0)), F32(8))
             )
         for x in range(width):
-            odds = total[x] + colour[y, x] + F32(s.shape) * shape[y, x] + F32(s.bias)
+            doubt = F32(s.conviction) * min(max(F32(-2) * shape[y, x], F32(0)), F32(1))
+            odds = total[x] + colour[y, x] - doubt * max(colour[y, x], F32(0))
+            odds += F32(s.shape) * shape[y, x] + F32(s.bias)
             out[y, x] = F32(CERTAIN) * squash(odds * F32(1 / s.saturation))
     return out, flow

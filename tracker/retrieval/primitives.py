@@ -1,11 +1,9 @@
 """Lines, corners and ribbons (Khattak 2002, chapters 4 and 5). Lengths are those of the frame."""
 
-from pathlib import Path
-
 import cv2
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import is_cached, kernel
 from tracker.retrieval.ranking import as_summary, frame_scale, shrunk_to_frame
 
 MOST = 128
@@ -21,8 +19,7 @@ SUMMARY = _CELLS**2 * _WAYS
 
 def is_compiled() -> bool:
     """Whether a picture has been described before, which leaves machine code."""
-    folder = _merge.stats.cache_path  # type: ignore[attr-defined]
-    return folder is not None and any(Path(folder).glob("primitives.*.nbi"))
+    return is_cached(_merge)
 
 
 def find_segments(image: np.ndarray) -> np.ndarray:

@@ -88,8 +88,13 @@ class Course(NamedTuple):
         )
 
     def covered(self, anchor: Pose) -> "Course":
-        """Move to `anchor`, and take back the pulls of an outline that was being covered."""
-        restored = Pose(anchor.turn / math.sqrt(min(self.shrinkage, 1)), anchor.shift - self.drag)
+        """Move to `anchor`, and take back the pulls of an outline that was being covered.
+
+        The flow of a part says little of size and angle, so those are kept.
+        """
+        restored = Pose(
+            self.anchor.turn / math.sqrt(min(self.shrinkage, 1)), anchor.shift - self.drag
+        )
         return Course(restored, anchor.shift - self.anchor.shift, self.drift, self.speed)
 
     def coasted(self) -> "Course":

@@ -44,6 +44,7 @@ class Sighting:
     factors: np.ndarray
     colour: np.ndarray
     flow: np.ndarray
+    shape: np.ndarray
     backdrop: np.ndarray
 
 
@@ -168,7 +169,16 @@ class Follower:
         factors = fuse(pixels, cues.against_backdrop, distance, t.fusion)
         potential = FusedPotential(evidence, factors[3], cues.depth, t.fusion)
         return Sighting(
-            window, motion, anchor, guess.response, potential, factors, plain, kinship, backdrop
+            window,
+            motion,
+            anchor,
+            guess.response,
+            potential,
+            factors,
+            plain,
+            kinship,
+            shape,
+            backdrop,
         )
 
     def observe_at_rest(self, response: float) -> Sighting:
@@ -193,7 +203,14 @@ class Follower:
         share = (
             area / max(expected, 0.3 * whole) / (1 + self.stiffness * self.appearance.hollowness)
         )
-        maps = seen.potential, seen.colour, seen.flow, seen.motion.misfit, seen.window.levels[0]
+        maps = (
+            seen.potential,
+            seen.colour,
+            seen.flow,
+            seen.shape,
+            seen.motion.misfit,
+            seen.window.levels[0],
+        )
         return Signs(
             share,
             share * min(self.course.shrinkage, 1),
@@ -214,7 +231,7 @@ class Follower:
         self.curves = outline.rings.moved(window.pose).within(frame.size)
         rate, keep = t.window.backdrop_rate, 1 - t.window.backdrop_fade
         self._backdrop = remember(seen.backdrop, window.pixels, outline.depth, rate, keep)
-        if whole:
+        if whole or signs.rigidity < 0.3:  # with no consensus, the flow alone would lose the anchor
             offset = complex(*self.curves.centroid) - self._in_view(frame, seen.anchor)[1]
             self.course = before.pulled(seen.anchor, offset, signs, self.stiffness, t.anchor)
         else:
@@ -260,7 +277,10 @@ class Follower:
     def _with_prior(self, region: RegionSettings, stiffness: float) -> RegionSettings:
         s, growth = self.tuning.stiffness, math.log(min(max(self.share, 0.5), 2))
         return region._replace(
-            shape=region.shape + s.hold * stiffness**2 / (1.02 - stiffness),
+            shape=region.shape
+            + s.hold * stiffness**2 / (1.02 - stiffness)
+            + s.proven * self._stiffness.conviction,
+            conviction=self._stiffness.conviction,
             bias=region.bias - growth * (s.swelling if growth > 0 else s.shrinking),
         )
 

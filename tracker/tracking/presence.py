@@ -53,7 +53,7 @@ class Presence:
         if verdict is Verdict.SEEN and self.confidence > 0.3:
             self.usual, self._rate = self.usual.towards(signs, self._rate), 0.06
         elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
-            self.usual = self.usual._replace(fullness=0.98 * self.usual.fullness)
+            self.usual = self.usual._replace(fullness=0.96 * self.usual.fullness)
         return verdict
 
     def is_surprised(self, signs: Signs) -> bool:

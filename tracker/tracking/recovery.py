@@ -86,7 +86,7 @@ class Recovery:
         seen = twin.observe_at_rest(response)
         outline = twin.fit(seen)
         signs = twin.signs(frame, seen, outline)
-        if signs.in_view < 0.5 or signs.share < 0.3:
+        if signs.in_view < 0.5 or signs.share < 0.15:
             return None
         glimpse = Glimpse(seen.window, outline.rings.moved(seen.window.pose), anchor)
         markings = max(same_markings(known, glimpse) for known in self._glimpses)

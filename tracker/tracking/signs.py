@@ -39,6 +39,8 @@ class Signs(NamedTuple):
     luma: float
     agreement: float
     """The overlap of the fitted outline with the one that the flow carried here."""
+    conformity: float
+    """Its overlap with the remembered shape."""
     palettes: np.ndarray
     """(2, bins): coarse colour histograms inside and outside, each summing to 1."""
 
@@ -64,11 +66,14 @@ def survey(
     potential: FusedPotential,
     colour: np.ndarray,
     flow: np.ndarray,
+    shape: np.ndarray,
     misfit: np.ndarray,
     pixels: np.ndarray,
 ) -> tuple:
     """The fields of `Signs` from `colour` on, for the outline with this signed distance."""
-    return *_means(depth, potential.depth, colour, flow, misfit, pixels), _palettes(depth, pixels)
+    return *_means(depth, potential.depth, colour, flow, shape, misfit, pixels), _palettes(
+        depth, pixels
+    )
 
 
 @kernel
@@ -77,11 +82,14 @@ def _means(
     carried: np.ndarray,
     colour: np.ndarray,
     flow: np.ndarray,
+    shape: np.ndarray,
     misfit: np.ndarray,
     pixels: np.ndarray,
 ) -> tuple[Any, ...]:
-    inside = ring = outside = union = F32(1e-3)
-    ours = theirs = kinship = company = unexplained = upheaval = detail = luma = both = F32(0)
+    inside = ring = outside = union = either = F32(1e-3)
+    ours = theirs = kinship = company = unexplained = upheaval = detail = luma = both = shared = (
+        F32(0)
+    )
     for y in range(0, depth.shape[0], 2):
         for x in range(depth.shape[1]):
             a = F32(1) if depth[y, x] > 0 else F32(0)
@@ -98,9 +106,12 @@ def _means(
             upheaval += (F32(1) - a) * misfit[y, x]
             detail, luma = detail + byte(pixels[y, x], 3), luma + a * byte(pixels[y, x], 0)
             both, union = both + a * c, union + max(a, c)
+            d = F32(1) if shape[y, x] > 0 else F32(0)
+            shared, either = shared + a * d, either + max(a, d)
     return (
         ours / inside, theirs / ring, kinship / inside, company / ring, unexplained / inside,
         upheaval / outside, detail / (inside + outside), luma / inside, both / union,
+        shared / either,
     )  # fmt: skip
 
 

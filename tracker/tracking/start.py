@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from tracker.shapes import Curves
 
+KINDS = ("mask", "box", "outline", "point", "template")
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Start:

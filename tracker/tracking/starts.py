@@ -12,10 +12,9 @@ from tracker.errors import TrackerError
 from tracker.shapes import Curves, Size, fill, oriented, trace
 from tracker.tracking.frame import Frame
 from tracker.tracking.snapping import snap_box, snap_clicks, snap_polygon
-from tracker.tracking.start import Start
+from tracker.tracking.start import KINDS, Start
 from tracker.tracking.window import crop
 
-_KINDS = ("mask", "box", "outline", "point", "template")
 _FEWEST = 16  # pixels: less than this has no shape
 _FLAT = 3.0  # levels: a region with no stronger detail shows only noise and shading
 
@@ -25,10 +24,10 @@ def resolve(start: Start | None, where: dict[str, Any]) -> Start:
     if start is not None and where:
         raise TrackerError("give a Start or keywords such as box=, not both")
     if unknown := sorted(where.keys() - {field.name for field in fields(Start)}):
-        raise TrackerError(f"there is no option {unknown[0]}=; start with {'=, '.join(_KINDS)}=")
+        raise TrackerError(f"there is no option {unknown[0]}=; start with {'=, '.join(KINDS)}=")
     start = Start(**where) if start is None else start
-    if not isinstance(start, Start) or sum(getattr(start, k) is not None for k in _KINDS) != 1:
-        raise TrackerError(f"say where the object is with exactly one of {'=, '.join(_KINDS)}=")
+    if not isinstance(start, Start) or sum(getattr(start, k) is not None for k in KINDS) != 1:
+        raise TrackerError(f"say where the object is with exactly one of {'=, '.join(KINDS)}=")
     if start.template is not None and not hasattr(start.template, "region"):
         raise TrackerError("template= takes an opened template; pass tracker.open_template(...)")
     return start

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from tracker.tracking.signs import Signs
 
+_CONFORMING = 0.92  # an overlap with the remembered shape that a deforming object does not keep up
+_MOST_HELD = 0.9
+
 
 class StiffnessSettings(NamedTuple):
     """Stiffness is a logistic function of running averages of what the frames show."""
@@ -22,6 +25,8 @@ class StiffnessSettings(NamedTuple):
     rate: float = 0.008
     hold: float = 4.0
     """The weight of the remembered shape in the evidence, at middling stiffness."""
+    proven: float = 1.5
+    """Its further weight once the object has kept that shape for a while."""
     swelling: float = 0.3
     """The evidence against an object that has grown; likewise `shrinking`, for."""
     shrinking: float = 0.3
@@ -38,12 +43,22 @@ class Stiffness:
     def __init__(self, fixed: float | None, exact: bool, settings: StiffnessSettings) -> None:
         self._fixed, self._exact, self._settings = fixed, exact, settings
         self._base = settings.exact if exact else settings.rough
-        self._trend, self._frames = 0.0, 0
+        self._clearest, self._fading = 0.1, 0.0
+        self._trend, self._conformity, self._frames = 0.0, 0.0, 0
 
     def value(self, settling: bool) -> float:
         if self._fixed is not None:
             return self._fixed
-        return 1 / (1 + math.exp(settling * self._settings.settling - self._base - self._trend))
+        learned = 1 / (1 + math.exp(settling * self._settings.settling - self._base - self._trend))
+        # An object that has kept its shape is held to it while its edges fade.
+        return max(learned, _MOST_HELD * self.conviction * self._fading)
+
+    @property
+    def conviction(self) -> float:
+        """From 0 to 1: how sure it is that the shape does not change, since it has not of late."""
+        if self._fixed is not None:
+            return 0.0
+        return min(max((self._conformity - _CONFORMING) / 0.04, 0.0), 1.0)
 
     def learn(self, signs: Signs) -> None:
         s = self._settings
@@ -52,4 +67,8 @@ class Stiffness:
         if not self._exact:  # a box may hold a part of something larger, which has no outline
             odds += s.company * min(max(signs.company - 0.45 * signs.kinship, -0.4), 0.2)
         self._frames += 1
+        self._clearest = max(self._clearest * 0.999, signs.contrast)
+        lost = 1 - signs.contrast / self._clearest
+        self._fading += 0.3 * (min(max((lost - 0.1) / 0.2, 0), 1) - self._fading)
         self._trend += max(s.rate, 1 / self._frames) * (odds - self._trend)
+        self._conformity += max(0.05, 1 / self._frames) * (signs.conformity - self._conformity)

@@ -15,8 +15,8 @@ from tracker.parsing import parse_box, parse_points
 from tracker.results import Keyframe, Subject
 from tracker.shapes import Curves, Size, fill, oriented, trace
 from tracker.tracking import Start
+from tracker.tracking.start import KINDS
 
-KINDS = ("mask", "box", "outline", "point", "template")
 MAX_OBJECTS = 1000
 
 
