@@ -122,7 +122,8 @@ class Follower:
             region = Curves.of([region.points, self.whole().points])
         x, y, w, h = region.box
         wide, tall = max(w, h / 4, size / 2), max(h, w / 4, size / 2)
-        step = max(step_for(wide, tall, s.side, s.margin), _FINEST)
+        side = s.side * (1 - 0.35 * self.stiffness**4)  # a held outline needs less detail
+        step = max(step_for(wide, tall, side, s.margin), _FINEST)
         if not self._step:
             self._step = step
         elif not 0.92 < self._step / step < 1.08:  # a steady step keeps the pixels comparable

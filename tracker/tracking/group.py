@@ -9,8 +9,9 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.picture import Picture
+from tracker.shapes import Box
 from tracker.tracking.disputes import disputed, meet, without
-from tracker.tracking.result import Panels, Result
+from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.start import Start
 from tracker.tracking.starts import resolve
@@ -69,14 +70,13 @@ class MultiTracker:
         self._nested = {pair for pair in self._nested if object not in pair}
 
     def update(self, frame: Picture, time: float | None = None) -> list[Result]:
-        trackers = list(self._trackers.values())
-        taken = {t: t.territory(1) for t in trackers[1:]}
-        for tracker in trackers:
-            tracker.update(
-                frame, time, [c for t, c in taken.items() if t is not tracker and len(c)]
-            )
-            if tracker is not trackers[-1]:
-                taken[tracker] = tracker.territory(0)
+        reaches = {tracker: _reach(tracker.result) for tracker in self._trackers.values()}
+        ahead = dict.fromkeys(reaches, 1)  # frames by which each is behind this one
+        for tracker, reach in reaches.items():
+            near = (t for t, other in reaches.items() if t is not tracker and meet(reach, other))
+            taken = [other.territory(ahead[other]) for other in near]
+            tracker.update(frame, time, [curves for curves in taken if len(curves)])
+            ahead[tracker] = 0
         self._separate()
         return self.results
 
@@ -108,3 +108,11 @@ class MultiTracker:
     def _claim(self, tracker: Tracker, rival: Tracker, points: np.ndarray) -> tuple[float, ...]:
         inner = (tracker.result.object, rival.result.object) in self._nested
         return inner, tracker.support(points), -tracker.result.area
+
+
+def _reach(result: Result) -> Box:
+    """Where an object may meet others in the next frame: anywhere, unless it is in plain view."""
+    if result.state is not State.TRACKED or result.box is None:
+        return 0, 0, *result.size
+    x, y, w, h = result.box
+    return x - 0.3 * w, y - 0.3 * h, 1.6 * w, 1.6 * h
