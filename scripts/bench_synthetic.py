@@ -50,11 +50,13 @@ def drift(length: int) -> None:
 
 def sizes() -> None:
     scene = scenes.blob(30, 4 / 3)
-    frames, costs = list(scene), []
-    for size in (scene.size, (3840, 2160)):
-        mask = cv2.resize(scene.mask(0).view(np.uint8), size)
-        resized = [cv2.resize(frame, size) for frame in frames]
-        costs.append(min(follow(resized, mask=mask)[1] for _ in range(3)))
+    frames, mask = list(scene), scene.mask(0).view(np.uint8)
+    clips = [
+        ([cv2.resize(frame, size) for frame in frames], cv2.resize(mask, size))
+        for size in (scene.size, (3840, 2160))
+    ]
+    # In turns, so that a busy moment falls on both.
+    costs = np.median([[follow(f, mask=m)[1] for f, m in clips] for _ in range(7)], axis=0)
     print(f"a frame at 4K costs {costs[1] / costs[0]:.2f}x one at 480p")
 
 
@@ -65,7 +67,7 @@ def crowd() -> None:
     ]
     scene = scenes.Scene(tuple(blobs), 30, (1280, 720), "coffee", 2)
     frames, costs = list(scene), []
-    for members in ([[id] for id in range(1, 11)], [range(1, 11)]) * 2:
+    for members in ([[id] for id in range(1, 11)], [range(1, 11)]) * 5:
         spent = 0.0
         for ids in members:
             group = MultiTracker()
@@ -76,7 +78,7 @@ def crowd() -> None:
                 group.update(frame)
             spent += time.perf_counter() - began
         costs.append(spent)
-    print(f"ten objects cost {10 * min(costs[1::2]) / min(costs[::2]):.1f}x one")
+    print(f"ten objects cost {10 * np.median(np.divide(costs[1::2], costs[::2])):.1f}x one")
 
 
 if __name__ == "__main__":
