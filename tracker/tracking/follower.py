@@ -39,6 +39,7 @@ class Sighting:
     window: Window
     motion: Motion
     anchor: Pose
+    grid: np.ndarray
     response: float
     potential: FusedPotential
     factors: np.ndarray
@@ -173,6 +174,7 @@ class Follower:
             window,
             motion,
             anchor,
+            grid,
             guess.response,
             potential,
             factors,
@@ -189,13 +191,7 @@ class Follower:
     def fit(self, seen: Sighting) -> Outline:
         """Warm-start the spline from the last converged one, carried by the flow."""
         controls = seen.motion.advance(self.outline.controls, self.tuning.window.inset)
-        return fit_outline(
-            controls,
-            seen.potential,
-            self.stiffness,
-            self.appearance.grid(seen.window, seen.anchor),
-            self.tuning.outline,
-        )
+        return fit_outline(controls, seen.potential, self.stiffness, seen.grid, self.tuning.outline)
 
     def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
         area = outline.rings.moved(seen.window.pose).within(frame.size).area
