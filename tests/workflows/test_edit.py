@@ -3,10 +3,13 @@ from dataclasses import replace
 import pytest
 
 from scripts.make_clips import save_video
-from tests.footage import TWO, overlap
+from scripts.scenes import Blob
+from scripts.scenes import line as course
+from tests.footage import ONE, TWO, ellipse, frame_of, overlap, tracked
 from tests.spoiled import spoiled_result
-from tracker import Keyframe, TrackerError, edit_result, open_result, track_video
-from tracker.results import codec
+from tracker import Keyframe, State, TrackerError, edit_result, open_result, track_video
+from tracker.media.video import open_video
+from tracker.results import Header, ResultWriter, Source, Subject, codec
 from tracker.results.codec import line
 from tracker.shapes import trace
 from tracker.workflows.retracking import SETTLED
@@ -37,6 +40,31 @@ def test_a_correction_mends_its_span_and_touches_nothing_else(path):
     for old, new in zip(before, saved.records(), strict=True):
         assert old["objects"][1] == new["objects"][1]
         assert old == new or first <= old["frame"] <= last
+
+
+@pytest.mark.parametrize("marked", [12, 18])
+def test_marking_a_sliver_does_not_spoil_the_frames_with_the_whole_object(tmp_path, marked):
+    scene = replace(ONE, blobs=(Blob(course((30, 80), (6, 0)), 22),), length=31, pillar=(95, 145))
+    clip, clear = save_video(scene, tmp_path / "clip.mp4"), [*range(6), *range(25, 31)]
+    header = Header(Source.of(open_video(clip)), objects=(Subject(1),))
+    with ResultWriter(tmp_path / "r", header) as writer:
+        for index in range(31):
+            state = State.TRACKED if index in clear else State.OCCLUDED
+            writer.write(frame_of(index, replace(tracked(trace(scene.mask(index))), state=state)))
+    with edit_result(tmp_path / "r") as editing:
+        editing.correct(marked, 1, mask=scene.mask(marked))
+        assert min(overlap(editing[i][0].mask(), scene.mask(i)) for i in clear) > 0.9
+
+
+def test_a_track_shown_to_be_astray_does_not_stand_once_the_object_has_left(tmp_path):
+    scene = replace(ONE, blobs=(Blob(course((170, 50), (8, 0)), 22),))
+    header = Header(Source.of(open_video(save_video(scene, tmp_path / "clip.mp4"))))
+    with ResultWriter(tmp_path / "r", header) as writer:
+        for index in range(24):
+            writer.write(frame_of(index, tracked(ellipse(30, 130))))
+    with edit_result(tmp_path / "r") as editing:
+        assert editing.correct(0, 1, mask=scene.mask(0)) == (0, 23)
+        assert not editing[23][0].outlines
 
 
 def test_it_stops_at_the_neighbouring_keyframes(tmp_path):

@@ -15,12 +15,14 @@ from tracker.workflows.legs import BACKWARD, FORWARD, Stretch
 from tracker.workflows.starts import start_of
 
 SETTLED = 5
-"""Frames in a row on which the new track must agree with the old, to have rejoined it."""
+"""Frames in a row on which the new track must agree with the old, or give way to it, to end."""
 
 # Tracks agree when they differ by half of what the correction changed, but within these limits.
 _CLOSE, _FAR = 0.03, 0.12
 _ARRIVED = 0.3  # a track that differs from a keyframe by less is on the same thing
+_SHARED = 0.5  # of the smaller outline; two that share less are on different things
 _GRID = 96
+_NOTHING, _PART, _WHOLE = range(3)
 
 Watch = Callable[[Frame, Result], None]
 """Told of each frame as it is tracked. It may raise to stop."""
@@ -75,18 +77,16 @@ class Retracker:
             cues=options.cues,
             time=marked.time,
         )
-        change = difference(follower.result, self._old(marked.index).find(keyframe.object))
-        tolerance, agreed, apart = min(max(change / 2, _CLOSE), _FAR), 0, 1.0
+        contest = _Contest(follower.result, self._old(marked.index).find(keyframe.object))
         with closing(self._between(marked.index, stop, direction)) as frames:
             for frame in self._processed(frames):
-                new, old = follower.update(frame.picture, frame.time), self._old(frame.index)
-                drafts.write(FrameResults(frame.index, frame.time, [new]))
+                new = follower.update(frame.picture, frame.time)
+                if contest.replaces(new, self._old(frame.index).find(keyframe.object)):
+                    drafts.write(FrameResults(frame.index, frame.time, [new]))
                 watch(frame, new)
-                apart = difference(new, old.find(keyframe.object))
-                agreed = agreed + 1 if apart < tolerance else 0
-                if agreed == SETTLED:
+                if contest.settled == SETTLED:
                     return True
-        return apart < _ARRIVED
+        return contest.apart < _ARRIVED
 
     def _between(self, start: int, stop: int, direction: int) -> Frames:
         stop = int(np.clip(stop, self._frames[0], self._frames[-1]))
@@ -99,11 +99,47 @@ class Retracker:
         return (f for f in frames if rows[np.searchsorted(rows, f.index)] == f.index)
 
 
-def difference(new: Result, old: Result | None) -> float:
-    """One minus the overlap of two tracked outlines; 1 if either is not that."""
-    if old is None or any(r.state is not State.TRACKED or not len(r.curves) for r in (new, old)):
-        return 1.0
-    x, y, w, h = Curves.of([new.curves.points, old.curves.points]).box
+class _Contest:
+    """The new track against the old, frame by frame from a correction.
+
+    Near an occlusion a mark shows only part of the object, so the new track can be the worse. Where
+    the old one sees more, it stands, unless the new one has shown it to be on something else.
+    """
+
+    def __init__(self, marked: Result, old: Result | None) -> None:
+        self.settled, self.apart = 0, 1.0
+        self._misled = self._was_hidden = False
+        self._compare(marked, old)
+        self._tolerance = min(max(self.apart / 2, _CLOSE), _FAR)
+
+    def replaces(self, new: Result, old: Result | None) -> bool:
+        self._compare(new, old)
+        whole = _sight(old) == _WHOLE
+        larger = whole and old is not None and old.area > new.area
+        stands = not self._misled and (_sight(old) > _sight(new) or (self._was_hidden and larger))
+        self.settled = self.settled + 1 if self.apart < self._tolerance or (whole and stands) else 0
+        return not stands
+
+    def _compare(self, new: Result, old: Result | None) -> None:
+        self.apart = 1.0
+        self._was_hidden |= _sight(old) != _WHOLE
+        if old is None or not len(old.curves):
+            self._misled = False  # whatever it finds next is a fresh start
+        elif _sight(new) == _WHOLE:
+            a, b = _on_one_grid(new.curves, old.curves)
+            self._misled = bool((a & b).sum() <= _SHARED * min(a.sum(), b.sum()))
+            if _sight(old) == _WHOLE:
+                self.apart = int((a ^ b).sum()) / max(int((a | b).sum()), 1)
+
+
+def _sight(result: Result | None) -> int:
+    """How much of its object a result sees."""
+    if result is None or not len(result.curves):
+        return _NOTHING
+    return _WHOLE if result.state is State.TRACKED else _PART
+
+
+def _on_one_grid(*outlines: Curves) -> list[np.ndarray]:
+    x, y, w, h = Curves.of(outline.points for outline in outlines).box
     grid = Pose.of(x, y, scale=max(w, h, 1) / _GRID).inverse()
-    a, b = (fill(result.curves.moved(grid), (_GRID, _GRID)) for result in (new, old))
-    return int((a ^ b).sum()) / max(int((a | b).sum()), 1)
+    return [fill(outline.moved(grid), (_GRID, _GRID)) for outline in outlines]
