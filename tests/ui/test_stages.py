@@ -11,7 +11,7 @@ from scripts.make_clips import save_video
 from tests.footage import TWO, ellipse, overlap, tracked
 from tests.spoiled import spoiled_result
 from tests.webcam import Puppet
-from tracker import Style, edit_result, open_result, track_live
+from tracker import Style, TrackerError, edit_result, open_result, track_live
 from tracker.media.images import read_image
 from tracker.media.video import open_video
 from tracker.ui import bars
@@ -196,6 +196,24 @@ def test_playing_scrubbing_and_jumping_to_doubts(reviewing):
     assert stage.index == 15
 
 
+def test_a_refused_click_on_the_timeline_does_not_stick_to_the_pointer(reviewing):
+    stage, _ = reviewing
+    drag(stage, BOX)
+    send(stage, *(Event(kind, "", 400, stage.view.area[1] + 9) for kind in ("press", "release")))
+    keys(stage, "esc")
+    send(stage, Event("move", "", 700, 100))
+    assert stage.index == 0
+
+
+def test_while_an_object_is_added_no_key_or_mark_goes_to_another(reviewing):
+    stage, editing = reviewing
+    keys(stage, "a x a del")
+    assert not editing.changes
+    keys(stage, "right")
+    drag(stage, BOX)
+    assert (stage.index, stage.selection.object) == (1, 3)
+
+
 def test_the_timeline_never_hides_one_bad_frame():
     confidence = np.ones(100_000)
     confidence[54_321] = 0
@@ -221,6 +239,17 @@ def test_closing_the_question_keeps_the_work(reviewing):
     keys(stage, "del q")
     send(stage, Event("close"))
     assert stage.done and len(open_result(editing.saved).objects) == 1
+
+
+def test_the_question_comes_back_if_the_work_cannot_be_kept(reviewing, monkeypatch):
+    def full():
+        raise TrackerError("no space left")
+
+    stage, editing = reviewing
+    monkeypatch.setattr(editing, "rescue", full)
+    keys(stage, "del q")
+    send(stage, Event("close"))
+    assert stage.asking and stage.closed and not stage.done
 
 
 @pytest.mark.parametrize("event", [Event("key", "esc"), Event("close")])

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from scripts.make_clips import save_video
@@ -96,6 +97,21 @@ def test_absence_removal_and_undo(path):
         for _ in range(4):
             editing.undo()
         assert editing.unsaved and editing.doubtful() == [(9, 13, 1)] and len(editing[11]) == 2
+
+
+def test_frames_and_objects_may_be_numpy_integers(path):
+    with edit_result(path) as editing:
+        editing.correct(editing.frames[11], np.int64(1), mask=TWO.mask(11))
+        editing.mark_absent(editing.frames[20], np.int64(2))
+        keyframes = open_result(editing.save()).header.keyframes
+    assert [(k.object, k.frame) for k in keyframes] == [(1, 0), (1, 11), (2, 0), (2, 20)]
+
+
+def test_a_rescue_goes_to_the_outputs_folder_and_replaces_nothing(path):
+    (folder := path.with_name("writable")).mkdir()
+    with edit_result(path, folder / "r.edited.jsonl") as editing:
+        editing.save()
+        assert editing.rescue() == folder / "r.edited-2.jsonl"
 
 
 def test_a_cancelled_or_refused_correction_changes_nothing(path):

@@ -59,7 +59,7 @@ class Reviewing(Stage):
         self.row = 0
         """The place, among the result's frames, of the one on show."""
         self.asking = self.closed = False
-        self.current = min((subject.id for subject in editing.header.objects), default=None)
+        self.current = min(self._ids, default=None)
         self.between: Callable[[], object] = lambda: None
         """Called as re-tracking goes on, to keep the window alive."""
         self._playing: tuple[float, int] | None = None
@@ -153,6 +153,7 @@ class Reviewing(Stage):
                 Action("s", "Save", self._save),
                 Action("q", "Quit", self._quit),
             ]
+        exists = self.current in self._ids
         steps = {"pageup": -_LEAP, "pagedown": _LEAP, "home": -np.inf, "end": np.inf}
         return [
             Action("space", "Pause" if self._playing else "Play", self._toggle_play),
@@ -160,10 +161,10 @@ class Reviewing(Stage):
             Action("right .", "Step on", lambda: self._go(self.row + 1)),
             Action("n", "Next doubt", lambda: self._seek_doubt(forwards=True)),
             Action("b", "Previous", lambda: self._seek_doubt(forwards=False)),
-            Action("tab", "Next object" * (len(self._editing.header.objects) > 1), self._pick),
+            Action("tab", "Next object" * (len(self._ids) > 1), self._pick),
             Action("a", "Add object", lambda: self.select(self.blank(self._editing.next_object))),
-            Action("x", "Absent from here", self._mark_absent),
-            Action("del", "Remove object", self._remove),
+            Action("x", "Absent from here" * exists, self._mark_absent),
+            Action("del", "Remove object" * exists, self._remove),
             Action("u z", "Undo" * bool(self._editing.changes), self._undo),
             Action("s", "Save", self._save),
             Action("q", "Quit", self._quit),
@@ -185,9 +186,10 @@ class Reviewing(Stage):
         self._go(along * len(self._frames))
 
     def close(self) -> None:
+        self.closed = self._cancelled = True
         if self.asking and self._editing.unsaved:  # with no answer, nothing is dropped
             self._editing.rescue()
-        self.done, self.closed, self._cancelled = self.asking, True, True
+        self.done = self.asking
         if not self.done:
             self._quit()
 
@@ -216,6 +218,10 @@ class Reviewing(Stage):
         return [bars.marked(self._line[1], at, list(marks.items()), self.lettering)]
 
     @property
+    def _ids(self) -> list[int]:
+        return [subject.id for subject in self._editing.header.objects]
+
+    @property
     def _name(self) -> str:
         names = (s.name for s in self._editing.header.objects if s.id == self.current)
         return next(names, "") or f"#{self.current}"
@@ -224,14 +230,14 @@ class Reviewing(Stage):
         return (self._frames.searchsorted(frames) + 0.5) / len(self._frames)
 
     def _go(self, row: float) -> None:
-        self.row, self._playing = int(min(max(row, 0), len(self._frames) - 1)), None
-        self._drop()
+        """An object that is being added stays the current one, while its frame is sought."""
+        self.row = int(min(max(row, 0), len(self._frames) - 1))
+        self.selection = self._playing = None
 
     def _drop(self) -> None:
-        ids = [subject.id for subject in self._editing.header.objects]
         self.selection = None
-        if self.current not in ids:
-            self.current = min(ids, default=None)
+        if self.current not in self._ids:
+            self.current = min(self._ids, default=None)
 
     def _toggle_play(self) -> None:
         playing = self._playing
@@ -250,8 +256,8 @@ class Reviewing(Stage):
         self.say(f"{self._name} is doubtful in frames {first} to {last}.")
 
     def _pick(self) -> None:
-        if ids := [subject.id for subject in self._editing.header.objects]:
-            self.current, self.selection = self.following(ids), None
+        if self._ids:
+            self.current, self.selection = self.following(self._ids), None
 
     def _accept(self) -> None:
         editing, selection = self._editing, self.selection
@@ -287,7 +293,7 @@ class Reviewing(Stage):
 
     def _mark_absent(self) -> None:
         self._go(self.row)
-        if self.current is not None:
+        if self.current and self.current in self._ids:
             first, last = self._editing.mark_absent(self.index, self.current)
             self.say(
                 f"{self._name} is absent in frames {first} to {last}. Mark it where it is back."
@@ -295,7 +301,7 @@ class Reviewing(Stage):
 
     def _remove(self) -> None:
         self._go(self.row)
-        if self.current is not None:
+        if self.current and self.current in self._ids:
             self.say(f"{self._name} is removed from every frame. U brings it back.")
             self._editing.remove(self.current)
             self._drop()

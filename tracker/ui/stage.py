@@ -223,16 +223,17 @@ class Stage(ABC):
             self._dragging = self._dragging or "pan"
         elif event.kind == "press":
             self._dragging = self._press(event, point)
-        if self._dragging == "pan" and event.kind == "move" and before is not None:
+        dragging = self._dragging
+        if event.kind == ("drop" if dragging == "pan" else "release"):
+            self._dragging = ""  # first, since what follows may be refused
+        if dragging == "pan" and event.kind == "move" and before is not None:
             self.view = self.view.panned(self._pointer - before)
-        elif self._dragging == "scrub":
+        elif dragging == "scrub":
             self.scrub(bars.along_timeline(event.x + 0.5, self.size[0], self.lettering))
-        elif self._dragging == "mark" and self.selection:
+        elif dragging == "mark" and self.selection:
             self.selection.move(point)
-        if event.kind == ("drop" if self._dragging == "pan" else "release"):
-            dragged, self._dragging = self._dragging, ""
-            if dragged == "mark":
-                self._release(point)
+            if not self._dragging:
+                self._release(self.selection, point)
 
     def _press(self, event: Event, point: np.ndarray) -> str:
         """What the drag that begins here does."""
@@ -249,21 +250,19 @@ class Stage(ABC):
         y = event.y - self.size[1] + len(rows)
         shown = [action for action in self._all_actions() if action.label]
         for action, (left, top, right, bottom) in zip(shown, places, strict=True):
-            if left <= event.x <= right and top <= y <= bottom:
+            if left <= event.x <= right and top <= y < bottom:
                 action.run()
         return ""
 
-    def _release(self, point: np.ndarray) -> None:
+    def _release(self, selection: Selection, point: np.ndarray) -> None:
         """A first click on another object picks that one."""
-        if not self.selection:
-            return
-        if self.selection.is_click and not self.marked:
+        if selection.is_click and not self.marked:
             for result in self.results:
                 inside = fill(result.curves.at(result.curves.points - point + 0.5), (1, 1))
-                if result.object != self.selection.object and inside.any():
+                if result.object != selection.object and inside.any():
                     self.select(result)
                     return
-        self.selection.release()
+        selection.release()
 
     def _shown(self) -> list[Result]:
         shown = {result.object: result for result in self.results}

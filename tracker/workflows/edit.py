@@ -163,8 +163,8 @@ class Editing:
 
     def mark_absent(self, frame: int, object: int) -> Span:
         """Say that an object is not there from `frame` up to its next keyframe."""
-        self[frame]
-        header = _with_keyframe(self.header, self._subject(object), Keyframe(frame, object))
+        frame, subject = self[frame].frame, self._subject(object)
+        header = _with_keyframe(self.header, subject, Keyframe(frame, subject.id))
         later = [k.frame for k in header.keyframes if k.object == object and k.frame > frame]
         gone = self.frames[(self.frames >= frame) & (self.frames < min(later, default=np.inf))]
         return self._change(header, object, ((index, None) for index in gone.tolist()))
@@ -202,8 +202,8 @@ class Editing:
         return target
 
     def rescue(self) -> Path:
-        """Save beside the result under a free name, when there is nobody to ask."""
-        return self.save(_free_name(self.path))
+        """Save under a free name, in the folder that is meant for it, when nobody can be asked."""
+        return self.save(_free_name((self.output or self.path).with_name(self.path.name)))
 
     def close(self) -> None:
         """It does not save."""
@@ -224,7 +224,7 @@ class Editing:
         raise TrackerError(f"{self.path} has no object {object}; choose from {known}")
 
     def _mark(self, frame: int, subject: Subject, start: Start, watch: Watch) -> Span:
-        self[frame]
+        frame = self[frame].frame  # known to be there, and no longer one of NumPy's integers
         keyframe = self._exact(frame, subject, start)
         header = _with_keyframe(self.header, subject, keyframe)
         stretch = next(s for s in stretches(header) if keyframe in s.keyframes)
