@@ -14,7 +14,6 @@ from tracker.tracking import Result, State
 
 SIZE = (160, 96)
 RED = (200, 40, 60)
-SAMPLE_RATE = 44100
 
 
 def card(number, size=SIZE):
@@ -35,7 +34,7 @@ def number_on(rgb):
 
 def make_video(
     path, pictures=30, *, codec="libx264", layout="yuv420p", times=None, options=None, muxing=None,
-    matrix=None, sound=None, beep=1.0, setup=None,
+    matrix=None, sound=None, beep=1.0, setup=None, sample_rate=44100, speakers="stereo",
 ):  # fmt: skip
     """`pictures` may be a count of cards. `sound` names a codec: silence, with a tone at `beep`."""
     pictures = [card(i) for i in range(pictures)] if isinstance(pictures, int) else pictures
@@ -50,7 +49,7 @@ def make_video(
             stream.colorspace = {"ITU709": 1, "ITU601": 6, "BT2020": 9}[matrix]
         if setup:
             setup(stream)
-        audio = sound and file.add_stream(sound, SAMPLE_RATE, layout="stereo")
+        audio = sound and file.add_stream(sound, sample_rate, layout=speakers)
         times = np.arange(len(pictures)) / 25 if times is None else times
         for picture, time in zip(pictures, times, strict=True):
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")
@@ -62,12 +61,12 @@ def make_video(
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
         if audio:
-            clock = np.arange(int(times[0] * SAMPLE_RATE), int((times[-1] + 0.04) * SAMPLE_RATE))
-            since = clock / SAMPLE_RATE - times[0] - beep
+            clock = np.arange(int(times[0] * sample_rate), int((times[-1] + 0.04) * sample_rate))
+            since = clock / sample_rate - times[0] - beep
             tone = 0.5 * np.sin(2000 * np.pi * since) * ((since >= 0) & (since < 0.1))
             frame = av.AudioFrame.from_ndarray(np.float32([tone, tone]), "fltp", "stereo")
-            frame.sample_rate, frame.pts = SAMPLE_RATE, int(clock[0])
-            frame.time_base = Fraction(1, SAMPLE_RATE)
+            frame.sample_rate, frame.pts = sample_rate, int(clock[0])
+            frame.time_base = Fraction(1, sample_rate)
             file.mux(audio.encode(frame) + audio.encode())
     return Path(path)
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.media.making import RED, SIZE, card, make_video, number_on
 from tracker.errors import TrackerError
-from tracker.media import source
+from tracker.media import container, source
 from tracker.media.threads import ahead
 from tracker.media.video import open_video
 from tracker.picture import Planes
@@ -21,6 +21,7 @@ KINDS = {
     "a.ts": {},
     "a.h264": {},
     "a.avi": {"codec": "mpeg4"},
+    "h264.avi": {"options": {"x264-params": "keyint=12:bframes=2:b-adapt=0:scenecut=0"}},
     "a.mpg": {"codec": "mpeg2video"},
     "a.webm": {"codec": "libvpx", "options": {"g": "12", "deadline": "realtime"}},
     "a.gif": {"codec": "gif", "layout": "rgb8", "options": {}},
@@ -62,6 +63,24 @@ def test_times_are_the_files_own_from_its_first_frame(tmp_path):
             video.index_at(when)
 
 
+@pytest.mark.parametrize("name", ["a.avi", "a.mp4"])
+def test_reordered_frames_without_times_of_showing_are_found_again(tmp_path, name):
+    """AVI stores only the order of decoding, and so does an MP4 that was copied from one."""
+    options = {"x264-params": "keyint=12:bframes=2:b-adapt=1"}
+    avi = make_video(tmp_path / "in.avi", 50, options=options)
+    with av.open(str(avi)) as given, av.open(str(tmp_path / name), "w") as file:
+        stream = file.add_stream_from_template(given.streams.video[0])
+        for packet in given.demux():
+            if packet.size:
+                packet.stream, packet.pts = stream, packet.dts
+                file.mux(packet)
+    video = open_video(tmp_path / name)
+    frames = list(video.frames())
+    assert numbers(frames) == numbers(next(video.frames(i)) for i in range(50)) == pairs(50)
+    if name == "a.avi":
+        assert [frame.time for frame in frames] == pytest.approx(np.arange(50) / 25)
+
+
 def test_a_bare_stream_has_no_timing(tmp_path):
     video = open_video(make_video(tmp_path / "a.h264", 3))
     assert (video.rate, video.frame(1).time) == (None, None)
@@ -95,6 +114,24 @@ def test_colours_follow_the_tags(tmp_path, layout, matrix):
     frame = open_video(make_video(tmp_path / "a.mp4", 1, layout=layout, matrix=matrix)).frame(0)
     assert isinstance(frame.picture, Planes) == ("420" in layout)
     assert frame.rgb()[10, 10].tolist() == pytest.approx(RED, abs=6)
+
+
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv422p"])
+def test_rare_matrices_keep_grey_or_are_refused(tmp_path, layout):
+    def tagged(matrix):
+        options = {"x264-params": f"colormatrix={matrix}"}
+        return make_video(tmp_path / f"{matrix}.mp4", 1, layout=layout, options=options)
+
+    for matrix in ("smpte240m", "bt2020nc", "bt2020c"):
+        grey = open_video(tagged(matrix)).frame(0).rgb()[10, -10]
+        assert grey.tolist() == pytest.approx([128] * 3, abs=1)
+    with pytest.raises(TrackerError, match="cannot convert"):
+        open_video(tagged("YCgCo"))
+
+
+def test_planes_that_are_stored_bottom_up(tmp_path):
+    path = make_video(tmp_path / "a.avi", [card(5)], codec="amv", layout="yuvj420p", options={})
+    assert abs(open_video(path).frame(0).rgb().astype(int) - card(5)).mean() < 5
 
 
 def test_hdr_is_tone_mapped(tmp_path):
@@ -179,6 +216,22 @@ def test_frame_numbers_survive_damage_in_the_middle(tmp_path):
     assert found[:18] + found[36:] == pairs(18) + pairs(36, 60)
     assert numbers(open_video(path).frames(40)) == pairs(40, 60)
     assert 16 <= int(video.damage.split("near frame ")[1].split()[0]) <= 24
+
+
+@pytest.mark.parametrize("threads", [1, 2, 4])
+@pytest.mark.parametrize("place", [-2, -3])
+def test_frames_behind_damage_near_the_end_are_kept(tmp_path, monkeypatch, place, threads):
+    monkeypatch.setattr(container, "threads_beside_work", lambda size: threads)
+    path = make_video(tmp_path / "a.mp4", noisy_cards(20), options={"g": "1", "b": "2M"})
+    with av.open(str(path)) as file:
+        hit = [packet for packet in file.demux() if packet.size][place]
+    data = bytearray(path.read_bytes())
+    data[hit.pos : hit.pos + hit.size] = b"\xff" * hit.size
+    path.write_bytes(data)
+    video, truth = open_video(path), pairs(20)
+    truth[place] = 20 + place, 19 + place
+    assert numbers(video.frames()) == truth
+    assert video.damage
 
 
 def test_what_is_no_video_gets_one_line(tmp_path):

@@ -54,7 +54,7 @@ class ContainerVideo(Video):
         stamp, first = next(reading.frames(reading.packets(), threads=1), (None, None))
         if first is None:
             raise TrackerError(f"{self.path} has no readable frames; check that it plays")
-        self.display = Display(first, float(stream.sample_aspect_ratio or 1))
+        self.display = Display(first, stream, str(self.path))
         super().__init__(self.path, self.display.size)
         self.hdr = self.display.hdr
         self.rate = rate if is_timed(container) else None
@@ -186,13 +186,16 @@ class ContainerVideo(Video):
                 steady = clock.tick(stamp, self._period)
                 if index == len(self._stamps):
                     self._stamps.append(steady)
-                    if stamp not in (steady, None):
+                    if reading.guessing or stamp not in (steady, None):
                         self._last_seekable = min(self._last_seekable, index - 1)
                 if reading.troubled:
                     self._broke(index, self._describe_damage("is damaged near", index))
                 if index >= start:
                     yield index, frame
-        if index >= 0:
+        if index >= 0 and reading.owed is not None and threads > 1:
+            # Threads report damage late. If that is in the flush, PyAV drops the frames behind it.
+            yield from self._numbered(max(index + 1, start), threads=1)
+        elif index >= 0:
             self._reach_end(index, reading.troubled)
         return index >= 0 or not aim
 

@@ -26,6 +26,11 @@ class Pass:
         self._stream = stream
         self.troubled = False
         """Whether it has met damage."""
+        self.owed: int | None = None
+        """The timestamp of the latest packet, until its frame has come out."""
+        self.guessing = False
+        """Whether FFmpeg has stopped trusting the timestamps, as it would not yet after a seek."""
+        self._in_decoding_order = stream.container.format.name in ("avi", "asf")
 
     def packets(self) -> Iterator[av.Packet]:
         try:
@@ -47,15 +52,19 @@ class Pass:
         awaited: list[int] = []
         last: tuple[int, av.VideoFrame] | None = None
         for packet in chain(packets, [None]):
-            if fill and packet and packet.pts is not None and not packet.is_discard:
-                heapq.heappush(awaited, packet.pts)
+            if packet and packet.pts is not None and not packet.is_discard:
+                self.owed = packet.pts
+                if fill:
+                    heapq.heappush(awaited, packet.pts)
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
                 frames, self.troubled = [], True
             for frame in frames:
                 self.troubled |= frame.is_corrupt
-                stamp = frame.best_effort_timestamp
+                if frame.pts == self.owed:
+                    self.owed = None
+                stamp = self._stamp_of(frame)
                 if fill and stamp is not None:
                     if self.troubled and last and stamp <= last[0]:
                         continue  # it came too late, and has been filled
@@ -65,3 +74,9 @@ class Pass:
                             yield lost, last[1]
                     last = stamp, frame
                 yield stamp, frame
+
+    def _stamp_of(self, frame: av.VideoFrame) -> int | None:
+        if self._in_decoding_order:  # no times of showing are stored, so `pts` is made up
+            return frame.dts
+        self.guessing |= frame.pts not in (frame.best_effort_timestamp, None)
+        return frame.best_effort_timestamp

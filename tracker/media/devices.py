@@ -108,8 +108,7 @@ class Stream:
             except av.InvalidDataError:  # as when joining between two keyframes
                 continue
             for frame in frames:
-                aspect = float(stream.sample_aspect_ratio or 1)
-                self._display = self._display or Display(frame, aspect)
+                self._display = self._display or Display(frame, stream, self._name)
                 # Timestamps are steadier than the network, but there are none across a drop.
                 step = 0.0 if stamp is None or frame.time is None else frame.time - stamp
                 self._time += step if 0 < step < SILENCE else max(arrived - self._arrived, 0.001)

@@ -7,12 +7,15 @@ import av
 import numpy as np
 from av.video.reformatter import ColorTrc
 
+from tracker.errors import TrackerError
 from tracker.media.pixels import BT601, BT709, UNSPECIFIED, planes_of, rgb_of
 from tracker.picture import Picture
 
 _HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 _TONE_MAP = "out_transfer=bt709:out_primaries=bt709:out_color_matrix=bt709:intent=perceptual"
 _PLAIN_MATRICES = (BT709, UNSPECIFIED, 5, BT601)  # 5 is BT.601 again, under PAL's name
+_BT2020, _BT2020_CONSTANT = 9, 10
+_MATRICES = (*_PLAIN_MATRICES, 0, 4, 7, _BT2020, _BT2020_CONSTANT)  # with RGB, FCC and SMPTE 240M
 _PLAIN_FORMATS = ("yuv420p", "yuvj420p")
 
 Filters = list[tuple[str, str | None]]
@@ -36,11 +39,21 @@ class Display:
     since tone mapping takes seconds to set up.
     """
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: float) -> None:
+    def __init__(self, first: av.VideoFrame, stream: av.VideoStream, name: str) -> None:
+        if first.colorspace not in _MATRICES:
+            raise TrackerError(
+                f"{name} has colours that FFmpeg cannot convert, such as YCgCo or ICtCp; "
+                "save it as BT.709"
+            )
+        pixel_aspect = float(stream.sample_aspect_ratio or 1)
         self._stored = max(round(first.width * pixel_aspect), 1), first.height
-        self._turns = _TURNS.get(_orientation(first), [])
-        sideways = any(name == "transpose" for name, _ in self._turns)
-        self.size = self._stored[::-1] if sideways else self._stored
+        a, b, c, d = _orientation(first)
+        self._turns = _TURNS.get((a, b, c, d), [])
+        self.sideways, self.mirrored = bool(b), a * d < b * c
+        order = -1 if self.sideways else 1
+        self.size = self._stored[::order]
+        self.unscaled = (first.width, first.height)[::order]
+        """The size before pixels are made square."""
         self.hdr = first.color_trc in _HDR
         self.untagged = first.colorspace == UNSPECIFIED and first.format.name.startswith("yuv")
         even = self.size[0] % 2 == self.size[1] % 2 == 0
@@ -50,6 +63,8 @@ class Display:
 
     def picture(self, frame: av.VideoFrame) -> Picture:
         """`Planes` for 4:2:0 video of even size, and RGB otherwise."""
+        if frame.colorspace == _BT2020_CONSTANT:  # the scaler has only its near twin
+            frame.colorspace = _BT2020
         plain = frame.colorspace in _PLAIN_MATRICES and not self.hdr
         ready = plain and (frame.width, frame.height) == self._stored and not self._turns
         if not ready or (self._planar and frame.format.name not in _PLAIN_FORMATS):
@@ -71,7 +86,7 @@ class Display:
         if self.hdr:
             scale += f":{_TONE_MAP}"
         elif not plain and self._planar:
-            scale += ":out_color_matrix=bt709"
+            scale += ":out_color_matrix=bt709:flags=bicubic+accurate_rnd+full_chroma_int"
         layout = "|".join(_PLAIN_FORMATS) if self._planar else "rgb24"
         graph = av.filter.Graph()
         source = graph.add(

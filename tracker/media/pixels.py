@@ -22,10 +22,11 @@ def reformatter() -> VideoReformatter:
 
 
 def _views(frame: av.VideoFrame) -> list[np.ndarray]:
-    return [
-        np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))  # type: ignore[arg-type]
-        for plane in frame.planes
-    ]
+    views = []
+    for plane in frame.planes:
+        rows = np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+        views.append(rows if plane.line_size > 0 else rows[::-1].copy())  # stored bottom up
+    return views
 
 
 def planes_of(frame: av.VideoFrame) -> Planes:

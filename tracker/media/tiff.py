@@ -16,7 +16,10 @@ from tracker.media import images
 from tracker.media.source import check_frame_size
 from tracker.media.stills import Load, Stills
 
-_DAMAGE = (OSError, ValueError, LookupError, EOFError, RuntimeError, struct.error, zlib.error)
+_DAMAGE = (
+    OSError, ValueError, LookupError, EOFError, RuntimeError, struct.error, zlib.error,
+    tifffile.TiffFileError,
+)  # fmt: skip
 _DIRECT = (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage gets one line of ours
