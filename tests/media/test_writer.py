@@ -99,6 +99,21 @@ def test_sound_is_trimmed_with_the_picture(tmp_path, name, sound, suffix):
         assert ends == pytest.approx((stop - first) / 25, abs=0.04)
 
 
+def test_mp3_that_is_too_slow_for_mp4_is_encoded_again(tmp_path):
+    source = make_video(tmp_path / "a.mkv", 40, sound="mp3", sample_rate=11025)
+    copy(source, tmp_path / "a.mp4")
+    assert heard(tmp_path / "a.mp4")[0] == pytest.approx(heard(source)[0], abs=0.01)
+
+
+@pytest.mark.parametrize("later", [{"speakers": "5.1"}, {"sample_rate": 32000}])
+def test_sound_goes_on_after_it_changes_its_kind(tmp_path, later):
+    source = make_video(tmp_path / "a.ts", 25, sound="ac3", beep=9)
+    second = make_video(tmp_path / "b.ts", 25, sound="ac3", beep=0.5, **later)
+    source.write_bytes(source.read_bytes() + second.read_bytes())
+    copy(source, tmp_path / "a.mp4")
+    assert heard(tmp_path / "a.mp4") == pytest.approx((1.5, 2), abs=0.04)
+
+
 def test_ctrl_c_leaves_a_playable_file_with_its_index_first(tmp_path):
     with pytest.raises(KeyboardInterrupt), VideoWriter(tmp_path / "a.mp4") as writer:
         for i in range(7):

@@ -20,6 +20,7 @@ _COPIED = {
     "matroska": ("aac", "mp3", "mp2", "opus", "vorbis", "ac3", "eac3", "dts", "pcm_s16le"),
 }
 _RATE = 48000
+_SLOWEST_MP3 = 16000  # samples a second; MP4 refuses less
 
 
 class Sound:
@@ -75,7 +76,12 @@ class _Track:
         # An MP4's edit list hides the packet or two that a decoder needs before the first sample.
         self._lead = 0.05 if kind in ("mp4", "mov") else 0.0
         self._graph: av.filter.Graph | None = None
-        self._copied = source.codec_context.codec.canonical_name in _COPIED[kind]
+        self._built_for: tuple | None = None
+        self._reached = 0.0
+        """Seconds of sound that have been encoded."""
+        name = source.codec_context.codec.canonical_name
+        too_slow = (kind, name) == ("mp4", "mp3") and source.sample_rate < _SLOWEST_MP3
+        self._copied = name in _COPIED[kind] and not too_slow
         if self._copied:
             self._stream = output.add_stream_from_template(source)
         else:
@@ -99,22 +105,25 @@ class _Track:
 
     def flush(self) -> None:
         if self._graph:
-            self._graph.push(None)
-            self._drain(self._graph)
+            self._filter(None)
             self._output.mux(self._stream.encode(None))
 
     def _convert(self, packet: av.Packet) -> None:
         try:
-            for frame in self._source.codec_context.decode(packet):
-                self._graph = self._graph or self._resampler(frame)
-                self._graph.push(frame)
-        except (av.FFmpegError, ValueError):
+            frames = self._source.codec_context.decode(packet)
+        except av.FFmpegError:
             return  # damaged sound becomes silence
-        if self._graph:
-            self._drain(self._graph)
+        for frame in frames:
+            # A filter takes one kind of sound, but broadcasts switch between stereo and 5.1.
+            kind = frame.sample_rate, frame.format.name, frame.layout.name
+            if kind != self._built_for:
+                self._filter(None)
+                self._graph, self._built_for = self._resampler(frame), kind
+            self._filter(frame)
 
     def _resampler(self, frame: av.AudioFrame) -> av.filter.Graph:
         graph, stream = av.filter.Graph(), self._stream
+        first = round(self._reached * frame.sample_rate)
         graph.link_nodes(
             graph.add_abuffer(
                 sample_rate=frame.sample_rate,
@@ -123,16 +132,21 @@ class _Track:
                 time_base=frame.time_base,
             ),
             # Trims, or fills with silence, so that samples lie where their timestamps say.
-            graph.add("aresample", f"{_RATE}:async=1:min_hard_comp=0.02:first_pts=0"),
+            graph.add("aresample", f"{_RATE}:async=1:min_hard_comp=0.02:first_pts={first}"),
             graph.add("aformat", f"{stream.format.name}:{_RATE}:{stream.layout.name}"),
             graph.add("abuffersink"),
         ).configure()
         graph.set_audio_frame_size(stream.codec_context.frame_size or 1024)
         return graph
 
-    def _drain(self, graph: av.filter.Graph) -> None:
+    def _filter(self, given: av.AudioFrame | None) -> None:
+        """Resample and encode a frame; None brings out what the filter still holds."""
+        if self._graph is None:
+            return
+        self._graph.push(given)
         with suppress(av.BlockingIOError, av.EOFError):
             while True:
-                frame = graph.pull()
+                frame = self._graph.pull()
+                self._reached = frame.time + frame.samples / _RATE
                 if frame.time < self.end:
                     self._output.mux(self._stream.encode(frame))
