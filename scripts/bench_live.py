@@ -59,9 +59,17 @@ def main() -> None:
     parser.add_argument("--record", action="store_true", help="also write a video")
     parser.add_argument("--no-window", action="store_true")
     options = parser.parse_args()
-    if options.slow:
-        update = MultiTracker.update
-        MultiTracker.update = lambda *given: time.sleep(options.slow / 1000) or update(*given)
+    update, tracking = MultiTracker.update, []
+
+    def timed_update(*given: object) -> list:
+        began = time.perf_counter()
+        if options.slow:
+            time.sleep(options.slow / 1000)
+        results = update(*given)
+        tracking.append(1000 * (time.perf_counter() - began))
+        return results
+
+    MultiTracker.update = timed_update
 
     with (
         Camera(SCENE, options.rate, options.codec) as camera,
@@ -107,6 +115,8 @@ def main() -> None:
             print(f"{len(shown)} frames painted")
             middle, high, most = np.percentile(1000 * (painted - arrived), (50, 95, 100))
             print(f"arrival to display, ms: median {middle:.1f}, 95% {high:.1f}, most {most:.1f}")
+        middle, high = np.percentile(tracking[-int(frames) :], (50, 95))
+        print(f"tracking alone, ms: median {middle:.1f}, 95% {high:.1f}")
         print(f"frames in transit at the end: {behind}")
 
 

@@ -147,7 +147,8 @@ def test_a_file_pauses_while_an_object_is_marked(tmp_path):
         stage.advance(0.3)
         assert live.frame.index == 0
         keys(stage, "enter")
-        assert stage.advance(None) and live.frame.index > 0
+        stage.advance(None)
+        assert live.frame.index > 0 and stage.picture is live.frame.picture
 
 
 def test_a_live_removal_and_addition_can_be_undone(watching):

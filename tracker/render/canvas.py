@@ -145,14 +145,16 @@ def _blend(rows: np.ndarray, alpha: np.ndarray, left: int, top: int, colour: np.
     for y in range(max(-top, 0), min(alpha.shape[0], rows.shape[0] - top)):
         weights = alpha[y, first:last]
         row = rows[top + y, (left + first) * channels : (left + last) * channels]
-        if channels == 1:  # apart, so that it vectorises
+        if channels == 1:  # one channel and three are written out, so that both vectorise
             value = np.uint16(colour[0])
             for x in range(len(weights)):
                 weight = np.uint16(weights[x] + (weights[x] >> 7))
                 row[x] = np.uint16(row[x] * np.uint16(256 - weight) + value * weight + 128) >> 8
             continue
+        red, green, blue = np.uint16(colour[0]), np.uint16(colour[1]), np.uint16(colour[2])
         for x in range(len(weights)):
-            share = np.int64(weights[x] + (weights[x] >> 7))
-            for k in range(channels if share else 0):
-                old = np.int64(row[x * channels + k])
-                row[x * channels + k] = old + (((colour[k] - old) * share + 128) >> 8)
+            weight = np.uint16(weights[x] + (weights[x] >> 7))
+            rest = np.uint16(256 - weight)
+            row[3 * x] = np.uint16(row[3 * x] * rest + red * weight + 128) >> 8
+            row[3 * x + 1] = np.uint16(row[3 * x + 1] * rest + green * weight + 128) >> 8
+            row[3 * x + 2] = np.uint16(row[3 * x + 2] * rest + blue * weight + 128) >> 8

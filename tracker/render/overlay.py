@@ -43,6 +43,10 @@ class Overlay:
     def draw(self, picture: Picture, results: Sequence[Result]) -> Picture:
         """A copy of `picture`, of the same kind (grey becomes RGB), with the results on it."""
         canvas = Canvas(picture)
+        self.paint(canvas, results)
+        return canvas.picture
+
+    def paint(self, canvas: Canvas, results: Sequence[Result]) -> None:
         width = self.style.line_width or line_width(canvas.size)
         if "trail" in self.style.parts:
             self._draw_trails(canvas, results, width)
@@ -61,7 +65,6 @@ class Overlay:
                 )
             else:
                 corner += draw_tag(canvas, text, height // 2, corner, height, _GREY) + 2
-        return canvas.picture
 
     def _draw_shape(self, canvas: Canvas, result: Result, box: Box, width: float) -> None:
         parts, curves = self.style.parts, result.curves

@@ -10,6 +10,7 @@ from tracker.errors import TrackerError
 from tracker.media.video import Frame
 from tracker.media.writer import PLAYBACK_RATE
 from tracker.picture import Picture
+from tracker.render.canvas import Canvas
 from tracker.render.style import Style
 from tracker.shapes import Size
 from tracker.tracking import Result, warm_up
@@ -199,12 +200,12 @@ class Reviewing(Stage):
         if not (event.kind == "press" and above_keys and (self._glimpse or self.asking)):
             super().handle(event)
 
-    def draw(self) -> list[np.ndarray]:
+    def draw(self, canvas: Canvas | None = None) -> list[np.ndarray]:
         if not (self.selection or self._playing or self._glimpse or self.current is None):
             self.select(self.target())  # a paused outline shows its control points
         if self.asking:
             self.say("There is unsaved work. Save it?", bars.WARNING)
-        return super().draw()
+        return super().draw(canvas)
 
     def strips(self) -> list[np.ndarray]:
         key = self.size[0], self._editing.header

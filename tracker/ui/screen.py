@@ -9,13 +9,15 @@ first (the two wheels bundle different X libraries under one name). It imports n
 
 import ctypes
 import json
+import math
+import mmap
 import os
 import queue
 import signal
 import sys
 import threading
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
 import cv2
 import numpy as np
@@ -116,12 +118,13 @@ def tell(kind: str, *values: object) -> None:
     os.write(1, json.dumps([kind, *values]).encode() + b"\n")
 
 
-def listen(pages: queue.SimpleQueue, shared: IO[bytes]) -> None:
+def listen(pages: queue.SimpleQueue, shared: int) -> None:
     slots = np.empty(0, np.uint8)
     for line in sys.stdin.buffer:
         title, stamp, shape, slot = json.loads(line)
-        if slots.shape != tuple(shape):
-            slots = np.memmap(shared, np.uint8, "r", shape=tuple(shape))
+        if slots.shape != tuple(shape):  # `np.memmap` would seek, under the parent's feet
+            memory = mmap.mmap(shared, math.prod(shape), access=mmap.ACCESS_READ)
+            slots = np.frombuffer(memory, np.uint8).reshape(shape)
         pages.put((title, stamp, slots[slot]))
     os._exit(0)  # at once, even if the display has hung
 
@@ -168,7 +171,7 @@ def show(pages: queue.SimpleQueue, qt: Qt) -> None:
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to end
-    shared = os.fdopen(os.dup(2), "rb")
+    shared = os.dup(2)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     cv2.setNumThreads(1)
     try:

@@ -3,7 +3,6 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -50,8 +49,7 @@ class Stage(ABC):
         self._message: tuple[bars.Words, float] = (), 0
         self._pointer: np.ndarray | None = None
         self._dragging = ""
-        self._renderer = ThreadPoolExecutor(1, "render")
-        self._rendered: tuple[Picture, View, Future[np.ndarray]] | None = None
+        self._scaled: tuple[Picture, View, np.ndarray] | None = None
         self._overlay = Overlay(style)
         # A small picture is enlarged to the width that the keys need; a large one is fitted.
         least, below = min(64 * self.lettering, screen[0]), self._bars_height()
@@ -139,20 +137,23 @@ class Stage(ABC):
         except TrackerError as error:
             self.say(f"{str(error)[0].upper()}{str(error)[1:]}.", bars.WARNING)
 
-    def draw(self) -> list[np.ndarray]:
-        """The window's contents from top to bottom, in RGB."""
-        self.stale = False
-        return [self._draw_picture(self._shown()), *self.strips(), *self.draw_bars()]
+    def draw(self, canvas: Canvas | None = None) -> list[np.ndarray]:
+        """The window's contents from top to bottom, in RGB. `canvas` may be made beforehand."""
+        self.stale, canvas = False, canvas or self.canvas(self.picture)
+        if self.selection:
+            self._overlay = Overlay(self.style)  # a draft leaves no trail
+        self._overlay.paint(canvas, [self.view.placed(result) for result in self._shown()])
+        if self.selection:
+            self._draw_tools(canvas, self.selection)
+        return [np.asarray(canvas.picture), *self.strips(), *self.draw_bars()]
 
-    def render(self, picture: Picture) -> Future[np.ndarray]:
-        """Scale a picture to the view on a thread. Ask early, and `draw` finds it ready."""
-        earlier = self._rendered
-        if earlier and earlier[1] != self.view:
-            self._overlay = Overlay(self.style)  # its trails are in the screen's pixels
-        elif earlier and earlier[0] is picture:
-            return earlier[2]
-        self._rendered = picture, self.view, self._renderer.submit(self.view.render, picture)
-        return self._rendered[2]
+    def canvas(self, picture: Picture) -> Canvas:
+        """A picture as the view shows it, to paint on."""
+        if self._scaled and self._scaled[1] != self.view:
+            self._scaled, self._overlay = None, Overlay(self.style)  # trails are in screen pixels
+        if not self._scaled or self._scaled[0] is not picture:
+            self._scaled = picture, self.view, self.view.render(picture)
+        return Canvas(self._scaled[2])
 
     def draw_bars(self) -> list[np.ndarray]:
         objects = tuple(word for result in self._shown() for word in self.describe(result))
@@ -270,17 +271,7 @@ class Stage(ABC):
             shown[self.selection.object] = self.selection.result
         return list(shown.values())
 
-    def _draw_picture(self, shown: list[Result]) -> np.ndarray:
-        if self.selection:
-            self._overlay = Overlay(self.style)  # a draft leaves no trail
-        rgb = self.render(self.picture).result()
-        drawn = self._overlay.draw(rgb, [self.view.placed(result) for result in shown])
-        if self.selection:
-            drawn = self._draw_tools(Canvas(drawn), self.selection)
-        assert isinstance(drawn, np.ndarray)
-        return drawn
-
-    def _draw_tools(self, canvas: Canvas, selection: Selection) -> Picture:
+    def _draw_tools(self, canvas: Canvas, selection: Selection) -> None:
         handles = self.view.to_screen(selection.handles(self.view.scale))
         dots = Curves.of(handles[:, None], closed=False)
         colour, size = self.style.colour(selection.object), self.lettering / 14
@@ -293,7 +284,6 @@ class Stage(ABC):
                 layer = Layer(curves.box, width * size, canvas.size)
                 layer.stroke(curves, width * size)
                 canvas.paint_layer(layer, paint)
-        return canvas.picture
 
     def rehearse(self) -> None:
         """Load the kernels that marking needs, so that the first mark does not wait for them."""

@@ -2,7 +2,9 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -16,6 +18,7 @@ from tracker.media.pictures import save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Frame
 from tracker.picture import Picture
+from tracker.render.canvas import Canvas
 from tracker.render.overlay import Overlay
 from tracker.render.panels import draw_strip, strip_height
 from tracker.shapes import Size
@@ -52,7 +55,7 @@ class Watching(Stage):
     def __init__(self, live: Live, screen: Size, mirror: bool = False) -> None:
         self._live = live
         super().__init__(live.feed.size, screen, live.outputs.style, mirror)
-        self._frame, self._results = live.frame, list(live.results)
+        self._frame, self._results = live.frame, list[Result](live.results)
         self._frozen: Backlog[Frame] | None = None
         self._earlier = deque[tuple[Frame, Result]](maxlen=_UNDOS)
         """Objects as they were before each change; one that did not exist has no outline."""
@@ -60,17 +63,20 @@ class Watching(Stage):
         self._figures: bars.Words = ()
         self._described: dict[int, bars.Words] = {}
         self._read_at = 0.0
-        self._saver = Worker(4)
+        self._saver, self._scaler = Worker(4), ThreadPoolExecutor(1, "scale")
 
     def run(self, window: Window, check: Callable[[], object]) -> None:
+        def show(canvas: Canvas) -> None:
+            window.show(self.draw(canvas), self.title, self._live.arrived)
+
         self.rehearse()
         window.show(self.draw(), self.title)
-        with self._saver:
+        with self._saver, self._scaler:
             while not self.done and (self._frozen or not self._live.ended):
                 waiting = bool(self._frozen) and (self._live.ended or bool(self._live.feed.video))
-                fresh = self.advance(0 if waiting else _POLL)
+                self.advance(0 if waiting else _POLL, show)
                 if self.stale:
-                    window.show(self.draw(), self.title, self._live.arrived if fresh else None)
+                    window.show(self.draw(), self.title)
                 self._take_reading()
                 self.pump(window, 5 * _POLL * waiting)
                 check()
@@ -80,20 +86,23 @@ class Watching(Stage):
         stripes = np.indices((64, 64))[0].astype(np.uint8) // 16 * 80
         from_photo(stripes, np.pad(np.ones((48, 48), bool), 8))  # as saving a template does
 
-    def advance(self, timeout: float) -> bool:
-        """Track the newest frame; say whether there is a new one to show."""
-        if self._frozen:
-            results = self._live.step(timeout, pause=True)
-        else:
-            results = self._live.step(timeout, peek=lambda frame: self.render(frame.picture))
-        if results is None:
-            return False
-        if not self._frozen:
-            self._frame, self._results, self.stale = self._live.frame, results, True
+    def advance(
+        self, timeout: float, show: Callable[[Canvas], object] = lambda canvas: None
+    ) -> None:
+        """Track the newest frame. It is scaled meanwhile, and shown before outputs are written."""
+
+        @contextmanager
+        def showing(frame: Frame) -> Iterator[None]:
+            canvas = self._scaler.submit(self.canvas, frame.picture)
+            yield
+            self._frame, self._results, self.stale = frame, self._live.results, True
             self._times.append(time.monotonic())
-        else:
+            show(canvas.result())
+
+        if not self._frozen:
+            self._live.step(timeout, around=showing)
+        elif self._live.step(timeout, pause=True) is not None:
             self._frozen.add(self._live.frame)
-        return not self._frozen
 
     @property
     def picture(self) -> Picture:

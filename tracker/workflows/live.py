@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -143,28 +143,27 @@ class Live:
         self,
         timeout: float | None = None,
         pause: bool = False,
-        peek: Callable[[Frame], object] | None = None,
+        around: Callable[[Frame], AbstractContextManager[object]] = nullcontext,
     ) -> FrameResults | None:
         """Track and write the newest frame. None if there is none in time, or it has `ended`.
 
-        With `pause`, a file stands still until a step without it. `peek` is given the frame
-        before it is tracked.
+        With `pause`, a file stands still until a step without it. A new frame is tracked
+        within `around(frame)`, and written after it.
         """
         self.feed.hold(pause or self._sinks is None)
         if self._sinks is None:
             self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
         elif arrival := self.feed.take(timeout):
             self.arrived = arrival.at
-            if peek:
-                peek(arrival.frame)
-            self._objects.update(arrival.frame)
+            with around(arrival.frame):
+                self._objects.update(arrival.frame)
         else:
             return None
         results = self.results
-        panels = self.panels() if self.show_potential or self.outputs.show_potential else None
-        for sinks in (self._sinks, self._recorder):
-            if sinks:
-                sinks.write(self.frame, results, panels)
+        for sinks in filter(None, (self._sinks, self._recorder)):
+            sinks.write(
+                self.frame, results, self.panels() if sinks.outputs.show_potential else None
+            )
         self.summary.add(results)
         if self._template_wanted and results and results[0].state is State.TRACKED:
             path, self._template_wanted = self._template_wanted, None

@@ -75,7 +75,7 @@ class Sinks:
         earlier: ResultFile | None = None,
     ) -> None:
         """`source` lends the video its sound. With `earlier`, that result file is continued."""
-        self._outputs, self._header, self._source = outputs, header, source
+        self.outputs, self._header, self._source = outputs, header, source
         self._products, self._opened = ExitStack(), False
         self._result: ResultWriter | None = None
         self._csv: CsvWriter | None = None
@@ -99,7 +99,7 @@ class Sinks:
         self, frame: Frame | None, results: FrameResults, panels: Panels | None = None
     ) -> None:
         """Write a frame to all but the result file. Only the video needs `frame`."""
-        outputs, results = self._outputs, as_stored(results)
+        outputs, results = self.outputs, as_stored(results)
         if not self._opened:
             self._open()
         if self._csv and outputs.csv:
@@ -118,8 +118,8 @@ class Sinks:
         if self._result:
             with self._storing():
                 self._result.finish()
-        if self._outputs.result_file:
-            _backup(self._outputs.result_file).unlink(missing_ok=True)
+        if self.outputs.result_file:
+            _backup(self.outputs.result_file).unlink(missing_ok=True)
 
     def __enter__(self) -> Self:
         return self
@@ -136,17 +136,17 @@ class Sinks:
 
     def _storing(self) -> AbstractContextManager[None]:
         """A reader that closes standard output is no fault of the disk's."""
-        return writing(path) if (path := self._outputs.result_file) else nullcontext()
+        return writing(path) if (path := self.outputs.result_file) else nullcontext()
 
     def _new_result(self) -> ResultWriter:
-        path = self._outputs.result_file
+        path = self.outputs.result_file
         # The result is written in place, so the one that it replaces waits aside until the end.
         if path and path.exists() and not _backup(path).exists():
             path.resolve().rename(_backup(path))
         return ResultWriter(path, self._header)
 
     def _open(self) -> None:
-        outputs, enter = self._outputs, self._products.enter_context
+        outputs, enter = self.outputs, self._products.enter_context
         self._opened = True
         for path in outputs.products:
             with writing(path):
@@ -167,7 +167,7 @@ class Sinks:
 
     def _draw(self, picture: Picture, results: FrameResults, panels: Panels | None) -> Picture:
         drawn = self._overlay.draw(picture, results)
-        return add_panels(drawn, panels) if self._outputs.show_potential else drawn
+        return add_panels(drawn, panels) if self.outputs.show_potential else drawn
 
 
 def result_beside(output: Path) -> Path:
