@@ -3,8 +3,11 @@
 import csv
 import json
 import tracemalloc
+import zipfile
+from fractions import Fraction
 from xml.etree import ElementTree
 
+import av
 import numpy as np
 import pytest
 import roifile
@@ -17,7 +20,10 @@ from pycocotools.coco import COCO
 from tests.media.making import card, circle, lost, make_result, make_video, number_on, seen
 from tracker import TrackerError, export_result, open_result
 from tracker.media.images import read_image
+from tracker.media.masks import read_mask
+from tracker.media.video import open_video
 from tracker.results import Subject
+from tracker.results.exports.archive import write_zip
 from tracker.results.exports.polygons import bridged
 from tracker.shapes import Curves, fill
 from tracker.tracking import Result, State
@@ -95,7 +101,9 @@ def test_bridges_add_no_area(discs):
 
 def test_yolo(result, tmp_path):
     supervision = pytest.importorskip("supervision")
-    export_result(result, tmp_path, "yolo")
+    (tmp_path / "labels.cache").touch()
+    export_result(result, tmp_path, "yolo", overwrite=True)
+    assert not (tmp_path / "labels.cache").exists()
     paths = (str(tmp_path / name) for name in ("images", "labels", "data.yaml"))
     dataset = supervision.DetectionDataset.from_yolo(*paths, force_masks=True)
     assert dataset.classes == list(LABELS.values())
@@ -129,6 +137,7 @@ def test_davis(result, tmp_path):
             ids = np.array(image)
         assert all(np.array_equal(ids == one.object, one.mask()) for one in results)
         assert ids[-1, 0] == (0 if results.frame in WHOLE else 255)
+        assert np.array_equal(read_mask(image.filename), np.where(ids == 255, 0, ids))
 
 
 def test_lost_may_be_taken_as_absent(result, tmp_path):
@@ -153,6 +162,33 @@ def test_cvat_names_no_frame_past_the_video(tmp_path):
     assert [shape.get("frame") for shape in root.iter("polygon")] == ["0", "2", "4"]
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("turns", range(4))
+def test_cvat_gets_the_pixels_that_it_shows(tmp_path, turns, mirrored):
+    """It turns the stored frame by PyAV's `rotation`, and does nothing else to it."""
+
+    def setup(stream):
+        stream.set_display_rotation(90 * turns, hflip=mirrored)
+        stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
+
+    def red_corners(rgb):
+        rows, columns = np.nonzero((rgb[..., 0] > 160) & (rgb[..., 1] < 90))
+        return np.array([(columns.min(), rows.min()), (columns.max() + 1, rows.max() + 1)])
+
+    video = make_video(tmp_path / "a.mp4", 1, setup=setup)
+    (left, top), (right, bottom) = red_corners(open_video(video).frame(0).rgb())
+    ring = np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float)
+    path = export_result(make_result(video, {0: [seen(ring)]}), tmp_path / "a.xml").path
+    with av.open(str(video)) as file:
+        frame = next(file.decode(video=0))
+    shown = np.rot90(frame.to_ndarray(format="rgb24"), round(frame.rotation / 90))
+    root = ElementTree.parse(path).getroot()
+    points = [point.split(",") for point in root.find("track/polygon").get("points").split(";")]
+    corners = np.sort(np.array(points, float), axis=0)[[0, -1]]
+    assert corners == pytest.approx(red_corners(shown), abs=1.5)
+    assert [int(side.text) for side in root.find(".//original_size")] == [*shown.shape[1::-1]]
+
+
 def test_cvat_in_datumaro(result, tmp_path):
     datumaro = pytest.importorskip("datumaro")
     path = export_result(result, tmp_path / "a.xml").path
@@ -174,6 +210,23 @@ def test_imagej(result, tmp_path):
         assert roi.composite == (len(truth.curves) > 1)
         assert iou(fill(Curves.of(roi.coordinates(multi=True)), SIZE), truth.mask()) >= 0.999
     assert rois[0].name == "00003-1-a_ring"
+
+
+@pytest.mark.parametrize("count", [0, 3, 66_000])
+def test_a_zip_holds_any_number_of_files(tmp_path, count):
+    files = [(f"кот {i}.roi", str(i).encode() * (i % 9)) for i in range(count)]
+    write_zip(tmp_path / "a.zip", files)
+    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
+        assert archive.namelist() == [name for name, _ in files]
+        assert all(archive.read(name) == data for name, data in files[:9] + files[-9:])
+
+
+def test_a_line_break_in_a_name_stays_in_its_csv_cell(tmp_path):
+    frames = {0: [seen(circle(50, 50, 20))]}
+    path = make_result(make_video(tmp_path / "a.mp4", 1), frames, [Subject(1, "Rex\r", "dog")])
+    with export_result(path, tmp_path / "a.csv").path.open(newline="") as file:
+        rows = [(row["name"], row["label"]) for row in csv.DictReader(file)]
+    assert rows == [("Rex\n", "dog")]
 
 
 def test_csv_takes_new_units(result, tmp_path):
@@ -216,7 +269,7 @@ def test_a_dataset_does_not_replace_the_pictures_that_were_tracked(tmp_path, for
     assert len(list(images.iterdir())) == 2
 
 
-@pytest.mark.parametrize("name", ["a.json", "a.xml"])
+@pytest.mark.parametrize("name", ["a.json", "a.xml", "a.zip"])
 def test_labels_are_not_gathered_in_memory(tmp_path, name):
     video, peaks = make_video(tmp_path / "a.mp4", 2), []
     for count in (3, 400, 900):  # the first loads the modules

@@ -75,7 +75,7 @@ def _palette_ids(image: Image.Image) -> np.ndarray | None:
     painted_zero = used[0] == 0 and rgba[0, :3].any() and rgba[0, 3] > 127
     if painted_zero or not np.ptp(rgba[:, :3], axis=1).any() or _is_soft(indices):
         return None
-    if used[-1] == VOID and len(used) > 2:
+    if used.tolist() != [0, VOID]:
         indices[indices == VOID] = 0
     return indices
 

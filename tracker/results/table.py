@@ -1,6 +1,7 @@
 """The CSV: one row for each frame and object."""
 
 import csv
+import re
 from typing import TextIO
 
 from tracker.results.measures import Measurer, Measures
@@ -70,7 +71,8 @@ class CsvWriter:
 
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a user's text as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    cell = f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+    return re.sub("\r\n?", "\n", cell)  # `csv` may leave a lone return unquoted, which ends the row
 
 
 def _pixels(values: tuple[float, ...], count: int) -> list[str]:

@@ -9,7 +9,6 @@ from importlib import import_module
 from pathlib import Path
 
 from tracker.errors import TrackerError
-from tracker.media.images import list_images
 from tracker.media.outputs import PathLike, check_outputs, is_folder, replacing, replacing_folder
 from tracker.media.pictures import NUMBERED_PNGS, save_picture
 from tracker.media.threads import Worker
@@ -40,7 +39,8 @@ _FORMATS = {
     "yolo": _Format("yolo", None, _LEFT_OUT, polygons=True),
     "imagej": _Format("imagej", ".zip", "have no ROI for it", polygons=True),
 }
-_DATASET_FILES = ("images/frame_[0-9]*.jpg", "labels/frame_[0-9]*.txt")
+# Ultralytics would go on using its cache if the new labels had the size of the old.
+_DATASET_FILES = ("images/frame_[0-9]*.jpg", "labels/frame_[0-9]*.txt", "labels.cache")
 
 
 def export_result(
@@ -78,11 +78,8 @@ def export_result(
     if pictures:
         check_outputs([], [path / "images"], inputs=source.inputs, overwrite=True)
 
-    labels = Labels(header, _counted(source, progress), source.last + 1, simplify, lost_as_absent)
-    if name == "cvat":
-        labels.length = _length(source, frames)
-    if name == "coco" and not folder and frames and frames.path.is_dir():
-        labels.files = list_images(frames.path)
+    length = _length(source, frames) if name == "cvat" else source.last + 1
+    labels = Labels(header, _counted(source, progress), length, simplify, lost_as_absent, frames)
     with ExitStack() as stack:
         stale = _DATASET_FILES if pictures else NUMBERED_PNGS
         draft = stack.enter_context(replacing_folder(path, stale) if folder else replacing(path))

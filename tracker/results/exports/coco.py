@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from tracker.media.images import list_images
 from tracker.results.exports.labels import Labels, class_of, stem_of
 from tracker.results.exports.polygons import bridged, patch_of, rings_of
 from tracker.shapes import Curves, Size
@@ -19,9 +20,12 @@ from tracker.tracking import Result, State
 def write(labels: Labels, path: Path) -> None:
     """To a file; or, with `labels.save_image`, to a folder that also gets the pictures."""
     pictures = path / "images"
+    files = []
     if labels.save_image:
         pictures.mkdir()
         path /= "annotations.json"
+    elif labels.video and labels.video.path.is_dir():
+        files = list_images(labels.video.path)
     classes = {name: id for id, name in enumerate(labels.classes, 1)}
     categories = [{"id": id, "name": name, "supercategory": ""} for name, id in classes.items()]
     head = {"info": {"description": Path(labels.header.source.path).name}, "licenses": []}
@@ -34,7 +38,7 @@ def write(labels: Labels, path: Path) -> None:
     ):
         stream.write(json.dumps({**head, "categories": categories})[:-1] + ', "images": [')
         for place, (frame, seen) in enumerate(labels.whole()):
-            name = labels.files[frame].name if labels.files else f"{stem_of(frame)}.jpg"
+            name = files[frame].name if files else f"{stem_of(frame)}.jpg"
             if labels.save_image:
                 labels.save_image(frame, pictures / name)
             image = {"file_name": name, "width": width, "height": height, "frame_id": frame}

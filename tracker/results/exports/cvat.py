@@ -7,8 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
+import numpy as np
+
+from tracker.media.container import ContainerVideo
 from tracker.results.exports.labels import Labels, class_of
 from tracker.results.exports.polygons import bridged, rings_of
+from tracker.shapes import Size
 from tracker.tracking import State
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -42,6 +46,7 @@ def _shapes(labels: Labels) -> Iterator[tuple[int, str]]:
     step = labels.header.options.step or 1
     running: dict[int, str] = {}
     last = 0
+    size, flipped = _view(labels)
     for results, seen, _ in labels.outlined():
         # CVAT interpolates over the frames that --step skipped, but must not over a longer gap.
         going_on = {result.object for result in seen if results.frame - last <= step}
@@ -49,6 +54,8 @@ def _shapes(labels: Labels) -> Iterator[tuple[int, str]]:
             yield object, _polygon(last + 1, running.pop(object), outside=True)
         for result in seen:
             polygon = bridged(rings_of(result.curves, labels.size, labels.tolerance))
+            polygon = polygon * np.divide(size, labels.size)
+            polygon = np.where(flipped, size - polygon, polygon)
             running[result.object] = ";".join(f"{x:.2f},{y:.2f}" for x, y in polygon.tolist())
             occluded = result.state is State.OCCLUDED
             yield result.object, _polygon(results.frame, running[result.object], occluded=occluded)
@@ -56,6 +63,18 @@ def _shapes(labels: Labels) -> Iterator[tuple[int, str]]:
     if last + 1 < labels.length:
         for object, points in running.items():
             yield object, _polygon(last + 1, points, outside=True)
+
+
+def _view(labels: Labels) -> tuple[Size, tuple[bool, bool]]:
+    """The picture's size in CVAT, and whether its x and y run the other way there. CVAT turns a
+    video as its tag asks, but neither mirrors it nor makes its pixels square."""
+    if not isinstance(labels.video, ContainerVideo):
+        return labels.size, (False, False)
+    shown = labels.video.display
+    return shown.unscaled, (
+        shown.mirrored and shown.sideways,
+        shown.mirrored and not shown.sideways,
+    )
 
 
 def _polygon(frame: int, points: str, outside: bool = False, occluded: bool = False) -> str:
@@ -70,6 +89,7 @@ def _head(labels: Labels) -> str:
         f"        <label><name>{escape(name)}</name><attributes></attributes></label>\n"
         for name in labels.classes
     )
+    (width, height), _ = _view(labels)
     return f"""\
 <?xml version="1.0" encoding="utf-8"?>
 <annotations>
@@ -85,8 +105,8 @@ def _head(labels: Labels) -> str:
       <labels>
 {classes}      </labels>
       <original_size>
-        <width>{labels.size[0]}</width>
-        <height>{labels.size[1]}</height>
+        <width>{width}</width>
+        <height>{height}</height>
       </original_size>
     </task>
   </meta>

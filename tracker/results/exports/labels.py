@@ -1,9 +1,10 @@
 """The part of a result that is exported, and what all formats agree on about it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from tracker.media.source import Video
 from tracker.results.records import FrameResults, Header, Subject
 from tracker.shapes import Size
 from tracker.tracking import Result
@@ -25,10 +26,10 @@ class Labels:
     tolerance: float = 0
     """How far, in pixels, a simplified polygon may stray."""
     lost_as_absent: bool = False
+    video: Video | None = None
+    """Given where it can be found."""
     save_image: SaveImage | None = None
     """Given where the output is a dataset with its pictures."""
-    files: list[Path] = field(default_factory=list)
-    """The frames' own files, where the video is a folder."""
     unknown: int = 0
     """How many frames so far had an object with no outline."""
 
