@@ -130,6 +130,8 @@ def _table(text: str) -> Marks:
             axes = [found[1] if (found := _AXIS.fullmatch(name)) else "" for name in names]
             axes = names if {"x", "y"} <= set(names) else axes
             if "x" in axes and "y" in axes:
+                if {"frame", "object", "state"} <= set(names):
+                    raise TrackerError("it holds tracks, not landmarks; give the result (.jsonl)")
                 if axes.count("x") + axes.count("y") > 2:
                     raise TrackerError("it has several x or y columns; keep one of each")
                 named = [names.index(name) for name in _NAME_COLUMNS if name in names]

@@ -214,13 +214,16 @@ class Gatherer:
 
 
 def _landmark_files(entries: list[Path], pictures: set[str]) -> list[Path]:
-    """One for each name. A lone table or JSON file that belongs to none of the `pictures` is
-    taken for notes on the collection."""
+    """One for each name. A file that belongs to none of the `pictures` is taken for notes on the
+    collection if it is the only one of its kind, and for an export if it lies among results."""
+    exports = (".csv", ".json") if any(entry.suffix == ".jsonl" for entry in entries) else ()
     found: dict[str, Path] = {}
     for suffix in landmarks.SUFFIXES:
         files = [entry for entry in entries if entry.suffix.lower() == suffix]
         for file in files:
-            if len(files) > 1 or _stem(file) in pictures or not pictures:
+            if _stem(file) in pictures or (
+                suffix not in exports and (len(files) > 1 or not pictures)
+            ):
                 found.setdefault(_stem(file), file)
     return natsorted(found.values())
 
