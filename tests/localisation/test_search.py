@@ -84,6 +84,29 @@ def test_a_crowd_is_found_whole_and_once_each():
     assert len(best) == 3 and best[0].score >= best[1].score >= best[2].score
 
 
+def test_small_objects_that_stand_alone_are_found_below_the_default_sizes():
+    poses = [(70, 60, 20, 0.3), (300, 90, -130, 0.25), (560, 400, 75, 0.35), (250, 330, 0, 1.2)]
+    rings = [put(KEY, *pose) for pose in poses]
+    image = EdgePyramid(scene(*rings, put(BLOB, 480, 180, 0, 0.3), clutter=0, size=(640, 480)))
+    assert Search().scale_range(PATTERN, image.size)[0] > 0.45
+    matches = sorted(locate(PATTERN, image), key=lambda match: match.centre)
+    for match, pose in zip(matches, sorted(poses), strict=True):
+        assert_pose(match, *pose, within=1)
+    assert len(locate(PATTERN, image, region=(0, 0, 200, 200))) == 1
+    assert len(locate(PATTERN, image, scales=(0.5, 2))) == 1
+
+
+def test_a_symmetric_object_is_given_its_least_turn():
+    arm = np.array([15 + 15j, 15 + 50j, -15 + 50j])
+    corners = np.concatenate([arm * 1j**k for k in range(4)])
+    cross = np.c_[corners.real, corners.imag]
+    pattern, image = from_curves(Curves.of([cross])), scene(put(cross, 180, 130, 200))
+    assert_pose(locate(pattern, image)[0], 180, 130, 20)
+    assert_pose(locate(pattern, image, angles=(100, 260))[0], 180, 130, 200)
+    cross[1:3, 1] += 4  # one arm a little longer
+    assert from_curves(Curves.of([cross])).period == PATTERN.period == 360
+
+
 def test_overlap_decides_whether_a_nested_object_counts():
     pattern, image = from_curves(Curves.of([BLOB])), ground(SIZE)
     paint(paint(image, put(BLOB, 180, 130, 0, 2)), put(BLOB, 180, 130, 0, 0.7), (250, 220, 0))
@@ -186,7 +209,7 @@ def test_levels_too_large_to_keep_are_searched_in_tiles(monkeypatch):
 
 def test_a_pattern_may_bring_its_own_basis_and_last_stage():
     class Marker:
-        tries, needs_edges = 2, True
+        needs_edges = True
 
         def finish(self, image, start, score):
             return Finished(start, score / 2 + 0.25, start.curves.points[:1])
@@ -212,6 +235,7 @@ def test_a_pattern_may_bring_its_own_basis_and_last_stage():
         ({"region": (0, 0, 0, 5)}, "width and height"),
         ({"near": (900, 0, 10, 10)}, "outside"),
         ({"near": (0, 0, 9, 9), "region": (0, 0, 9, 9)}, "one of them"),
+        ({"near": (0.2, 0.2, 0.5, 0.5)}, "in pixels"),
         ({"min_score": 50}, "from 0 to 1"),
         ({"max_matches": 0}, "from 1 up"),
         ({"basis": "fourier"}, "choose trigonometric"),

@@ -8,11 +8,12 @@ from PIL import Image
 import tracker
 from scripts import scenes
 from scripts.make_clips import save_video
+from scripts.stills import KEY, bent, ground, paint, photographed, put
 from tests import cartoons
 from tests.cartoons import distances, draw_faces, leaf, random_face, save_points, silhouette
 from tracker.cli import main
 from tracker.errors import TrackerError
-from tracker.shapes import Pose
+from tracker.shapes import Curves, Pose, fill
 
 
 @pytest.fixture(scope="module")
@@ -135,13 +136,31 @@ def test_several_objects_must_be_chosen_among(tmp_path):
     assert tracker.learn(tmp_path).examples == 3
 
 
+def test_a_model_of_outlines_with_pictures_finds_a_whole_crowd(tmp_path):
+    for i in range(4):
+        ring = put(bent(KEY, i - 1.5), 90, 60)
+        Image.fromarray(fill(Curves.of([ring]), (180, 120))).save(tmp_path / f"{i}_mask.png")
+        Image.fromarray(photographed(paint(ground((180, 120)), ring))).save(tmp_path / f"{i}.png")
+    places, image = (
+        [(55 + 100 * i, 40 + 70 * j) for i in range(4) for j in range(5)],
+        ground((420, 360)),
+    )
+    for x, y in places:
+        paint(image, put(KEY, x, y, 0, 0.6))
+    model = tracker.learn(tmp_path).template
+    matches = tracker.locate(model, photographed(image), angles=(-20, 20), scales=(0.5, 0.7))
+    assert model.finisher is not None
+    assert sorted(tuple(5 * round(v / 5) for v in match.centre) for match in matches) == places
+
+
 def test_a_tracked_clip_teaches_the_next(tmp_path):
     scene = scenes.still()
     save_video(map(scene.frame, range(8)), tmp_path / "clip.mp4")
-    list(
-        tracker.track_video(tmp_path / "clip.mp4", mask=scene.mask(0), result=tmp_path / "r.jsonl")
-    )
-    learned = tracker.learn(tmp_path / "r.jsonl")
+    outputs = {"result": tmp_path / "r.jsonl", "csv": tmp_path / "r.csv"}
+    list(tracker.track_video(tmp_path / "clip.mp4", mask=scene.mask(0), **outputs))
+    with pytest.raises(TrackerError, match=r"r\.csv: it holds tracks"):
+        tracker.learn(tmp_path / "r.csv")
+    learned = tracker.learn(tmp_path)
     assert learned.examples == 8
     assert learned.template.finisher is not None
     (match,) = tracker.locate(learned.template, scene.frame(8), max_matches=1, angles=(-20, 20))

@@ -7,7 +7,7 @@ import numpy as np
 from tracker.fitting.offsets import choose_offsets
 from tracker.learning.shape import align
 from tracker.localisation.chains import lengths
-from tracker.localisation.pattern import SIZE, Pattern
+from tracker.localisation.pattern import SIZE, size_of
 from tracker.shapes import Curves, Pose
 from tracker.shapes.pose import as_complex
 
@@ -33,7 +33,7 @@ def correspond(outlines: Sequence[Curves]) -> tuple[np.ndarray, Curves, np.ndarr
     rings = [_by_area(outline) for outline in outlines]
     central = rings[_most_central([own[0] for own in rings])]
     shape = Curves.of(central)
-    size, each = Pattern(shape, shape).size, lengths(shape)
+    size, each = size_of(shape.points), lengths(shape)
     total = np.clip(each.sum() / (_SPACING * size), _LEAST, _MOST)
     counts = np.maximum(total * each / each.sum(), 12).astype(int).tolist()
     references = [_even(ring, count) for ring, count in zip(central, counts, strict=True)]

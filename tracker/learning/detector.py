@@ -12,6 +12,7 @@ import numpy as np
 from tracker.learning.patches import covariance, discriminant, wobbled
 from tracker.learning.shape import ShapeModel
 from tracker.localisation import Candidate, EdgePyramid, Search
+from tracker.localisation.coarse import spread
 from tracker.localisation.pyramid import STEPS
 from tracker.potentials.landmarks import CELL, CHANNELS, HARMONICS, correlate, describe, look
 from tracker.shapes import Box, Pose
@@ -26,7 +27,7 @@ _RIDGE = 0.3
 _WORTHWHILE = 0.35  # of a typical example's response: weaker places are not listed
 _LIKELY = 0.6  # and from this share on, all are, so that a crowd is found whole
 _DOUBTFUL = 8  # places listed between the two, and the most for each match that is asked for
-MOST_PLACES = 1000
+_MOST_PLACES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,19 +44,16 @@ class Detector:
         low, high = max(scales[0], ACROSS * CELL / self.shape.size), scales[1]
         if low > high:
             return []
-        width, height = pyramid.size
-        x, y, w, h = search.region or (0, 0, width, height)
-        region = max(x, 0), max(y, 0), min(x + w, width) - max(x, 0), min(y + h, height) - max(y, 0)
         tables = []
-        for scale in np.exp(_spread(math.log(low), math.log(high), math.log(_GROWTH))).tolist():
+        for scale in np.exp(spread(math.log(low), math.log(high), math.log(_GROWTH))).tolist():
             level = round(STEPS * math.log2(scale * self.shape.size / (ACROSS * CELL)))
-            for tile in pyramid.tiles(level, region):
+            for tile in pyramid.tiles(level, search.region_in(pyramid.size)):
                 tables.append(self._scan(pyramid, tile, scale, search.angles))
         table = np.concatenate(tables)
-        table = table[np.argsort(-table[:, 0].real)[: 8 * MOST_PLACES]]
+        table = table[np.argsort(-table[:, 0].real)[: 8 * _MOST_PLACES]]
         places: list[Candidate] = []
-        doubtful, most = _DOUBTFUL * search.effort, _DOUBTFUL * (search.most or MOST_PLACES)
-        while len(table) and doubtful > 0 and len(places) < min(most * search.effort, MOST_PLACES):
+        doubtful, most = _DOUBTFUL * search.effort, _DOUBTFUL * (search.most or _MOST_PLACES)
+        while len(table) and doubtful > 0 and len(places) < min(most * search.effort, _MOST_PLACES):
             score, turn, centre = table[0].tolist()
             doubtful -= score.real < _LIKELY
             places.append(Candidate(score.real, Pose(turn, centre - turn * self.shape.centre)))
@@ -108,9 +106,8 @@ def glances(
         wrong += [
             cells[:, y : y + side, x : x + side][:, taps] for x, y in rng.integers(0, side, (40, 2))
         ]
-    return np.mean(right, axis=0)[:, 2:-2, 2:-2][:, taps].ravel(), np.reshape(
-        wrong, (len(wrong), -1)
-    )
+    mean = np.mean(right, axis=0)[:, 2:-2, 2:-2]
+    return mean[:, taps].ravel(), np.reshape(wrong, (len(wrong), -1))
 
 
 def learn_detector(shape: ShapeModel, seen: Sequence[tuple[np.ndarray, np.ndarray]]) -> Detector:
@@ -118,8 +115,8 @@ def learn_detector(shape: ShapeModel, seen: Sequence[tuple[np.ndarray, np.ndarra
     right, wrong = np.array([r for r, _ in seen]), np.concatenate([w for _, w in seen])
     usual = np.zeros((CHANNELS, right.shape[1] // CHANNELS), np.float32)
     usual[0] = wrong[:, : usual.shape[1]].mean()  # in the world at large, no direction is usual
-    spread = covariance(wrong)
-    flat, left_out = discriminant(right - usual.ravel(), spread, _RIDGE * np.trace(spread))
+    scatter = covariance(wrong)
+    flat, left_out = discriminant(right - usual.ravel(), scatter, _RIDGE * np.trace(scatter))
     flat /= max(float(np.median(left_out)), 1e-3)
     taps = _taps(shape)
     weights = np.zeros((CHANNELS, *taps.shape), np.float32)
@@ -141,7 +138,7 @@ def _taps(shape: ShapeModel) -> np.ndarray:
 @lru_cache(maxsize=8)
 def _turned(detector: Detector, low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
     """Unit turns that cover a range of angles, and the detector's filter under each."""
-    angles = _spread(low, high, _TURN)
+    angles = spread(low, high, _TURN)
     side = detector.weights.shape[1]
     filters = np.empty((len(angles), *detector.weights.shape), np.float32)
     for angle, turned in zip(angles.tolist(), filters, strict=True):
@@ -151,9 +148,3 @@ def _turned(detector: Detector, low: float, high: float) -> tuple[np.ndarray, np
         harmonics = (turned[1::2] + 1j * turned[2::2]) * phases[:, None, None]
         turned[1::2], turned[2::2] = harmonics.real, harmonics.imag
     return np.exp(1j * np.radians(angles)), filters
-
-
-def _spread(low: float, high: float, step: float) -> np.ndarray:
-    """The middles of an odd number of equal parts of a range, none wider than `step`."""
-    parts = math.ceil((high - low) / step) | 1
-    return low + (np.arange(parts) + 0.5) * (high - low) / parts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tracker.learning.detector import MOST_PLACES, Detector
+from tracker.learning.detector import Detector
 from tracker.learning.patches import Patches
 from tracker.learning.shape import ShapeModel
 from tracker.localisation import Candidate, EdgePyramid, Finished, Pattern, Search
@@ -15,7 +15,6 @@ from tracker.shapes import Curves, Template
 _EVEN = 0.5  # the likeness at which a fit is as likely false as true
 _STEEPNESS = 12.0  # log odds for each unit of likeness
 _RING = 20  # landmarks: fewer may join up by chance, with some inside the object
-_EDGE_FITS = 12  # of an outline's best are finished
 # Each level in turn, with the likeness below which a fit is given up after it.
 _STAGES = ((0, 0.3), (0, 0.4), (1, 0.3), (2, 0.2), (2, 0.0))
 
@@ -29,17 +28,13 @@ class Looks:
     """Outlines lie on edges, and are found by them; other landmarks need this."""
 
     @property
-    def tries(self) -> int:
-        return _EDGE_FITS if self.needs_edges else MOST_PLACES
-
-    @property
     def needs_edges(self) -> bool:
         return self.detector is None
 
     def propose(
         self, pyramid: EdgePyramid, search: Search, scales: tuple[float, float]
-    ) -> list[Candidate] | None:
-        return None if self.detector is None else self.detector.propose(pyramid, search, scales)
+    ) -> list[Candidate]:
+        return [] if self.detector is None else self.detector.propose(pyramid, search, scales)
 
     def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
         """Fit from coarse to fine. An outline that looks unlike the examples keeps its edge fit."""

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tracker.localisation.pattern import SIZE, Pattern
+from tracker.localisation.pattern import SIZE, Pattern, size_of
 from tracker.shapes import Basis, Curves
 from tracker.shapes.pose import as_complex
 
@@ -34,7 +34,7 @@ class ShapeModel:
 
     @cached_property
     def size(self) -> float:
-        return Pattern(self.mean, self.mean).size
+        return size_of(self.mean.points)
 
     @cached_property
     def centre(self) -> complex:
@@ -56,7 +56,7 @@ def learn_shape(examples: np.ndarray, chains: Curves) -> ShapeModel:
     """From (examples, N, 2) corresponding points, which are joined up as `chains` are."""
     points, aligned = align(examples)
     mean = chains.at(points - points.min(axis=0))
-    size = Pattern(mean, mean).size
+    size = size_of(mean.points)
     floor = _FINEST * size * np.sqrt(len(mean.points))
     modes, deviations, shares = _components(aligned)
     count = min(int(np.searchsorted(shares.cumsum(), _KEPT)) + 1, _MOST_MODES)

@@ -64,17 +64,14 @@ def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterat
     """Every place that beats its neighbours, best first."""
     low, high = search.scale_range(pattern, pyramid.size)
     if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
-        yield from finisher.propose(pyramid, search, (low, high)) or ()
+        yield from finisher.propose(pyramid, search, (low, high))
         return
     indices = range(level_for(pattern, low), level_for(pattern, high) + 1 if low <= high else -99)
-    width, height = pyramid.size
-    x, y, w, h = search.region or (0, 0, width, height)
-    region = max(x, 0), max(y, 0), min(x + w, width) - max(x, 0), min(y + h, height) - max(y, 0)
     tables = [np.empty((0, 4), np.complex128)]
     for index in indices:
         scale = min(max(SIZE / pattern.size * 2 ** (index / STEPS), low), high)
-        share = max(scale * pattern.size / math.sqrt(width * height), _SMALL)
-        for tile in pyramid.tiles(index, region):
+        share = max(scale * pattern.size / math.sqrt(math.prod(pyramid.size)), _SMALL)
+        for tile in pyramid.tiles(index, search.region_in(pyramid.size)):
             level = pyramid.level(index, surroundings(pattern, scale, tile))
             for table in _scan(pattern, level, scale, tile, search):
                 table[:, 0] += _LARGER * math.log(share)
@@ -102,6 +99,12 @@ def surroundings(pattern: Pattern, scale: float, centres: Box) -> Box:
     reach = scale * (0.65 * math.hypot(*pattern.curves.box[2:]) + 0.25 * pattern.size)
     x, y, w, h = centres
     return x - reach, y - reach, w + 2 * reach, h + 2 * reach
+
+
+def spread(low: float, high: float, step: float) -> np.ndarray:
+    """The middles of an odd number of equal parts of a range, none wider than `step`."""
+    parts = math.ceil((high - low) / step) | 1
+    return low + (np.arange(parts) + 0.5) * (high - low) / parts
 
 
 def _scan(
@@ -137,11 +140,9 @@ def _scan(
 
 @lru_cache(maxsize=8)
 def _sectors(low: float, high: float) -> list[np.ndarray]:
-    """Evenly spread angles in radians; an odd number, so that the middle of the range is one."""
-    steps = max(math.ceil((high - low) / _TURN), 1)
-    steps += steps % 2 == 0
-    angles = np.radians(low + (np.arange(steps) + 0.5) * (high - low) / steps)
-    return np.array_split(angles, math.ceil(steps / _SECTOR))
+    """Runs of evenly spread angles, in radians."""
+    angles = np.radians(spread(low, high, _TURN))
+    return np.array_split(angles, math.ceil(len(angles) / _SECTOR))
 
 
 def _peaks(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,10 +14,8 @@ POINTS = 17
 _GAP = 10.0  # px that a link may bridge
 _STRAIGHT_ON = 0.85  # the cosine of the largest turn across a bridge
 _CORNER = 0.6  # radians turned within a few points
-_AGREE, _SKIP = (
-    0.9,
-    0.08,
-)  # a pair of tangents earns its cosine less the first; a gap costs the second
+_AGREE = 0.9  # a pair of tangents earns its cosine less this
+_SKIP = 0.08  # the cost of a gap
 _PROMISING = 0.85  # the mean cosine that a pair of fragments needs to be worth aligning
 
 

@@ -90,9 +90,7 @@ class PartSearch:
     def _is_allowed(self, pose: Pose) -> bool:
         low, high = self._search.angles
         least, most = self._search.scale_range(self._pattern, self._pyramid.size)
-        x, y, w, h = self._search.region or (0, 0, *self._pyramid.size)
-        centre = pose.at(self._pattern.centre)
-        inside = x <= centre.real <= x + w and y <= centre.imag <= y + h
+        inside = self._search.covers(pose.at(self._pattern.centre), self._pyramid.size)
         return inside and least <= pose.scale <= most and (pose.angle - low) % 360 <= high - low
 
     def _peak_near(self, pose: Pose) -> list[Candidate]:
@@ -150,9 +148,8 @@ def _hypotheses(votes: list[_Vote], pattern: Pattern) -> list[tuple[Pose, np.nda
     centres = np.array([vote.pose.at(pattern.centre) for vote in votes])
     teams = set()
     for i, vote in enumerate(votes):
-        apart = (abs(centres - centres[i]) / pattern.size + abs(turns - turns[i]) / 2) / abs(
-            turns[i]
-        )
+        apart = abs(centres - centres[i]) / pattern.size + abs(turns - turns[i]) / 2
+        apart /= abs(turns[i])
         near = [j for j in np.argsort(apart)[:_NEIGHBOURS].tolist() if apart[j] < _AGREEING]
         best = {votes[j].bundle: j for j in sorted(near, key=lambda j: votes[j].score)}
         teams.add(tuple(sorted((best | {vote.bundle: i}).values())))

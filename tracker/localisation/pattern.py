@@ -1,5 +1,6 @@
 """A template as the localiser uses it: curves, the region they stand for, and perhaps colours."""
 
+import cmath
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,6 +26,8 @@ PART = 8
 """Points to a part of the coarse search."""
 _SPACING = 2.0  # level pixels between points
 _MOST_POINTS = 256
+_PERIODS = (90.0, 60.0, 180.0)  # a disc takes the first, since its stretches need a quarter turn
+_SAME = 0.01  # of the size: curves this close are the same
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -39,16 +42,12 @@ class Finisher(Protocol):
     """The last stage of a pattern that knows more about its object than where its edges run."""
 
     @property
-    def tries(self) -> int:
-        """How many of the best places to finish, whatever their scores."""
-
-    @property
     def needs_edges(self) -> bool:
         """If not, its own `propose` takes the place of the coarse search and the edge fit."""
 
     def propose(
         self, pyramid: "EdgePyramid", search: "Search", scales: tuple[float, float]
-    ) -> "list[Candidate] | None":
+    ) -> "list[Candidate]":
         """Places within the search's angles and region and these scales, best first."""
 
     def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
@@ -80,9 +79,18 @@ class Pattern:
 
     @cached_property
     def size(self) -> float:
-        """The geometric mean of its length and breadth, whichever way it lies."""
-        short, long = sorted(cv2.minAreaRect(self.curves.points.astype(np.float32))[1])
-        return math.sqrt(long * max(short, long / 5))
+        return size_of(self.curves.points)
+
+    @cached_property
+    def period(self) -> float:
+        """Degrees of turn about its centre after which it looks the same again."""
+        if self.basis is None and self.shading is None:
+            few, all_ = (as_complex(c.points) - self.centre for c in (self.samples, self.dense))
+            for period in _PERIODS:
+                turned = few * cmath.rect(1, math.radians(period))
+                if all(np.abs(all_ - point).min() < _SAME * self.size for point in turned):
+                    return period
+        return 360.0
 
     @cached_property
     def samples(self) -> Curves:
@@ -108,6 +116,12 @@ class Pattern:
         along = np.cumsum(novelty(self.samples, self.size) ** 0.75)
         chosen = np.searchsorted(along, (np.arange(count) + 0.5) * along[-1] / count)
         return points[chosen].reshape(-1, PART), angles[chosen].reshape(-1, PART)
+
+
+def size_of(points: np.ndarray) -> float:
+    """The geometric mean of their length and breadth, whichever way they lie."""
+    short, long = sorted(cv2.minAreaRect(points.astype(np.float32))[1])
+    return math.sqrt(long * max(short, long / 5))
 
 
 def novelty(curves: Curves, size: float) -> np.ndarray:

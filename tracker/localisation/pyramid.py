@@ -20,6 +20,7 @@ STRIDE = 2
 FULL = 31
 """The largest response: eight of them add up within a byte."""
 _TILE = 1400  # px: the side of the largest level that is kept, which bounds memory
+_GLIMPSE = 0.1  # of the picture: a smaller part is not worth making the whole level for
 _CLUTTER = 0.5  # this share of the mean over directions is taken off each
 
 
@@ -63,12 +64,14 @@ class EdgePyramid:
     def level(self, index: int, box: Box | None = None) -> Level:
         """The picture, halved in size every `STEPS` levels; level 0 is its own size.
 
-        A level that is too large to keep is made afresh, and only within `box`.
+        A level that is too large to keep, or far larger than `box`, is made only within `box`.
         """
         zoom = 2 ** (-index / STEPS)
-        if box is not None and not self._is_kept(index):
-            return self.view(zoom, box)
         if index not in self._levels:
+            if box is not None and (
+                not self._is_kept(index) or box[2] * box[3] < _GLIMPSE * math.prod(self.size)
+            ):
+                return self.view(zoom, box)
             self._levels[index] = self.view(zoom, (0, 0, *self.size))
         return self._levels[index]
 

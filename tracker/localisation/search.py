@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,19 +15,23 @@ from tracker.localisation.coarse import (
     _score_places,
     candidates,
     level_for,
+    propose,
     surroundings,
 )
 from tracker.localisation.deformation import carried, placed, reposed, settle
 from tracker.localisation.evidence import weigh
+from tracker.localisation.islands import islands
 from tracker.localisation.match import Match
 from tracker.localisation.parts import PartSearch
 from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.pyramid import EdgePyramid
-from tracker.localisation.selection import Trial, distinct, finish, select, tries
+from tracker.localisation.selection import Trial, distinct, finish, select
 from tracker.localisation.settings import Search
 
 _FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
 _MORE_PER_OBJECT = 0.15  # and this share more for each object found, so that a crowd is found whole
+_ISLANDS = 6  # that are searched in vain, and as many more for each that holds an object
+_ISLAND_FITS = 3
 _UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
 _LIKENESS = (0.0, 0.4, 1.0), (-18.0, -4.2, 3.0)  # of appearance, and the log odds that it adds
 _SHADING, _CHANCE_SHADING = 25.0, 0.6  # log odds for correlation above what chance gives
@@ -58,8 +61,7 @@ def refine(
 ) -> list[Match]:
     """Fit each candidate, and return the distinct matches among them, best first."""
     if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
-        best = islice(places, tries(finisher, search))
-        starts = [(placed(pattern, search, c.pose), c.score) for c in best]
+        starts = [(placed(pattern, search, c.pose), c.score) for c in places]
         return finish(pattern, pyramid, starts, search)
     trials = [_try(pattern, pyramid, place, search) for place in places]
     return select(pattern, pyramid, trials, search)
@@ -71,7 +73,7 @@ def is_compiled() -> bool:
 
 
 def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:
-    scope = search.around_near(pattern)
+    scope = search.scope(pattern)
     if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
         return refine(pattern, pyramid, candidates(pattern, pyramid, scope), search)
     fits = search.effort * (_FITS + _FITS_PER_DEGREE * (search.angles[1] - search.angles[0]))
@@ -91,7 +93,25 @@ def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]
         trials += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
         gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in trials)
         trials = [replace(t, log_odds=t.log_odds + g) for t, g in zip(trials, gains, strict=True)]
-    return select(pattern, pyramid, _less_chance(trials), search)
+    trials = _less_chance(trials)
+    if scope.scales is None and len(found) < (search.most or math.inf):
+        trials += _on_islands(pattern, pyramid, scope, search)
+    return select(pattern, pyramid, trials, search)
+
+
+def _on_islands(
+    pattern: Pattern, pyramid: EdgePyramid, scope: Search, search: Search
+) -> list[Trial]:
+    """Fits to small things that stand alone, for as long as they go on holding objects."""
+    trials, patience = [], _ISLANDS * search.effort
+    for island in islands(pattern, pyramid, scope):
+        places = propose(pattern, pyramid, island, _ISLAND_FITS)
+        own = [_try(pattern, pyramid, place, search) for place in places]
+        trials += own
+        patience += _ISLANDS if any(trial.log_odds > 0 for trial in own) else -1
+        if patience <= 0:
+            break
+    return trials
 
 
 def _less_chance(trials: list[Trial]) -> list[Trial]:

@@ -10,7 +10,7 @@ from tracker.localisation.coarse import Candidate
 from tracker.localisation.evidence import score_of
 from tracker.localisation.match import Match
 from tracker.localisation.overlap import box_overlap, overlaps
-from tracker.localisation.pattern import SIZE, Finisher, Pattern
+from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.polish import polish
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
@@ -18,6 +18,7 @@ from tracker.shapes import Template
 from tracker.shapes.pose import as_complex
 
 _NEARNESS = 12.0  # log odds for filling the box that `near` gives
+_FINISHED = 12  # of the best trials go on to a pattern's own last stage, whatever their scores
 _RIVALS = 4  # candidates for one object that a rigid fit may start from
 _SAME_EDGE = 2.0  # level pixels: outlines this close lie on one edge
 _SAME_OBJECT = 0.7  # a trial with this share of its edges on one better match repeats it
@@ -48,8 +49,15 @@ def select(
         return trial.log_odds + _NEARNESS * box_overlap(trial.template.curves.box, search.near)
 
     trials = sorted(trials, key=merit, reverse=True)
-    if (finisher := search.finisher(pattern)) is not None:
-        best = trials[: tries(finisher, search)]
+    if search.finisher(pattern) is not None:
+        count = max(math.ceil(_FINISHED * search.effort), search.most or 0)
+        best = trials[:count]
+        for trial in trials[count:]:  # and one for each further object, so that a crowd is whole
+            box = trial.template.curves.box
+            if trial.log_odds > 0 and all(
+                box_overlap(box, other.template.curves.box) < 0.5 for other in best
+            ):
+                best.append(trial)
         return finish(pattern, pyramid, [(t.template, score_of(t.log_odds)) for t in best], search)
     winners: list[Trial] = []
     matches: list[Match] = []
@@ -116,7 +124,3 @@ def finish(
             match if done.landmarks is None else replace(match, landmarks=done.landmarks)
         )
     return distinct(sorted(matches, key=lambda match: -match.score), search)
-
-
-def tries(finisher: Finisher, search: Search) -> int:
-    return max(math.ceil(finisher.tries * search.effort), search.most or 0)

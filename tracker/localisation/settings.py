@@ -22,7 +22,8 @@ class Search:
     """Least and greatest rotation, in degrees, clockwise on screen."""
     scales: tuple[float, float] | None = None
     """Least and greatest size, as multiples of the template's. By default: from a twelfth of the
-    picture's size, or the template's own if that is less, up to the whole picture."""
+    picture's size, or the template's own if that is less, up to the whole picture; and smaller
+    objects that stand alone on a plain ground."""
     mirror: bool = False
     """Whether to find the template's mirror image too."""
     min_score: float | None = None
@@ -67,6 +68,10 @@ class Search:
             raise TrackerError(f"effort must be above 0 and at most 100, not {self.effort}")
         if self.basis not in (None, *BASES):
             raise TrackerError(f"there is no basis {self.basis!r}; choose {', '.join(BASES)}")
+        if self.near is not None and max(self.near[2:]) < _SMALLEST:
+            raise TrackerError(
+                f"near is under {_SMALLEST:.0f} pixels across; give X,Y,W,H in pixels"
+            )
         if self.near is not None and self.region is not None:
             raise TrackerError("near and region both say where to look; give one of them")
 
@@ -90,6 +95,16 @@ class Search:
             if box is not None and not (-box[2] < box[0] < size[0] and -box[3] < box[1] < size[1]):
                 raise TrackerError(f"{name} lies outside the {size[0]}×{size[1]} picture; move it")
 
+    def region_in(self, size: Size) -> Box:
+        """The part of a picture of this size where centres may lie."""
+        x, y, w, h = self.region or (0, 0, *size)
+        left, top = max(x, 0), max(y, 0)
+        return left, top, min(x + w, size[0]) - left, min(y + h, size[1]) - top
+
+    def covers(self, centre: complex, size: Size) -> bool:
+        x, y, w, h = self.region_in(size)
+        return x <= centre.real <= x + w and y <= centre.imag <= y + h
+
     def flipped(self, size: Size) -> "Search":
         """The same search, in the mirror image of a picture of this size."""
         region, near = (
@@ -98,15 +113,19 @@ class Search:
         )
         return replace(self, angles=(-self.angles[1], -self.angles[0]), region=region, near=near)
 
-    def around_near(self, pattern: Pattern) -> "Search":
-        """`near` spelled out as a region and scales."""
+    def scope(self, pattern: Pattern) -> "Search":
+        """Where fits start: `near` as a region and scales, and no angle that repeats another."""
+        (low, high), search = self.angles, self
+        if high - low > pattern.period:
+            middle, half = (low + high) / 2, pattern.period / 2
+            search = replace(self, angles=(middle - half, middle + half))
         if self.near is None:
-            return self
+            return search
         x, y, w, h = self.near
         scale = math.hypot(w, h) / math.hypot(*pattern.curves.box[2:])
         scales = self.scales or (scale / 1.6, scale * 1.4)
         return replace(
-            self, near=None, region=(x + w / 5, y + h / 5, w * 0.6, h * 0.6), scales=scales
+            search, near=None, region=(x + w / 5, y + h / 5, w * 0.6, h * 0.6), scales=scales
         )
 
     def scale_range(self, pattern: Pattern, size: Size) -> tuple[float, float]:
