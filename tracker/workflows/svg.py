@@ -1,8 +1,10 @@
 """Templates from SVG files."""
 
+import io
 import math
+import re
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
+from xml.etree import ElementTree
 
 import numpy as np
 import svgelements
@@ -22,10 +24,10 @@ def read_svg(path: Path) -> Pattern:
     if path.stat().st_size > _MOST_BYTES:
         raise TrackerError(f"{path} is over 5 MB; simplify it, or export it as a PNG")
     try:
-        elements = svgelements.SVG.parse(str(path)).elements()
+        elements = svgelements.SVG.parse(_without_definitions(path)).elements()
         shapes = [(e, _flattened(e)) for e in elements if isinstance(e, svgelements.Shape)]
     except (
-        ParseError,
+        ElementTree.ParseError,
         OSError,
         ValueError,
         TypeError,
@@ -34,12 +36,12 @@ def read_svg(path: Path) -> Pattern:
         RecursionError,
     ):
         raise TrackerError(f"{path} is not a readable SVG; export it again, or as a PNG") from None
-    shapes = [(shape, curves) for shape, curves in shapes if len(curves) and _is_shown(shape)]
-    if len(shapes) > 1 and _is_backdrop(shapes[0][0], joined(*(c for _, c in shapes))):
+    shapes = [(shape, curves) for shape, curves in shapes if _is_shown(shape, curves)]
+    if len(shapes) > 1 and _is_backdrop(*shapes[0], joined(*(c for _, c in shapes))):
         shapes = shapes[1:]
-    strokes = [curves for shape, curves in shapes if _is_painted(shape.stroke)]
-    fills = [(s, c) for s, c in shapes if _is_painted(s.fill) and not _is_painted(s.stroke)]
-    if not strokes and not fills:
+    strokes = [curves for shape, curves in shapes if _is_stroked(shape)]
+    fills = [(s, c) for s, c in shapes if not _is_stroked(s)]
+    if not shapes:
         raise TrackerError(f"{path} draws no paths; convert its text to paths, or give a PNG")
     if not fills:
         return from_curves(joined(*strokes))
@@ -47,20 +49,38 @@ def read_svg(path: Path) -> Pattern:
     return from_curves(joined(painted.curves, *strokes)) if strokes else painted
 
 
+def _without_definitions(path: Path) -> io.BytesIO:
+    """svgelements would draw masks, markers and symbols where they are defined."""
+    root = ElementTree.parse(path).getroot()
+    for element in list(root.iter()):
+        if element.tag.rpartition("}")[2] in ("mask", "marker", "symbol"):
+            group = ElementTree.Element("g", element.attrib)
+            group.extend(element)
+            element.tag, element.attrib, element[:] = "defs", {}, [group]
+    return io.BytesIO(ElementTree.tostring(root))
+
+
 def _is_painted(paint: svgelements.Color | None) -> bool:
     return paint is not None and paint.value is not None and paint.alpha > 0
 
 
-def _is_shown(shape: svgelements.Shape) -> bool:
-    hidden = shape.values.get("visibility") == "hidden" or shape.values.get("opacity") == "0"
-    return not hidden and (_is_painted(shape.fill) or _is_painted(shape.stroke))
+def _is_stroked(shape: svgelements.Shape) -> bool:
+    return _is_painted(shape.stroke) and shape.stroke_width != 0
 
 
-def _is_backdrop(shape: svgelements.Shape, everything: Curves) -> bool:
-    """Whether it is a plain rectangle behind all the rest."""
-    if not isinstance(shape, svgelements.Rect) or _is_painted(shape.stroke) or shape.rx:
+def _is_shown(shape: svgelements.Shape, curves: Curves) -> bool:
+    clear = re.fullmatch(r"[0.]+%?", shape.values.get("opacity", "1"))
+    if clear or shape.values.get("visibility") == "hidden" or not len(curves):
         return False
-    return np.allclose(_flattened(shape).box, everything.box)
+    has_area = np.linalg.matrix_rank(curves.points - curves.points[0]) == 2
+    return _is_stroked(shape) or (_is_painted(shape.fill) and bool(has_area))
+
+
+def _is_backdrop(shape: svgelements.Shape, curves: Curves, everything: Curves) -> bool:
+    """Whether it is a plain rectangle behind all the rest; a path that forms one must be white."""
+    if _is_stroked(shape) or not (isinstance(shape, svgelements.Rect) or shape.fill == "white"):
+        return False
+    return math.isclose(abs(curves.area), math.prod(everything.box[2:]), rel_tol=1e-5)
 
 
 def _flattened(shape: svgelements.Shape) -> Curves:
