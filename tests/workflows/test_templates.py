@@ -81,6 +81,11 @@ def test_a_silhouette_keeps_its_holes_and_may_touch_every_side():
         f'<rect width="300" height="200" fill="white"/><polygon points="{POINTS}" fill="#48c"/>',
         f'<g transform="scale(2)"><polygon transform="scale(.5)" points="{POINTS}"/></g>'
         '<circle r="90" style="display:none"/>',
+        f'<path d="M0 0H300V200H0Z" fill="#fff"/><path d="M{POINTS}Z" fill="none" stroke="red"/>',
+        f'<symbol id="a"><polygon points="{POINTS}" transform="translate(40)"/></symbol>'
+        '<use href="#a" x="-40"/><mask><circle r="90"/></mask><marker><circle r="9"/></marker>',
+        f'<path d="M{POINTS}Z" fill="none" stroke="red"/><line x2="90"/>'
+        '<circle r="90" opacity="0.0"/><circle r="9" fill="none" stroke="red" stroke-width="0"/>',
     ],
 )
 def test_svg(tmp_path, body):
@@ -111,6 +116,13 @@ def test_a_saved_selection_is_found_again_with_its_colours(tmp_path):
         assert match.centre == pytest.approx((210, 140), abs=0.5)
     with pytest.raises(TrackerError, match="already exists"):
         save_template(tmp_path / "key.npz", image, MASK)
+
+
+def test_one_example_of_a_look_needs_no_list(tmp_path):
+    Image.fromarray(pixels := on_paper()).save(tmp_path / "a.png")
+    listed = open_template(RING, like=[pixels]).appearance
+    for like in (pixels, tmp_path / "a.png", str(tmp_path / "a.png")):
+        assert np.array_equal(open_template(RING, like=like).appearance.colours, listed.colours)
 
 
 def saved(path, **changes):

@@ -1,18 +1,14 @@
 """The model file: a NumPy `.npz` archive of plain arrays, described in docs/learn.md."""
 
-import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tracker.errors import TrackerError
 from tracker.learning.detector import Detector
 from tracker.learning.model import Looks, Model
 from tracker.learning.patches import LEVELS, Patches
 from tracker.learning.shape import ShapeModel
-from tracker.localisation import Pattern
 from tracker.potentials.landmarks import CHANNELS, PATCH
 from tracker.shapes import Curves
 
@@ -41,20 +37,9 @@ def save_model(path: Path, model: Model) -> None:
         np.savez_compressed(file, **arrays)
 
 
-def open_model(path: Path) -> Pattern:
-    """A model from `learn`, as a template. `open_template` calls this for any such file."""
-    try:
-        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if str(archive["kind"]) != KIND or int(archive["version"]) > VERSION:
-                raise TrackerError(f"{path} was saved by a newer tracker; upgrade to open it")
-            return _model(archive).pattern()
-    except (OSError, LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise TrackerError(
-            f"{path} is damaged, or is not a learned model; learn it again"
-        ) from None
+def read_model(archive: np.lib.npyio.NpzFile) -> Model:
+    """Arrays that are missing or do not fit together raise `LookupError` or `ValueError`."""
 
-
-def _model(archive: np.lib.npyio.NpzFile) -> Model:
     def array(name: str, kind: type, *shape: int) -> np.ndarray:
         """Kernels trust what this lets through. A length of -1 may be any."""
         values: np.ndarray = np.array(archive[name], kind, order="C")

@@ -33,7 +33,7 @@ def open_template(
     *,
     crop: Box | None = None,
     mask: Example | None = None,
-    like: Iterable[Example] = (),
+    like: Example | Iterable[Example] = (),
 ) -> Pattern:
     """What to search for: a picture, `.svg` or `.npz` file, a picture as an array, or a polygon.
 
@@ -47,7 +47,8 @@ def open_template(
         pattern = _open_file(Path(str(source)), crop, mask)
     else:
         pattern = _from_array(np.asarray(source), crop, mask)
-    looks = [appearance_of(*_split_alpha(_pixels(example))) for example in like]
+    examples = [like] if isinstance(like, str | os.PathLike | np.ndarray) else like
+    looks = [appearance_of(*_split_alpha(_pixels(example))) for example in examples]
     if pattern.appearance is not None:
         looks.append(pattern.appearance)
     return replace(pattern, appearance=sum(looks[1:], looks[0])) if looks else pattern
@@ -95,21 +96,22 @@ def _open_file(path: Path, crop: Box | None, mask: Example | None) -> Pattern:
 
 
 def _open_archive(path: Path) -> Pattern:
+    from tracker.workflows import models  # a search with a sketch need not wait for these
+
     try:
         with zipfile.ZipFile(path) as members, np.load(path) as archive:
             if sum(member.file_size for member in members.infolist()) > _MOST_BYTES:
                 raise TrackerError(f"{path} unpacks to over 1 GB, so it is no template")
-            if str(archive["kind"]) == _KIND:
-                if int(archive["version"]) > _VERSION:
-                    raise TrackerError(f"{path} was saved by a newer tracker; upgrade to open it")
+            kind, newest = str(archive["kind"]), {_KIND: _VERSION, models.KIND: models.VERSION}
+            if kind not in newest or int(archive["version"]) > newest[kind]:
+                raise TrackerError(f"{path} was saved by a newer tracker; upgrade to open it")
+            if kind == _KIND:
                 return from_photo(archive["image"], archive["mask"])
-    except (OSError, KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+            return models.read_model(archive).pattern()
+    except (OSError, LookupError, ValueError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
         raise TrackerError(
             f"{path} is damaged, or is not a saved template or a learned model; make it again"
         ) from None
-    from tracker.workflows.models import open_model
-
-    return open_model(path)
 
 
 def _from_array(array: np.ndarray, crop: Box | None, mask: Example | None) -> Pattern:
