@@ -98,6 +98,13 @@ def test_a_region_is_found_where_it_lies(photos):
     )
 
 
+def test_a_tiny_picture_in_the_index_does_not_stop_a_search(tmp_path_factory):
+    index = indexed(
+        tmp_path_factory, {"spacer.png": np.zeros((1, 1, 3), np.uint8), "a.png": facade(0)[0]}
+    )
+    assert len(index) == 2 and names(index.search(sketch=KITE_POLYGON)) == ["a"]
+
+
 def test_a_sketch_is_found_inside_photos(photos):
     hits = photos.search(sketch=KITE_POLYGON, top=3)
     assert sorted(names(hits[:2])) == ["kite-black", "kite-yellow"]

@@ -15,6 +15,7 @@ from tracker.shapes import Box, Pose
 
 _PREVIEW = 1.3  # times the size of the frame
 _SMALLEST = 0.22  # of a photo's size; time goes with the inverse square of this
+_NARROWEST = 12  # px: a spacer or a rule holds no object
 _FITS = 3  # to a photo
 _MOST_THREADS = 4  # more would only queue for the interpreter
 _BATCH = 64  # previews in memory at a time
@@ -54,6 +55,8 @@ def search_photos(
 
 
 def _best_match(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Match | None:
+    if min(pyramid.size) < _NARROWEST:
+        return None
     filling = math.sqrt(math.prod(pyramid.size)) / pattern.size
     scales = _SMALLEST * filling, filling
     search = replace(search, scales=scales, min_score=0, max_matches=1, polish=False)
