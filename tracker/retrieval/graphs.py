@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from tracker.jit import inline, kernel
 
 _LINKS = 10  # each vertex is joined to this many of its nearest
 _WAYS = 32
+_LOWEST_BIT = np.array([(n & -n).bit_length() - 1 for n in range(1 << _LINKS)], np.int8)
 _SCALES = np.float32(1.26) ** np.arange(-3, 4, dtype=np.float32)
 
 
@@ -77,7 +77,7 @@ def _vote(
             for n in range(own_links.shape[1]):
                 j, left, seen = own_links[i, n], facing[own_ways[i, n]], np.int64(0)
                 while left:
-                    b = links[a, trailing_zeros(left)]
+                    b = links[a, _LOWEST_BIT[left]]
                     left &= left - 1
                     if alike[j, b]:
                         seen |= _scales(own[j, 0] - own[i, 0], other[b, 0] - other[a, 0])

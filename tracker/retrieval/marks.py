@@ -17,7 +17,10 @@ class MarkPotential:
 
     def costs(self, curves: Curves, normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
         """`-cos² β / (1 + (distance / width)²)` of the most attractive mark."""
-        return _costs(self.marks, curves.points, normals, offsets, float(self.width))
+        scale = np.float32(1 / self.width)
+        x, y = self.marks[:, 0] * scale, self.marks[:, 1] * scale
+        steps = offsets.astype(np.float32) * scale
+        return _costs(x, y, self.marks, curves.points, normals, steps, scale)
 
 
 def marks_of(curves: Curves) -> np.ndarray:
@@ -26,11 +29,15 @@ def marks_of(curves: Curves) -> np.ndarray:
 
 @kernel
 def _costs(
-    marks: np.ndarray, points: np.ndarray, normals: np.ndarray, offsets: np.ndarray, width: float
+    x: np.ndarray,
+    y: np.ndarray,
+    marks: np.ndarray,
+    points: np.ndarray,
+    normals: np.ndarray,
+    steps: np.ndarray,
+    scale: np.float32,
 ) -> np.ndarray:
-    table = np.zeros((len(points), len(offsets)), np.float32)
-    scale = np.float32(1 / width)
-    x, y, steps = marks[:, 0] * scale, marks[:, 1] * scale, offsets.astype(np.float32) * scale
+    table = np.zeros((len(points), len(steps)), np.float32)
     near = np.empty(len(marks), np.bool_)
     reach = steps[-1] + np.float32(3)
     for i in range(len(points)):

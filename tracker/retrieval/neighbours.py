@@ -14,9 +14,7 @@ _ROUNDS, _BATCH = 3, 16  # each round, the neighbours of this many more shapes a
 _LINKS = np.exp(-np.arange(12) / 6)  # the weights of a shape's links, nearest first
 _ONE_SIDED = 0.3  # the weight of a link that is not returned
 _SPREAD = 0.85  # the share of its relevance that a shape passes on
-_CROWDING = (
-    0.6  # the power of a shape's usual distance to others by which its distances are divided
-)
+_CROWDING = 0.6  # a shape's distances are divided by this power of its usual distance to others
 _CROWD = slice(2, 25)  # the neighbours that say what is usual
 FEWEST = 2 * _CROWD.stop
 """Among fewer shapes than this, neighbourhoods mean nothing."""
