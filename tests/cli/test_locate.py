@@ -71,6 +71,7 @@ def test_several_processes_give_the_same_results_in_the_order_given():
         (["--json", "old.json"], "already exists"),
         (["--json", "[key].png", "--overwrite"], "also an input"),
         (["-o", ".", "--overwrite"], "holds input pictures"),
+        (["-o", "found.png"], "would be a folder"),
         (["--scales", "2,1"], "backwards"),
         (["--min-score", "2"], "from 0 to 1"),
         (["--near", "500,0,20,20", "--json", "old.json", "--overwrite"], "outside"),

@@ -15,7 +15,7 @@ from PIL import Image
 from tracker import localisation
 from tracker.errors import TrackerError
 from tracker.localisation import EdgePyramid, Match, Pattern, Search
-from tracker.media.images import list_images, read_image
+from tracker.media.images import IMAGE_SUFFIXES, list_images, read_image
 from tracker.media.outputs import PathLike, check_outputs, replacing, replacing_folder
 from tracker.workflows.pool import map_jobs
 from tracker.workflows.templates import open_template
@@ -73,6 +73,9 @@ def locate_files(
     """
     Search(**options)
     names = _expanded(images)
+    for folder in (Path(name) for name in (output, masks) if name is not None):
+        if folder.suffix.lower() in IMAGE_SUFFIXES and not folder.is_dir():
+            raise TrackerError(f"{folder} would be a folder of pictures; leave out {folder.suffix}")
     folders = [Path(folder).resolve() for folder in (output, masks) if folder is not None]
     inputs = [*names, *protect, None if isinstance(template, Pattern) else template]
     in_new_folder = json_file is not None and any(
@@ -96,10 +99,8 @@ def locate_files(
                 progress(len(done), len(work))
         found = [done[name] for name in names]
         if all(one.error for one in found):
-            others = f" (and none of the other {len(found) - 1} could be searched)" * (
-                len(found) > 1
-            )
-            raise TrackerError(f"{found[0].error}{others}")
+            others = f" (and none of the other {len(found) - 1} could be searched)"
+            raise TrackerError(f"{found[0].error}{others if len(found) > 1 else ''}")
     if json_file is not None:
         with replacing(json_file) as draft:
             draft.write_text(as_json(found), encoding="utf-8")
