@@ -30,6 +30,18 @@ def test_a_job_is_repeated_once_when_its_worker_dies(tmp_path):
     assert outcomes == {"a": "A", "unlucky": "UNLUCKY", "b": "B"}
 
 
+def test_a_cluster_without_the_package_is_refused_and_left_running(cluster):
+    def uninstall():
+        sys.modules["tracker"] = None
+
+    with cluster.get_client() as client:
+        worker = min(client.run(os.getpid))
+        client.run(uninstall, workers=[worker])
+        with pytest.raises(TrackerError, match=f"worker {worker} lacks this package"):
+            list(map_jobs(abs, [1, 2, 3], scheduler=cluster.scheduler_address))
+        assert worker in client.run(os.getpid)
+
+
 def test_an_unguarded_script_works_and_its_workers_end_with_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(

@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from importlib.util import find_spec
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -123,6 +124,7 @@ def _on_cluster(
     with _connect(address) as client:
         from distributed import KilledWorker, as_completed
 
+        _check_installed(client)
         waiting, running = iter(jobs), {}
         finished = as_completed(loop=client.loop)
 
@@ -166,6 +168,21 @@ def _connect(address: str) -> Any:
             f"the scheduler has no workers; start one with: dask worker {address}"
         ) from error
     return client
+
+
+def _check_installed(client: Any) -> None:
+    """A worker that cannot import a job dies of it, and then so does the next."""
+
+    def installed() -> bool:  # a local function travels whole, and needs nothing of ours
+        return find_spec("tracker") is not None
+
+    found = {"the scheduler": client.run_on_scheduler(installed)}
+    found |= {f"worker {address}": has for address, has in client.run(installed).items()}
+    if lacking := [name for name, has in found.items() if not has]:
+        raise TrackerError(
+            f"{lacking[0]} lacks this package; on the scheduler and every worker, run:"
+            " pip install 'deformable-tracker[cluster]'"
+        )
 
 
 class _Remote:
