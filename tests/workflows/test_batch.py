@@ -1,4 +1,6 @@
+import os
 import shutil
+import signal
 
 import pytest
 
@@ -7,6 +9,7 @@ from tests.footage import TWO, overlap
 from tracker.errors import TrackerError
 from tracker.results import open_result
 from tracker.results.masks import save_labels
+from tracker.workflows import sinks
 from tracker.workflows.batch import run_batch
 from tracker.workflows.jobs import read_jobs
 
@@ -62,6 +65,45 @@ def test_processes_and_a_cluster_give_what_one_process_gives(folder, cluster):
     statuses(path, folder=folder / "far", workers=None, scheduler=cluster.scheduler_address)
     for name in ("a.csv", "b.csv"):
         assert len({(folder / place / name).read_text() for place in ("one", "two", "far")}) == 1
+
+
+def test_a_clusters_worker_may_die_in_the_middle_of_a_video(folder, cluster):
+    def die_once(flag):
+        from tracker.results import ResultWriter
+
+        def write(self, results, write=ResultWriter.write):
+            write(self, results)
+            if results.frame == 4 and not flag.exists():
+                flag.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        ResultWriter.write = write
+
+    path = jobs_file(folder, "video,mask,output,csv,masks\na.mp4,start.png,o.mp4,o.csv,m\n")
+    near, far = folder / "near", folder / "far"
+    statuses(path, folder=near)
+    with cluster.get_client() as client:
+        client.run(die_once, folder / "died")
+    assert statuses(path, folder=far, workers=None, scheduler=cluster.scheduler_address) == ["done"]
+    assert (folder / "died").exists()
+    assert {p.name for p in far.rglob("*")} == {p.name for p in near.rglob("*")}
+    assert all((far / n).read_bytes() == (near / n).read_bytes() for n in ("o.csv", "o.jsonl"))
+
+
+def test_outputs_that_were_cut_short_while_being_made_again_are_not_kept(folder, monkeypatch):
+    def interrupt(results):
+        if results.frame == 4:
+            raise KeyboardInterrupt
+        return results
+
+    path = jobs_file(folder, "video,mask\na.mp4,start.png\n")
+    statuses(path)
+    table = (folder / "a.tracked.csv").read_text()
+    (folder / "a.tracked.mp4").unlink()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(sinks, "as_stored", interrupt)
+        statuses(path)
+    assert (folder / "a.tracked.csv").read_text() == table and statuses(path) == ["done"]
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def progress(description: str, unit: str = "frames") -> Iterator[Advance]:
 
 
 @contextmanager
-def interruptible(advance: Advance) -> Iterator[Advance]:
+def interruptible(advance: Advance = lambda done, total: None) -> Iterator[Callable[..., None]]:
     """Hold Ctrl-C, a request to end or the closing of the terminal until the next report of
     progress, so that it stops work between two frames. A second Ctrl-C is not held."""
     asked = False
@@ -95,7 +95,7 @@ def interruptible(advance: Advance) -> Iterator[Advance]:
         asked = True
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
-    def checked(done: int, total: int | None) -> None:
+    def checked(done: int = 0, total: int | None = None) -> None:
         nonlocal asked
         advance(done, total)
         if asked:

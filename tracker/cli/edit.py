@@ -1,6 +1,5 @@
 """`tracker edit`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -41,8 +40,8 @@ def command(
             say(note)
         announce_compilation()
         try:
-            with interruptible(lambda *_: None) as held:
-                review(editing, style=style, check=partial(held, 0, None))
+            with interruptible() as check:
+                review(editing, style=style, check=check)
         finally:
             if editing.saved:
                 say(f"Wrote {editing.saved}.")

@@ -1,7 +1,6 @@
 """`tracker live`."""
 
 from contextlib import ExitStack, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -102,8 +101,7 @@ def command(
             notify=say,
         )
         # Ctrl-C is how a camera's run is meant to end.
-        with suppress(KeyboardInterrupt), interruptible(lambda *_: None) as held:
-            check = partial(held, 0, None)
+        with suppress(KeyboardInterrupt), interruptible() as check:
             if window:
                 watch(live, window, mirror=mirror, check=check)
             else:

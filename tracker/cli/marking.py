@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tracker.tracking import Start
 
 OBJECTS, TRACKING, OUTPUTS = "Objects (repeat an option for several)", "Tracking", "Outputs"
+FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
 
 
 def option(name: str, metavar: str | None, help: str, panel: str, *short: str) -> Any:

@@ -5,11 +5,10 @@ from typing import Annotated
 import typer
 
 from tracker.cli import reopening, styling
-from tracker.cli.console import announce_compilation, interruptible, progress
-from tracker.cli.marking import option
+from tracker.cli.console import announce_compilation, interruptible, progress, say
+from tracker.cli.marking import FRAMES, option
 
 _EFFECTS = "Effects (they draw no overlay)"
-_FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
 _NAMES = "blur, pixelate, blur-background, cutout (.mov or a folder), matte or crop."
 
 
@@ -34,10 +33,8 @@ def command(
     size: Annotated[
         str | None, option("--size", "WxH", "Of the crop; by default it fits the object.", _EFFECTS)
     ] = None,
-    first: Annotated[str | None, option("--from", "WHEN", "The first frame.", _FRAMES)] = None,
-    last: Annotated[
-        str | None, option("--to", "WHEN", "The last frame, included.", _FRAMES)
-    ] = None,
+    first: Annotated[str | None, option("--from", "WHEN", "The first frame.", FRAMES)] = None,
+    last: Annotated[str | None, option("--to", "WHEN", "The last frame, included.", FRAMES)] = None,
     objects: reopening.Objects = None,
     overlay: styling.OverlayOption = None,
     colour: styling.ColourOption = None,
@@ -50,22 +47,26 @@ def command(
     from tracker.workflows.render import render_result
 
     announce_compilation()
-    with progress("Rendering") as advance, interruptible(advance) as checked:
-        report = render_result(
-            result,
-            output,
-            effect,
-            style=styling.style_of(overlay, colour, line_width),
-            objects=objects,
-            strength=strength,
-            grow=grow,
-            feather=feather,
-            size=size,
-            first=first,
-            last=last,
-            crf=crf,
-            video=video,
-            overwrite=overwrite,
-            progress=checked,
-        )
+    try:
+        with progress("Rendering") as advance, interruptible(advance) as checked:
+            report = render_result(
+                result,
+                output,
+                effect,
+                style=styling.style_of(overlay, colour, line_width),
+                objects=objects,
+                strength=strength,
+                grow=grow,
+                feather=feather,
+                size=size,
+                first=first,
+                last=last,
+                crf=crf,
+                video=video,
+                overwrite=overwrite,
+                progress=checked,
+            )
+    except KeyboardInterrupt:
+        say(f"Stopped before the end, so {output} is not complete.")
+        raise
     reopening.summarise(report)

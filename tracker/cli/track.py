@@ -7,13 +7,12 @@ import typer
 
 from tracker.cli import marking, styling
 from tracker.cli.console import announce_compilation, count, interruptible, progress, say
-from tracker.cli.marking import OBJECTS, OUTPUTS, TRACKING, option
+from tracker.cli.marking import FRAMES, OBJECTS, OUTPUTS, TRACKING, option
 
 if TYPE_CHECKING:
     from tracker.tracking import Start
     from tracker.workflows.run import Run
 
-_FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
 _REFINDS_SHOWN = 12
 
 
@@ -32,13 +31,11 @@ def command(
     name: marking.Names = None,
     label: marking.Labels = None,
     at: Annotated[
-        str | None, option("--at", "WHEN", "The frame of the start; --from by default.", _FRAMES)
+        str | None, option("--at", "WHEN", "The frame of the start; --from by default.", FRAMES)
     ] = None,
-    first: Annotated[str | None, option("--from", "WHEN", "The first frame.", _FRAMES)] = None,
-    last: Annotated[
-        str | None, option("--to", "WHEN", "The last frame, included.", _FRAMES)
-    ] = None,
-    step: Annotated[int, option("--step", "N", "Track every Nth frame.", _FRAMES)] = 1,
+    first: Annotated[str | None, option("--from", "WHEN", "The first frame.", FRAMES)] = None,
+    last: Annotated[str | None, option("--to", "WHEN", "The last frame, included.", FRAMES)] = None,
+    step: Annotated[int, option("--step", "N", "Track every Nth frame.", FRAMES)] = 1,
     stiffness: marking.Stiffness = None,
     cues: marking.Cues = marking.ALL_CUES,
     smooth: Annotated[
@@ -126,6 +123,8 @@ def _report(run: "Run") -> None:
             f" {count(summary.frames, 'frame')} in {summary.seconds:.1f} s:"
             f" {', '.join(shares)}.{wrote}"
         )
+    elif run.earlier and run.earlier.complete:
+        say("Stopped; no file was changed.")
     else:
         where = "on the backward pass" if summary.last is None else f"after frame {summary.last}"
         if summary.last is not None and summary.first != run.header.options.first:

@@ -64,7 +64,8 @@ class Sinks:
     """Use it in a `with` block, and `write` frames in order.
 
     The result file grows as the run goes. The others take their names when the block ends, even by
-    Ctrl-C; after an error they are dropped, and earlier files of those names are untouched.
+    Ctrl-C; after an error they are dropped, and earlier files of those names are untouched. Beside
+    a result that is already complete they are kept only if whole, or they would pass for finished.
     """
 
     def __init__(
@@ -81,7 +82,8 @@ class Sinks:
         self._csv: CsvWriter | None = None
         self._masks: MaskWriter | None = None
         self._video: VideoWriter | None = None
-        if outputs.result and not (earlier and earlier.complete):
+        self._remaking = bool(earlier and earlier.complete)
+        if outputs.result and not self._remaking:
             with self._storing():
                 self._result = ResultWriter.resuming(earlier) if earlier else self._new_result()
 
@@ -125,6 +127,8 @@ class Sinks:
         return self
 
     def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
+        if error and self._remaking:
+            error = TrackerError("stopped")
         try:
             if isinstance(error, Exception):
                 self._products.__exit__(type(error), error, error.__traceback__)
