@@ -10,7 +10,7 @@ from scripts.make_clips import save_video
 from tests.footage import ONE, SIZE, TWO, overlap, rows_of
 from tracker.errors import TrackerError
 from tracker.media.video import open_video
-from tracker.results import ResultWriter, open_result
+from tracker.results import Keyframe, ResultWriter, open_result
 from tracker.results.masks import save_labels
 from tracker.tracking import Start
 from tracker.workflows.track import track_video
@@ -124,6 +124,13 @@ def test_a_later_keyframe_corrects_the_frames_before_it(two, tmp_path):
     assert overlap(frames[20][0].mask(), TWO.mask(20, 2)) > 0.8
 
 
+def test_a_programs_keyframes_may_hold_arrays_and_a_start_may_come_alone(two):
+    keyframes = [Keyframe(f, 1, TWO.outline(int(f))[::8], exact=True) for f in np.array([0, 6])]
+    track_video(two, Start(mask=TWO.mask(0, 2)), keyframes=keyframes, last=6, result="r").finish()
+    assert_follows(open_result("r"), TWO, range(7), least=0.8)
+    assert len(open_result("r").objects) == 2
+
+
 def test_keyframes_between_steps_are_visited_too(one, tmp_path):
     path = keyframes_file(tmp_path, {"keyframes": [drawn(0), drawn(5)]})
     assert_follows(track_video(one, keyframes=path, step=2, last=8), ONE, [0, 2, 4, 5, 6, 8])
@@ -186,6 +193,8 @@ def test_a_bad_keyframe_is_named(one, tmp_path, entry, message):
         ({"point": (500, 5)}, "240x160"),
         ({"outline": [(0, 0), (5, 5), (9, 9)]}, "covers nothing"),
         ({"at": "9s"}, "--at: 9s is outside"),
+        ({"starts": (5, 5, 30, 30)}, "box="),
+        ({"keyframes": [Keyframe(2, 7, box=(900, 5, 9, 9))]}, r"keyframes\[0\]: the box covers"),
         ({"at": 3, "first": 5}, "between --from and --to"),
         ({"first": 5, "last": 2}, "before"),
         ({"step": 0}, "--step"),
@@ -219,6 +228,8 @@ def test_starts_are_asked_for_only_once_the_rest_is_known_to_be_good(one):
 
     with pytest.raises(TrackerError, match="no folder"):
         track_video(one, csv="no/o.csv", choose=choose)
+    with pytest.raises(TrackerError, match="--at 9 is not between"):
+        track_video(one, last=6, at=9, choose=choose)
     assert_follows(track_video(one, first=2, last=6, choose=choose), ONE, range(2, 7))
     assert asked == [(2, 6, None)]
 

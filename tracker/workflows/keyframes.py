@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
@@ -34,6 +34,24 @@ class Keyframes:
 
 def read_keyframes(path: Path, video: Video) -> Keyframes:
     return _from_masks(path, video) if path.is_dir() else _from_json(path, video)
+
+
+def given_keyframes(keyframes: Iterable[Keyframe], video: Video) -> Keyframes:
+    """Those of a program, whose shapes may be lists or arrays, checked as a file's are."""
+    found = Keyframes()
+    for place, given in enumerate(keyframes):
+        with naming(f"keyframes[{place}]"):
+            until = None if given.until is None else int(given.until)
+            frame, id = video.index_at(int(given.frame)), int(given.object)
+            keyframe = Keyframe(frame, id, exact=given.exact, until=until)
+            for kind in ("outline", "box", "point", "template"):
+                if (shape := getattr(given, kind)) is not None:
+                    keyframe = shaped(keyframe, kind, shape, video.size, f"the {kind}")
+        found.keyframes.append(keyframe)
+        if isinstance(keyframe.template, str):
+            found.files.append(Path(keyframe.template))
+    found.subjects = [Subject(id) for id in sorted({k.object for k in found.keyframes})]
+    return found
 
 
 @contextmanager

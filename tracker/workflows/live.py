@@ -28,7 +28,7 @@ from tracker.workflows.templates import save_template
 
 def track_live(
     source: int | PathLike = 0,
-    starts: Iterable[Start] = (),
+    starts: Start | Iterable[Start] = (),
     *,
     mask: ArrayLike | PathLike | None = None,
     box: ArrayLike | None = None,

@@ -11,7 +11,7 @@ from tracker.parsing import parse_scale
 from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
 from tracker.results.source import fingerprint
 
-Objects = str | Iterable[int | str] | None
+Objects = int | str | Iterable[int | str] | None
 """Ids, names or class labels, as a list or with commas between. None is every object."""
 
 
@@ -102,7 +102,7 @@ class Reopened:
 def _chosen(file: ResultFile, objects: Objects) -> tuple[Subject, ...]:
     if objects is None:
         return file.objects
-    words = objects.split(",") if isinstance(objects, str) else objects
+    words = str(objects).split(",") if isinstance(objects, str | int) else objects
     ids = set()
     for word in [str(word).strip() for word in words] or [""]:
         found = [s.id for s in file.objects if word and word in (str(s.id), s.name, s.label)]

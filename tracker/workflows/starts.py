@@ -20,8 +20,11 @@ from tracker.tracking.start import KINDS
 MAX_OBJECTS = 1000
 
 
-def with_shapes(starts: Iterable[Start], **shapes: Any) -> list[Start]:
+def with_shapes(starts: Start | Iterable[Start], **shapes: Any) -> list[Start]:
     """The starts, and one more for each keyword of `Start` that is not None."""
+    starts = [starts] if isinstance(starts, Start) else list(starts)
+    if not all(isinstance(start, Start) for start in starts):
+        raise TrackerError("`starts` takes `Start`s; give a shape by its keyword, such as box=")
     return [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
 
 

@@ -18,7 +18,7 @@ from tracker.results import Header, Keyframe, Options, ResultFile, Source, Subje
 from tracker.results.codec import dump_header
 from tracker.tracking import CUES, Settings, Start
 from tracker.workflows import Progress
-from tracker.workflows.keyframes import Keyframes, naming, read_keyframes
+from tracker.workflows.keyframes import Keyframes, given_keyframes, naming, read_keyframes
 from tracker.workflows.legs import stretches
 from tracker.workflows.run import Run
 from tracker.workflows.sinks import Outputs, result_beside
@@ -36,7 +36,7 @@ the starts and their frame."""
 
 def track_video(
     video: PathLike,
-    starts: Iterable[Start] = (),
+    starts: Start | Iterable[Start] = (),
     *,
     mask: ArrayLike | PathLike | None = None,
     box: ArrayLike | None = None,
@@ -104,11 +104,11 @@ def track_video(
     # Checked twice, so that nobody draws, or waits for compilation, only to be refused.
     blank = Header(Source.of(source), options)
     outputs.check(blank, [source.path], overwrite or earlier is not None)
+    frame = None if at is None else _start_frame(source, at, options)
     if choose and not starts and keyframes is None and earlier is None:
-        chosen = None if at is None else _frame_at(source, at, "--at")
-        starts, at = choose(source, options.first, options.last, chosen)
+        starts, frame = choose(source, options.first, options.last, frame)
 
-    marks = _marks(source, starts, keyframes, at, options.first)
+    marks = _marks(source, starts, keyframes, frame, options.first)
     subjects = named(marks.subjects, names, labels)
     header = _header(blank.source, options, subjects, marks.keyframes, outputs)
     if earlier is not None:
@@ -145,6 +145,13 @@ def _frame_at(video: Video, when: When, what: str) -> int:
         return video.index_at(parsed)
 
 
+def _start_frame(video: Video, at: When, options: Options) -> int:
+    frame = _frame_at(video, at, "--at")
+    if frame < options.first or (options.last is not None and frame > options.last):
+        raise TrackerError(f"--at {at} is not between --from and --to; widen them")
+    return frame
+
+
 def _span(
     video: Video, first: When | None, last: When | None, step: int
 ) -> tuple[int, int | None, int]:
@@ -171,18 +178,17 @@ def _marks(
     video: Video,
     starts: list[Start],
     keyframes: PathLike | Iterable[Keyframe] | None,
-    at: When | None,
+    at: int | None,
     first: int,
 ) -> Keyframes:
     """The objects of the keyframes, and then those of the starts."""
     if isinstance(keyframes, str | os.PathLike):
         marks = read_keyframes(Path(keyframes), video)
     else:
-        given = list(keyframes or ())
-        marks = Keyframes([Subject(id) for id in sorted({k.object for k in given})], given)
+        marks = given_keyframes(keyframes or (), video)
     if at is not None and marks.subjects and not starts:
         raise TrackerError("--at places a start, and keyframes have their own frames; leave it out")
-    frame = first if at is None else _frame_at(video, at, "--at")
+    frame = first if at is None else at
     subjects, started = gather(starts, video.size, frame, (s.id for s in marks.subjects))
     marks.subjects += subjects
     marks.keyframes += started
