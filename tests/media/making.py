@@ -42,11 +42,12 @@ def make_video(
         stream = file.add_stream(
             codec, 25, {"g": "12", "bf": "2", "b": "2M"} if options is None else options
         )
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt, stream.thread_count = layout, 1
-        tick = stream.codec_context.time_base = Fraction(1, 25 if times is None else 1000)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt, encoder.thread_count = layout, 1
+        tick = encoder.time_base = Fraction(1, 25 if times is None else 1000)
         if matrix:
-            stream.colorspace = {"ITU709": 1, "ITU601": 6, "BT2020": 9}[matrix]
+            encoder.colorspace = {"ITU709": 1, "ITU601": 6, "BT2020": 9}[matrix]
         if setup:
             setup(stream)
         audio = sound and file.add_stream(sound, sample_rate, layout=speakers)

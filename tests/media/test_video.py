@@ -136,7 +136,7 @@ def test_planes_that_are_stored_bottom_up(tmp_path):
 
 def test_hdr_is_tone_mapped(tmp_path):
     def setup(stream):
-        stream.color_primaries, stream.color_trc = 9, 16
+        stream.codec_context.color_primaries, stream.codec_context.color_trc = 9, 16
 
     picture = np.full((96, 160, 3), (130, 100, 100), np.uint8)  # in PQ, a strong red
     path = make_video(
@@ -170,7 +170,7 @@ def test_the_largest_stream_is_read(tmp_path):
     with av.open(str(path := tmp_path / "a.nut"), "w") as file:
         streams = [file.add_stream("ffv1", 25, width=w, height=48) for w in (32, 96, 64)]
         for stream in streams:
-            frame = av.VideoFrame.from_ndarray(card(0, (stream.width, 48)))
+            frame = av.VideoFrame.from_ndarray(card(0, (stream.codec_context.width, 48)))
             file.mux(stream.encode(frame) + stream.encode())
     assert open_video(path).size == (96, 48)
 
@@ -179,6 +179,12 @@ def test_a_colon_is_not_a_protocol(tmp_path, monkeypatch):
     make_video(tmp_path / "take:1 é.mp4", 2)
     monkeypatch.chdir(tmp_path)
     assert open_video("take:1 é.mp4").count() == 2
+
+
+def test_tags_need_not_be_utf_8(tmp_path):
+    path = make_video(tmp_path / "a.mkv", 2, setup=lambda s: s.metadata.update(title="a cafe"))
+    path.write_bytes(path.read_bytes().replace(b"a cafe", "a café".encode("latin-1")))
+    assert open_video(path).count() == 2
 
 
 def noisy_cards(count):

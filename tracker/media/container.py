@@ -45,7 +45,7 @@ class ContainerVideo(Video):
 
     def _describe(self, container: InputContainer) -> None:
         stream = main_stream(container, self.path)
-        check_frame_size(self.path, (stream.width, stream.height))
+        check_frame_size(self.path, (stream.codec_context.width, stream.codec_context.height))
         self._stream = container.streams.video.index(stream)
         self.time_base = time_base_of(stream)
         rate = rate_of(stream)

@@ -12,7 +12,7 @@ from av.container import InputContainer
 
 from tracker.errors import TrackerError
 from tracker.media.display import Display
-from tracker.media.streams import is_timed, main_stream, rate_of
+from tracker.media.streams import ANY_TAGS, is_timed, main_stream, rate_of
 from tracker.picture import Picture
 from tracker.shapes import Size
 
@@ -22,7 +22,8 @@ RETRY = 0.5
 """Seconds between attempts to reconnect."""
 
 # By default FFmpeg studies five seconds of a stream first, and lets RTSP lose packets over UDP.
-_OPTIONS = {"analyzeduration": "100000", "rtsp_flags": "prefer_tcp"}
+_OPTIONS = {"analyzeduration": "100000"}
+_RTSP_OPTIONS = _OPTIONS | {"rtsp_flags": "prefer_tcp"}  # for other streams, PyAV warns of it
 _SEGMENTED = ("hls", "dash")
 _ONE_THREAD_PIXELS = 1920 * 1088  # larger frames need frame threads, each of which adds delay
 
@@ -74,13 +75,14 @@ class Stream:
 
     def shots(self, dropped: Callable[[], bool]) -> Shots:
         """After each drop it reconnects, if `dropped` says so. A recording just ends."""
+        options = _RTSP_OPTIONS if self._address.startswith("rtsp") else _OPTIONS
         while True:
             try:
                 with av.open(
                     self._address,
-                    container_options=_OPTIONS,
-                    metadata_errors="replace",
+                    container_options=options,
                     timeout=(3 * SILENCE, SILENCE),
+                    **ANY_TAGS,
                 ) as container:
                     yield from self._decode(container)
             except av.FFmpegError as error:
@@ -97,9 +99,9 @@ class Stream:
         stream = main_stream(container, Path(self._name))
         self._finite = bool(container.duration) and container.format.name != "rtsp"
         paced = self._finite or container.format.name in _SEGMENTED
-        stream.thread_type = (
-            "AUTO" if stream.width * stream.height > _ONE_THREAD_PIXELS else "SLICE"
-        )
+        decoder = stream.codec_context
+        large = decoder.width * decoder.height > _ONE_THREAD_PIXELS
+        decoder.thread_type = "AUTO" if large else "SLICE"
         rate, timed, stamp = rate_of(stream), is_timed(container), None
         for packet in container.demux(stream):
             arrived = time.monotonic()

@@ -50,9 +50,10 @@ class Display:
         a, b, c, d = _orientation(first)
         self._turns = _TURNS.get((a, b, c, d), [])
         self.sideways, self.mirrored = bool(b), a * d < b * c
-        order = -1 if self.sideways else 1
-        self.size = self._stored[::order]
-        self.unscaled = (first.width, first.height)[::order]
+        self.size = self._stored[::-1] if self.sideways else self._stored
+        self.unscaled = (
+            (first.height, first.width) if self.sideways else (first.width, first.height)
+        )
         """The size before pixels are made square."""
         self.hdr = first.color_trc in _HDR
         self.untagged = first.colorspace == UNSPECIFIED and first.format.name.startswith("yuv")

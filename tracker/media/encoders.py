@@ -87,21 +87,21 @@ class Encoder:
             encoding.codec, Fraction(rate).limit_denominator(1001), encoding.options
         )
         assert isinstance(stream, av.VideoStream)
-        self.stream = stream
-        stream.height, stream.width = height + self._padding[0], width + self._padding[1]
+        self.stream, codec = stream, stream.codec_context
+        codec.height, codec.width = height + self._padding[0], width + self._padding[1]
         if encoding.codec == "libx264" and width * height > 1280 * 720:
-            stream.codec_context.options["x264-params"] = SHORT_LOOKAHEAD
-        stream.pix_fmt = encoding.layout
-        stream.time_base = stream.codec_context.time_base = time_base
-        stream.thread_type, stream.thread_count = _threads(width * height)
+            codec.options["x264-params"] = SHORT_LOOKAHEAD
+        codec.pix_fmt = encoding.layout
+        stream.time_base = codec.time_base = time_base
+        codec.thread_type, codec.thread_count = _threads(width * height)
         self._palette = _palette_graph(width, height) if encoding.layout == "pal8" else None
         self._bt709 = first.bt709 if isinstance(first, Planes) else True
         # Players guess differently about untagged HD; staying untagged keeps each one's guess.
         guessed = untagged and isinstance(first, Planes) and (width >= 1280 or height > 576)
         if not self._palette and not guessed:
-            stream.colorspace = BT709 if self._bt709 else BT601
-            stream.color_primaries = stream.color_trc = BT709 if self._bt709 else UNSPECIFIED
-            stream.color_range = ColorRange.MPEG
+            codec.colorspace = BT709 if self._bt709 else BT601
+            codec.color_primaries = codec.color_trc = BT709 if self._bt709 else UNSPECIFIED
+            codec.color_range = ColorRange.MPEG
 
     def frame(self, picture: Picture) -> av.VideoFrame:
         if self._palette:

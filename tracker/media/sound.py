@@ -1,7 +1,7 @@
 """Carrying a video's sound into its copy, trimmed to the frames that are written."""
 
 # PyAV's stubs make every timestamp optional, and do not tell audio streams and frames from others.
-# mypy: disable-error-code="operator, arg-type, assignment"
+# mypy: disable-error-code="operator, arg-type, assignment, union-attr"
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -30,7 +30,9 @@ class Sound:
         self._input = open_container(video.path)
         self._output = output
         self._zero = video.origin + start
-        streams = [s for s in self._input.streams.audio if s.codec_context and s.sample_rate]
+        streams = [
+            s for s in self._input.streams.audio if getattr(s.codec_context, "sample_rate", 0)
+        ]
         self._tracks = {stream.index: _Track(stream, output, self._zero) for stream in streams}
         self._packets = self._read(streams)
         self._waiting: av.Packet | None = None
@@ -79,16 +81,17 @@ class _Track:
         self._built_for: tuple | None = None
         self._reached = 0.0
         """Seconds of sound that have been encoded."""
-        name = source.codec_context.codec.canonical_name
-        too_slow = (kind, name) == ("mp4", "mp3") and source.sample_rate < _SLOWEST_MP3
+        decoder = source.codec_context
+        name = decoder.codec.canonical_name
+        too_slow = (kind, name) == ("mp4", "mp3") and decoder.sample_rate < _SLOWEST_MP3
         self._copied = name in _COPIED[kind] and not too_slow
         if self._copied:
             self._stream = output.add_stream_from_template(source)
         else:
-            layout = {1: "mono", 6: "5.1"}.get(source.channels, "stereo")
+            layout = {1: "mono", 6: "5.1"}.get(decoder.channels, "stereo")
             codec = "libopus" if kind == "webm" else "aac"
             self._stream = output.add_stream(codec, _RATE, layout=layout)
-            self._stream.bit_rate = 80_000 * self._stream.channels
+            self._stream.codec_context.bit_rate = 80_000 * self._stream.codec_context.channels
         if language := source.metadata.get("language"):
             self._stream.metadata["language"] = language
 
@@ -122,7 +125,7 @@ class _Track:
             self._filter(frame)
 
     def _resampler(self, frame: av.AudioFrame) -> av.filter.Graph:
-        graph, stream = av.filter.Graph(), self._stream
+        graph, encoder = av.filter.Graph(), self._stream.codec_context
         first = round(self._reached * frame.sample_rate)
         graph.link_nodes(
             graph.add_abuffer(
@@ -133,10 +136,10 @@ class _Track:
             ),
             # Trims, or fills with silence, so that samples lie where their timestamps say.
             graph.add("aresample", f"{_RATE}:async=1:min_hard_comp=0.02:first_pts={first}"),
-            graph.add("aformat", f"{stream.format.name}:{_RATE}:{stream.layout.name}"),
+            graph.add("aformat", f"{encoder.format.name}:{_RATE}:{encoder.layout.name}"),
             graph.add("abuffersink"),
         ).configure()
-        graph.set_audio_frame_size(stream.codec_context.frame_size or 1024)
+        graph.set_audio_frame_size(encoder.frame_size or 1024)
         return graph
 
     def _filter(self, given: av.AudioFrame | None) -> None:

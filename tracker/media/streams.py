@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -11,10 +12,13 @@ from av.stream import Disposition, Stream
 
 from tracker.errors import TrackerError
 
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
+"""For `av.open`. PyAV 18 needs it to open a file whose tags are not UTF-8; later ones refuse it."""
+
 
 def open_container(path: Path) -> InputContainer:
     # An absolute path, since a relative one with a colon would be taken for a protocol.
-    return av.open(str(path.absolute()), metadata_errors="replace")
+    return av.open(str(path.absolute()), **ANY_TAGS)
 
 
 class Clock:
@@ -64,7 +68,7 @@ def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
         key=lambda s: (
             s.frames != 1,
             bool(s.disposition & Disposition.default),
-            s.width * s.height,
+            s.codec_context.width * s.codec_context.height,
         ),
         default=None,
     )
