@@ -22,7 +22,7 @@ def save_video(
         stream.codec_context.colorspace = stream.codec_context.color_range = 1  # BT.709, limited
         for index, picture in enumerate(frames):
             if not index:
-                stream.height, stream.width = picture.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = picture.shape[:2]
             frame = av.VideoFrame.from_ndarray(picture, "rgb24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
