@@ -45,7 +45,7 @@ def test_an_installed_copy_tracks_a_video(source, home, tmp_path):
     run(*PIP, "--no-compile", "--target", target, source(tmp_path))
     modules = {path.relative_to(target) for path in target.glob("tracker/**/*.py")}
     for module in modules:
-        os.utime(target / module, (0, 0))  # numba knows a source by its time and size
+        os.utime(target / module, (0, 0))  # older numba knows a source by its time and size
     assert (target / "tracker/py.typed").exists() and Path("tracker/cli/search.py") in modules
 
     # Without `site` the editable install is out of reach, and only its dependencies are found.

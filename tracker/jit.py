@@ -1,11 +1,14 @@
 """How numba kernels are compiled."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from inspect import iscode
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
@@ -20,7 +23,24 @@ _OPTIONS = {
 }
 
 
+def _ingredients(function: Any) -> list[Any]:
+    """The code and constants that are compiled into a kernel, from whichever files."""
+    code = function.__code__
+    parts = [code.co_code, code.co_names, [c for c in code.co_consts if not iscode(c)]]
+    for value in map(function.__globals__.get, code.co_names):
+        if hasattr(value, "py_func") and value.py_func is not function:
+            parts.append(_ingredients(value.py_func))
+        elif isinstance(value, int | float | complex | np.ndarray | np.number):
+            parts.append(np.asarray(value).tobytes())
+    return parts
+
+
 class _Cache(FunctionCache):
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """Numba looks only at the kernel's own file, so an upgrade would keep stale helpers."""
+        made_of = hashlib.sha256(repr(_ingredients(self._py_func)).encode()).hexdigest()
+        return super()._index_key(signature, codegen), made_of
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own version first imports its whole compiler, which slows every launch."""
         try:
@@ -41,6 +61,13 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # no cache folder is writable
         dispatcher._cache = _Cache(function)
     return dispatcher
+
+
+def only(function: Any, *signature: Any) -> Any:
+    """A kernel held to one signature, where numba would compile one for each layout of array."""
+    function.compile(signature)
+    function.disable_compile()
+    return function
 
 
 def is_cached(function: Any) -> bool:
