@@ -116,9 +116,8 @@ def match(everything: list[Clip]) -> None:
                 (frames[j], masks[j]) for j in (i + 1, i + 2, *range(i + 21, i + 26)) if j in masks
             ]
             elsewhere = [(cv2.resize(f, size), np.zeros_like(masks[0])) for f in foreign[:20:2]]
-            recovery = Recovery(
-                follower._glimpses, follower._presence.usual, presence.Verdict.VANISHED
-            )
+            usual, cause = follower._presence.usual, presence.Verdict.VANISHED
+            recovery = Recovery(follower._glimpses, follower._place, usual, cause)
             for picture, truth in later + elsewhere:
                 frame = follower._follower.tone.applied(Frame.of(picture))
                 if trial := recovery.trial(frame, follower._follower, []):

@@ -26,7 +26,7 @@ def test_a_rigid_template_finds_the_true_pose():
     truth = Pose.of(103, 58, 38, 1.6)
     start = Template.of(flower(), Basis.rigid(120), Pose.of(100, 60, 30, 1.5))
     passes = [Pass(reach=8, grip=0.01)] * 6
-    pose = fit(start, DistanceTo(flower().moved(truth)), passes).template.pose
+    pose = fit(start, DistanceTo(flower().moved(truth)), passes).pose
     assert np.allclose(pose.matrix, truth.matrix, atol=0.02)
 
 
@@ -34,8 +34,7 @@ def test_stiffness_decides_how_far_a_spline_bends():
     potential = DistanceTo(flower(petals=0.35))
     start = Template.of(flower(), spline_basis(flower(), 4))
     limp, stiff = (
-        fit(start, potential, [Pass(reach=5, stiffness=stiffness)] * 3).template
-        for stiffness in (0.01, 1e4)
+        fit(start, potential, [Pass(reach=5, stiffness=stiffness)] * 3) for stiffness in (0.01, 1e4)
     )
     assert np.sqrt(energy(limp, potential)).max() < 0.1
     assert np.abs(stiff.coefficients).max() < 0.01
@@ -69,4 +68,4 @@ def test_a_flat_potential_moves_nothing():
 
     start = Template.of(flower(), spline_basis(flower(), 4))
     for settings in (Pass(4), Pass(4, smoothness=0, contrast=0.1)):
-        assert np.allclose(fit(start, Flat(), [settings]).template.curves.points, flower().points)
+        assert np.allclose(fit(start, Flat(), [settings]).curves.points, flower().points)

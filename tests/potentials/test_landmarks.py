@@ -42,5 +42,5 @@ def test_pins_let_landmarks_move_along_their_own_line():
     likelihoods = np.tile(-((x - 1.4) ** 2 + (y + 0.5) ** 2), (3, 1, 1)).astype(np.float32)
     potential = LandmarkPotential(likelihoods, line.points, 9.0)
     passes = [Pass(4, 0.5, smoothness=0, grip=0)]
-    fitted = fit(Template.of(*pins(line, Basis.rigid(3))), potential, passes).template
+    fitted = fit(Template.of(*pins(line, Basis.rigid(3))), potential, passes)
     assert fitted.pose.apply(line.points) == pytest.approx(line.points + (1.4, -0.5), abs=0.05)

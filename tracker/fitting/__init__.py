@@ -1,5 +1,5 @@
 """The one fitter: it minimises potential + deformation cost for every mode of the product."""
 
-from tracker.fitting.fitter import Fit, Pass, energy, fit, project
+from tracker.fitting.fitter import Pass, energy, fit, project
 
-__all__ = ["Fit", "Pass", "energy", "fit", "project"]
+__all__ = ["Pass", "energy", "fit", "project"]

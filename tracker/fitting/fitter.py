@@ -34,24 +34,14 @@ class Pass:
     """Resistance to a change of position, size and angle: 1 about halves it, 1e6 forbids it."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Fit:
-    template: Template
-    costs: np.ndarray
-    """(N,) the potential at the place that each point chose in the last pass."""
-    weights: np.ndarray
-    """(N,) how much each point counted there, from 0 to 1."""
-
-
-def fit(template: Template, potential: Potential, passes: Iterable[Pass]) -> Fit:
+def fit(template: Template, potential: Potential, passes: Iterable[Pass]) -> Template:
     """Move `template` from where it stands towards the nearest minimum of the objective."""
-    costs = weights = np.empty(0)
     for settings in passes:
         curves = template.curves
         normals = curves.normals()
         offsets = _offsets(settings.reach, settings.step)
         table = potential.costs(curves, normals, offsets)
-        targets, costs, weights = choose_offsets(
+        targets, _, weights = choose_offsets(
             curves,
             normals,
             table,
@@ -61,7 +51,7 @@ def fit(template: Template, potential: Potential, passes: Iterable[Pass]) -> Fit
             settings.contrast,
         )
         template = project(template, targets, settings, weights, normals)
-    return Fit(template, costs, weights)
+    return template
 
 
 def project(

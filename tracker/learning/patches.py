@@ -65,7 +65,7 @@ class Patches:
         pinned = Template.of(corners, basis, back @ start.pose, start.coefficients[: len(basis)])
         for spread in _SPREADS:
             potential = LandmarkPotential(likelihoods, origins, spread)
-            pinned = fit(pinned, potential, [settings]).template
+            pinned = fit(pinned, potential, [settings])
         coefficients = np.pad(pinned.coefficients, (0, len(start.basis) - len(basis)))
         fitted = Template.of(start.prototype, start.basis, view @ pinned.pose, coefficients)
         there = self._responses(windows(cells, back.apply(fitted.curves.points), PATCH), level)

@@ -75,7 +75,7 @@ def settle(
     passes: tuple[Pass, ...] = _PASSES,
 ) -> Template:
     """Fit `start`, in the level's pixels, keeping its pose within the search's ranges."""
-    fitted = fit(start, level.edges, passes).template
+    fitted = fit(start, level.edges, passes)
     angle, scale = fitted.pose.angle, fitted.pose.scale / level.pose.scale
     low, high = search.angles
     angle += 360 * round(((low + high) / 2 - angle) / 360)
@@ -88,7 +88,7 @@ def settle(
     pose = Pose(turn, fitted.pose.at(pattern.centre) - turn * pattern.centre)
     held = (replace(settings, pose_damping=(0.0, _HELD, _HELD)) for settings in passes[-2:])
     within = Template.of(fitted.prototype, fitted.basis, pose, fitted.coefficients)
-    return fit(within, level.edges, held).template
+    return fit(within, level.edges, held)
 
 
 def reposed(template: Template, outer: Pose) -> Template:

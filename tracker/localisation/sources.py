@@ -110,7 +110,7 @@ def _clearest_edges(pyramid: EdgePyramid, region: Curves | None, allowance: floa
     for zoom in zooms(SIZE / size):
         sharp = sharp_view(pyramid, zoom, box)
         start = _bendable(edges.moved(sharp.pose).resampled(1.5))
-        edges = fit(start, sharp.edges, _SNAP).template.curves.moved(sharp.pose.inverse())
+        edges = fit(start, sharp.edges, _SNAP).curves.moved(sharp.pose.inverse())
     return edges
 
 

@@ -9,16 +9,17 @@ from tracker.potentials.pixels import F32, byte, log_ratio
 
 GRID = 8
 """Cells each way of the grid that is laid over the object."""
-_FINE, _COARSE = 24, 10  # bins a channel: overall, and in each cell
-_TEXTURES = 32 * 16  # bins of luma by gradient strength
+# Bins of luma and of each chroma. Light changes luma far more, so its bins are wider.
+_LUMAS, _CHROMAS = 12, 32
+_CELL_LUMAS, _CELL_CHROMAS = 10, 14
+_BINS = _LUMAS * _CHROMAS**2
 _FIRST, _RECENT = 0, 2  # where each pair of object and background masses stands in a bin
 
 
 class ColourSettings(NamedTuple):
     overall: float = 1.05
-    """The weight of the overall histograms' log ratio; likewise the next two."""
+    """The weight of the overall histograms' log ratio; likewise `local`."""
     local: float = 1.2
-    texture: float = 0.2
     first_object: float = 0.7
     """The first frame's share in the object's overall histograms; likewise the next two."""
     first_background: float = 0.05
@@ -29,7 +30,7 @@ class ColourSettings(NamedTuple):
     local_rate: float = 0.05
     overall_floor: float = 3.0
     """Added to both sides of a ratio, so that rare colours say little."""
-    local_floor: float = 0.28
+    local_floor: float = 0.24
     inner_rim: float = 1.5
     """Pixels nearer the outline than this count less."""
     outer_rim: float = 1.5
@@ -47,8 +48,8 @@ class ColourMemory:
         self, pixels: np.ndarray, depth: np.ndarray, to_grid: np.ndarray, settings: ColourSettings
     ) -> None:
         self._settings = settings
-        self._overall = np.zeros((_FINE**3 + _TEXTURES, 4), F32)
-        self._local = np.zeros((_COARSE**3 * GRID * GRID, 4), F32)
+        self._overall = np.zeros((_BINS, 4), F32)
+        self._local = np.zeros((_CELL_LUMAS * _CELL_CHROMAS**2 * GRID * GRID, 4), F32)
         self._fade = (1.0, 1.0, 1.0)
         self._turn = 0
         for slot in (_FIRST, _RECENT):
@@ -70,7 +71,7 @@ class ColourMemory:
         self._add(pixels, depth, to_grid, gains, _RECENT, range(self._turn, len(pixels), 3))
 
     def evidence(self, pixels: np.ndarray, to_grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The weighted sum of the three log ratios, and the overall one alone."""
+        """The weighted sum of the two log ratios, and the overall one alone."""
         return _evidence(pixels, to_grid, self._overall, self._local, self._fade, self._settings)
 
     def likeness(self, pixels: np.ndarray) -> np.ndarray:
@@ -91,12 +92,12 @@ class ColourMemory:
 
 
 @inline
-def colour_bin(word: int, bins: int) -> np.int32:
-    scale, top = F32(bins / 256), F32(bins - 1)
+def colour_bin(word: int, lumas: int, chromas: int) -> np.int32:
+    scale, top = F32(chromas / 256), F32(chromas - 1)
     # The half bin keeps grey in the middle of a bin, not on an edge.
     b = np.int32(min(byte(word, 1) * scale + F32(0.5), top))
     c = np.int32(min(byte(word, 2) * scale + F32(0.5), top))
-    return np.int32((c * bins + b) * bins + np.int32(byte(word, 0) * scale))
+    return np.int32((c * chromas + b) * lumas + np.int32(byte(word, 0) * F32(lumas / 256)))
 
 
 @inline
@@ -115,7 +116,7 @@ def _masses(table: np.ndarray, at: int, blend: tuple[np.float32, ...]) -> tuple[
 def _bins(
     row: np.ndarray, y: int, to_grid: np.ndarray, bins: np.ndarray, parts: np.ndarray
 ) -> None:
-    """One row's three bins, and where in its cell each pixel lies."""
+    """One row's two bins, and where in its cell each pixel lies."""
     a, b = F32(to_grid[0, 0]), F32(to_grid[1, 0])
     u0 = F32(to_grid[0, 1] * (y + 0.5) + to_grid[0, 2] + a / 2 - 0.5)
     v0 = F32(to_grid[1, 1] * (y + 0.5) + to_grid[1, 2] + b / 2 - 0.5)
@@ -123,12 +124,10 @@ def _bins(
         u = min(max(F32(0), u0 + a * F32(np.int32(x))), F32(GRID - 1.001))
         v = min(max(F32(0), v0 + b * F32(np.int32(x))), F32(GRID - 1.001))
         i, j = np.int32(u), np.int32(v)
-        bins[0, x] = (colour_bin(row[x], _COARSE) * GRID + j) * GRID + i
+        bins[0, x] = (colour_bin(row[x], _CELL_LUMAS, _CELL_CHROMAS) * GRID + j) * GRID + i
         parts[0, x], parts[1, x] = u - F32(i), v - F32(j)
     for x in range(len(row)):
-        bins[1, x] = colour_bin(row[x], _FINE)
-        luma, slope = np.int32(byte(row[x], 0) / F32(8)), np.int32(np.sqrt(byte(row[x], 3)))
-        bins[2, x] = _FINE**3 + luma * 16 + min(slope, np.int32(15))
+        bins[1, x] = colour_bin(row[x], _LUMAS, _CHROMAS)
 
 
 @kernel
@@ -145,7 +144,7 @@ def _learn(
     s: ColourSettings,
 ) -> None:
     height, width = pixels.shape
-    bins, parts = np.empty((3, width), np.uint32), np.empty((2, width), F32)
+    bins, parts = np.empty((2, width), np.uint32), np.empty((2, width), F32)
     inward, outward = F32(1 / s.inner_rim), F32(-1 / s.outer_rim)
     inside = outside = F32(1e-3)
     for y in range(first_row, height, row_step):
@@ -164,7 +163,6 @@ def _learn(
             weight = min(depth[y, x] * (outward if out else inward), F32(1))
             at, share = np.uint32(slot + out), weight * (outside if out else inside)
             overall[bins[1, x], at] += share
-            overall[bins[2, x], at] += share
             cell, u, high = bins[0, x], parts[0, x], weight * each * parts[1, x]
             low = weight * each - high
             local[cell, at] += low - low * u
@@ -184,9 +182,9 @@ def _evidence(
 ) -> tuple[np.ndarray, np.ndarray]:
     height, width = pixels.shape
     total, plain = np.empty((height, width), F32), np.empty((height, width), F32)
-    bins, parts = np.empty((3, width), np.uint32), np.empty((2, width), F32)
-    found = np.empty((8, width), F32)
-    blend, floor = _blend(fade, s), F32(s.overall_floor / _FINE**3)
+    bins, parts = np.empty((2, width), np.uint32), np.empty((2, width), F32)
+    found = np.empty((6, width), F32)
+    blend, floor = _blend(fade, s), F32(s.overall_floor / _BINS)
     first, recent = F32(s.first_local), F32((1 - s.first_local) * fade[2])
     for y in range(height):
         _bins(pixels[y], y, to_grid, bins, parts)
@@ -199,16 +197,12 @@ def _evidence(
                 top = a * local[cell, k] + b * local[cell + np.uint32(1), k]
                 found[k, x] = top + c * local[below, k] + d * local[below + np.uint32(1), k]
             found[4, x], found[5, x] = _masses(overall, bins[1, x], blend)
-            found[6, x], found[7, x] = _masses(overall, bins[2, x], blend)
         for x in range(width):
             plain[y, x] = log_ratio(found[4, x] + floor, found[5, x] + floor)
         for x in range(width):
             ours = first * found[0, x] + recent * found[2, x] + F32(s.local_floor)
             theirs = first * found[1, x] + recent * found[3, x] + F32(s.local_floor)
             total[y, x] = F32(s.overall) * plain[y, x] + F32(s.local) * log_ratio(ours, theirs)
-        for x in range(width):
-            ours, theirs = found[6, x] + F32(1e-3), found[7, x] + F32(1e-3)
-            total[y, x] += F32(s.texture) * log_ratio(ours, theirs)
     return total, plain
 
 
@@ -217,10 +211,10 @@ def _likeness(
     pixels: np.ndarray, overall: np.ndarray, fade: tuple[float, float, float], s: ColourSettings
 ) -> np.ndarray:
     chances, bins = np.empty(pixels.shape, F32), np.empty(pixels.shape[1], np.uint32)
-    blend, floor = _blend(fade, s), F32(s.overall_floor / _FINE**3)
+    blend, floor = _blend(fade, s), F32(s.overall_floor / _BINS)
     for y in range(pixels.shape[0]):
         for x in range(len(bins)):
-            bins[x] = colour_bin(pixels[y, x], _FINE)
+            bins[x] = colour_bin(pixels[y, x], _LUMAS, _CHROMAS)
         for x in range(len(bins)):
             ours, theirs = _masses(overall, bins[x], blend)
             chances[y, x] = ours / (ours + theirs + floor)

@@ -14,7 +14,7 @@ _NEARBY = 2  # anchors that a place consults
 _BINS = 16
 _LOW, _HIGH = round(0.1 * _SAMPLE), round(0.4 * _SAMPLE)
 _FAR = 254
-_BAND = 7
+_BAND = 6
 
 
 class ColourDistance:
@@ -53,14 +53,14 @@ def _order_statistic(sample: np.ndarray, colour: int, gaps: np.ndarray) -> int:
     width = F32(256 / _BINS)
     a = F32(colour % _BINS + 0.5) * width
     b, c = F32(colour // _BINS % _BINS) * width, F32(colour // _BINS**2) * width
-    for i in range(len(gaps)):
+    for i in range(_SAMPLE):
         gap = np.sqrt((sample[0, i] - a) ** 2 + (sample[1, i] - b) ** 2 + (sample[2, i] - c) ** 2)
-        gaps[i] = gap + F32(1e-3) * F32(i)  # no ties
+        gaps[i] = gap + F32(1e-3) * F32(np.int32(i))  # no ties
     total = F32(0)
     for i in range(_SAMPLE):
-        rank = 0
+        rank = F32(0)
         for j in range(_SAMPLE):
-            rank += gaps[j] < gaps[i]
+            rank += F32(1) if gaps[j] < gaps[i] else F32(0)
         total += gaps[i] if _LOW <= rank < _HIGH else F32(0)
     return min(int(total / (_HIGH - _LOW)), _FAR)
 
@@ -83,7 +83,7 @@ def _measure(
         for x in range(width):
             i = np.int32(min(max(u + a * F32(np.int32(x)), F32(0)), top))
             j = np.int32(min(max(v + b * F32(np.int32(x)), F32(0)), top))
-            cells[x], colours[x] = j * 2 * GRID + i, colour_bin(pixels[y, x], _BINS)
+            cells[x], colours[x] = j * 2 * GRID + i, colour_bin(pixels[y, x], _BINS, _BINS)
         for x in range(width):
             least = _FAR
             if abs(depth[2 * y, 2 * x]) < _BAND:

@@ -34,7 +34,7 @@ def match_patches(
     moves = np.empty((0, 0, 4), np.float32)
     for level in reversed(range(_LEVELS)):
         maps = np.array([(guess.turn - 1, guess.shift / 2**level) for guess in guesses], complex)
-        moves = _match(now[level], before[level], moves, maps, drag)
+        moves = _match(now[level], before[level], moves, maps, round(drag))
     return moves
 
 
@@ -64,7 +64,7 @@ def _match(
     before: np.ndarray,
     coarse: np.ndarray,
     maps: np.ndarray,
-    drag: float,
+    drag: int,
 ) -> np.ndarray:
     rows, columns = (now.shape[0] - PATCH) // STRIDE + 1, (now.shape[1] - PATCH) // STRIDE + 1
     moves = np.empty((rows, columns, 4), np.float32)

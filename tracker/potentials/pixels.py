@@ -23,9 +23,16 @@ def packed(pixels: np.ndarray) -> np.ndarray:
     return pixels.view(np.uint32)[..., 0]
 
 
-def add_gradient(pixels: np.ndarray) -> None:
-    """Fill in each pixel's fourth byte: the slope of the other three, in levels over two pixels."""
-    _gradient(packed(pixels).copy(), packed(pixels))
+def recoloured(words: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """Packed pixels with a 3x4 affine map applied to their first three bytes, and no fourth."""
+    return _recolour(words, colours)
+
+
+def with_gradient(words: np.ndarray) -> np.ndarray:
+    """(H, W, 4) pixels whose fourth byte is the slope of the others, in levels over two pixels."""
+    pixels = np.empty((*words.shape, 4), np.uint8)
+    _gradient(words, packed(pixels))
+    return pixels
 
 
 def add_texture(pixels: np.ndarray) -> None:
@@ -95,6 +102,20 @@ def patch_gap(a: np.ndarray, ax: int, ay: int, b: np.ndarray, bx: int, by: int) 
 
 
 @kernel
+def _recolour(words: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    out = np.zeros(words.shape, np.uint32)
+    for y in range(len(words)):
+        for c in range(3):
+            p, q, r, zero = colours[c, 0], colours[c, 1], colours[c, 2], colours[c, 3] + F32(0.5)
+            for x in range(words.shape[1]):
+                word = words[y, x]
+                level = p * byte(word, 0) + q * byte(word, 1) + r * byte(word, 2) + zero
+                rounded = np.uint32(np.int32(min(max(F32(0), level), F32(255))))
+                out[y, x] |= np.uint32(rounded << np.uint32(8 * c))
+    return out
+
+
+@kernel
 def _gradient(source: np.ndarray, out: np.ndarray) -> None:
     height, width = source.shape
     for y in range(height):
@@ -106,6 +127,6 @@ def _gradient(source: np.ndarray, out: np.ndarray) -> None:
                 dy = byte(down[x + 1], c) - byte(up[x + 1], c)
                 total += dx * dx + dy * dy
             slope = np.uint32(np.int32(min(np.sqrt(total), F32(255))))
-            out[y, x + 1] = (row[x + 1] & np.uint32(0xFFFFFF)) | (slope << np.uint32(24))
+            out[y, x + 1] = row[x + 1] | (slope << np.uint32(24))
         for x in (0, width - 1):
-            out[y, x] = row[x] & np.uint32(0xFFFFFF)
+            out[y, x] = row[x]

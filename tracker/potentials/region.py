@@ -121,9 +121,9 @@ def _sum(
             moved = log_ratio(change + floor, against_object[y, x] + floor)
             new = log_ratio(change + F32(2), noise + F32(s.noise_slope) * byte(pixels[y, x], 3))
             new = min(new, F32(1.5)) * byte(backdrop[y, x], 3)
-            total[x] = (
-                F32(s.flow) * flow[y, x] + F32(s.difference) * moved + F32(s.novelty / 255) * new
-            )
+            # What has just entered the window has no source for the flow to find.
+            kin = flow[y, x] if backdrop[y, x] else min(flow[y, x], F32(0))
+            total[x] = F32(s.flow) * kin + F32(s.difference) * moved + F32(s.novelty / 255) * new
         for x in range(width):
             d, sure = depth[y, x], F32(6) / (F32(6) + misfit[y, x]) - F32(0.6)
             total[x] += (

@@ -120,7 +120,7 @@ def _fit(
     fits = []
     for mirrored, pose in hough_poses(query.marks, marks, poses):
         rest = templates[mirrored]
-        fitted = fit(Template.of(rest.prototype, rest.basis, pose), potential, _PASSES).template
+        fitted = fit(Template.of(rest.prototype, rest.basis, pose), potential, _PASSES)
         cover = MarkPotential(marks_of(fitted.curves), _EDGE_WIDTH).costs(
             Curves.of([probes[:, :2]]), np.ascontiguousarray(probes[:, 2:]), np.zeros(1)
         )

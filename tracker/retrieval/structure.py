@@ -72,7 +72,7 @@ def _fit(rest: Template, segments: np.ndarray, winners: np.ndarray) -> tuple[Cur
     """The query's lines that lie on `segments` once fitted, and their share of all its lines."""
     potential = MarkPotential(marks_of(_lines(segments, 6)), _EDGE_WIDTH)
     start = Template.of(rest.prototype, rest.basis, _pose(winners))
-    fitted = fit(start, potential, _PASSES).template
+    fitted = fit(start, potential, _PASSES)
     support = -energy(fitted, potential)
     starts = fitted.curves.starts
     matched = np.add.reduceat(support, starts[:-1]) > 0.5 * np.diff(starts)

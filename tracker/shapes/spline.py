@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.jit import kernel
+from tracker.jit import inline, kernel
 from tracker.shapes.basis import Basis
 from tracker.shapes.curves import Curves
 from tracker.shapes.template import Template
@@ -24,16 +24,21 @@ def spline_through(rings: Curves, knot_spacing: float) -> Curves:
 
 
 def spline_template(controls: Curves, points_per_span: int = 2) -> Template:
-    """The closed splines with these control points, deformed by moving the control points."""
-    starts = controls.starts * points_per_span
-    columns, vectors, count = _rows(starts, controls.closed, float(points_per_span))
-    prototype = Curves(_evaluate(columns, vectors, controls.points), starts, controls.closed)
-    return Template.of(prototype, Basis(columns, vectors, np.ones(2 * count)))
+    """The closed splines with these control points, each of which moves along its normal.
+
+    Moving along the curve would not change its shape, and leaving that out halves the unknowns.
+    """
+    points, columns, vectors = _along_normals(
+        controls.points, controls.normals(), controls.starts, points_per_span
+    )
+    prototype = Curves(points, controls.starts * points_per_span, controls.closed)
+    return Template.of(prototype, Basis(columns, vectors, np.ones(len(controls.points))))
 
 
-def moved_controls(controls: Curves, template: Template) -> Curves:
-    """The control points of a `spline_template(controls)` after it has been fitted."""
-    return controls.at(template.pose.apply(controls.points + template.coefficients.reshape(-1, 2)))
+@inline
+def _weights(t: float) -> tuple[float, float, float, float]:
+    u = 1 - t
+    return u * u * u / 6, 2 / 3 + t * t * (t / 2 - 1), 2 / 3 + u * u * (u / 2 - 1), t * t * t / 6
 
 
 @kernel
@@ -50,26 +55,39 @@ def _rows(
         for i in range(starts[piece], starts[piece + 1]):
             along = (i - starts[piece]) * spans
             span = min(along // intervals, spans - 1)
-            t = along / intervals - span
-            u = 1 - t
-            weights = (u * u * u, 4 + t * t * (3 * t - 6), 4 + u * u * (3 * u - 6), t * t * t)
+            weights = _weights(along / intervals - span)
             for j in range(4):
                 control = first + ((span + j - 1) % controls if closed[piece] else span + j)
                 for axis in range(2):
                     columns[i, 2 * j + axis] = 2 * control + axis
-                    vectors[i, 2 * j + axis, axis] = weights[j] / 6
+                    vectors[i, 2 * j + axis, axis] = weights[j]
         first += controls
     return columns, vectors, first
 
 
 @kernel
-def _evaluate(columns: np.ndarray, vectors: np.ndarray, controls: np.ndarray) -> np.ndarray:
-    points = np.zeros((len(columns), 2))
-    for i in range(len(columns)):
-        for j in range(0, 8, 2):
-            points[i, 0] += vectors[i, j, 0] * controls[columns[i, j] // 2, 0]
-            points[i, 1] += vectors[i, j, 0] * controls[columns[i, j] // 2, 1]
-    return points
+def _along_normals(
+    controls: np.ndarray, normals: np.ndarray, starts: np.ndarray, points_per_span: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    count = len(controls) * points_per_span
+    points, vectors = np.empty((count, 2)), np.empty((count, 4, 2))
+    columns = np.empty((count, 4), np.int64)
+    for piece in range(len(starts) - 1):
+        first, end = starts[piece], starts[piece + 1]
+        for span in range(first, end):
+            for part in range(points_per_span):
+                i, weights = span * points_per_span + part, _weights(part / points_per_span)
+                k, x, y = span - 1 if span > first else end - 1, 0.0, 0.0
+                for j in range(4):
+                    columns[i, j], weight = k, weights[j]
+                    x, y = x + weight * controls[k, 0], y + weight * controls[k, 1]
+                    vectors[i, j, 0], vectors[i, j, 1] = (
+                        weight * normals[k, 0],
+                        weight * normals[k, 1],
+                    )
+                    k = k + 1 if k + 1 < end else first
+                points[i, 0], points[i, 1] = x, y
+    return points, columns, vectors
 
 
 @kernel

@@ -26,7 +26,7 @@ from tracker.tracking.tuning import Tuning
 from tracker.tracking.window import Window, crop, step_for
 
 _FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
-_SCOUT_EVERY = 4  # frames, while the flow alone copes
+_SCOUT_EVERY = 8  # frames, while the flow alone copes
 _JOLT = 4  # window pixels a frame: a smaller change of speed is well within the flow's reach
 _SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
 _STILL = Guess(0j, 0j, 0.0)
@@ -189,9 +189,9 @@ class Follower:
         return self.observe(self.window, Guess(0j, 0j, response), moving=False)
 
     def fit(self, seen: Sighting) -> Outline:
-        """Warm-start the spline from the last converged one, carried by the flow."""
-        controls = seen.motion.advance(self.outline.controls, self.tuning.window.inset)
-        return fit_outline(controls, seen.potential, self.stiffness, seen.grid, self.tuning.outline)
+        """Warm-start from the last converged spline, carried by the flow."""
+        start = seen.motion.advance(self.outline.rings, self.tuning.window.inset)
+        return fit_outline(start, seen.potential, self.stiffness, seen.grid, self.tuning.outline)
 
     def signs(self, frame: Frame, seen: Sighting, outline: Outline) -> Signs:
         area = outline.rings.moved(seen.window.pose).within(frame.size).area

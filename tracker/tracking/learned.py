@@ -89,7 +89,7 @@ class ModelFollower(Follower):
         template = self._refit(start, seen) or held
         whole = Outline.of(carried(self._pattern.region, template), seen.window.size)
         part = _visible(whole, seen.potential.evidence)
-        return _ModelOutline(part.controls, part.rings, part.cover, part.depth, template)
+        return _ModelOutline(part.rings, part.cover, part.depth, template)
 
     def move(
         self, frame: Frame, seen: Sighting, outline: Outline, signs: Signs, whole: bool = True
@@ -102,11 +102,11 @@ class ModelFollower(Follower):
         """None where the frame gives no ground for a change of shape, size or angle."""
         pattern, pixels = self._pattern, seen.window.pixels
         if pattern.region is pattern.curves:
-            fitted = fit(start, _WithinReach(seen.potential), _PASSES).template
+            fitted = fit(start, _WithinReach(seen.potential), _PASSES)
         elif isinstance(pattern.finisher, Looks):
             return self._recognise(start, pattern.finisher, np.ascontiguousarray(pixels[..., 0]))
         else:
-            fitted = fit(start, EdgePotential.of(pixels[..., :3]), _EDGE_PASSES).template
+            fitted = fit(start, EdgePotential.of(pixels[..., :3]), _EDGE_PASSES)
         return fitted if abs(fitted.pose.turn / start.pose.turn - 1) < _LEAP else None
 
     def _recognise(self, start: Template, looks: Looks, luma: np.ndarray) -> Template | None:

@@ -1,22 +1,20 @@
-"""Fitting the spline to a frame's potential, and repairing its topology on the way."""
+"""Fitting the spline to a frame's potential, with pieces and holes that come and go."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from tracker.fitting import Pass, fit
 from tracker.jit import kernel
 from tracker.potentials.colour import GRID
 from tracker.potentials.fused import FusedPotential
-from tracker.potentials.pixels import F32
 from tracker.shapes import Curves, coverage, trace
 from tracker.shapes.raster import encloses
-from tracker.shapes.spline import moved_controls, spline_template, spline_through
+from tracker.shapes.spline import spline_template, spline_through
 from tracker.tracking.window import signed_distance
-
-_WIDE, _FINE = 5, 2  # how far the two passes look, in window pixels
 
 
 class OutlineSettings(NamedTuple):
@@ -26,9 +24,10 @@ class OutlineSettings(NamedTuple):
     inertia: float = 0.01
     ridge: float = 0.05
     """The precision of the prior on a control point's move; stiffness adds to it."""
-    add: float = 0.5
-    """A patch with this much evidence joins the object; likewise `cut`, against."""
-    cut: float = 0.5
+    hold: float = 0.3
+    """The evidence that it takes to overrule the warm start."""
+    reach: float = 2.0
+    """How far a point looks along its normal."""
     stray: float = 0.8
     """How far out a piece may lie, with the edge of the grid over the object as 1."""
     speck: float = 4.0
@@ -39,58 +38,50 @@ class OutlineSettings(NamedTuple):
 class Outline:
     """A spline in a window's pixels."""
 
-    controls: Curves
     rings: Curves
     cover: np.ndarray
     depth: np.ndarray
 
     @classmethod
-    def of(cls, rings: Curves, size: tuple[int, int], controls: Curves | None = None) -> "Outline":
+    def of(cls, rings: Curves, size: tuple[int, int]) -> "Outline":
         cover = coverage(rings, size)
-        if controls is None:
-            controls = spline_through(rings, OutlineSettings().knots)
-        return cls(controls, rings, cover, signed_distance(cover))
+        return cls(rings, cover, signed_distance(cover))
 
 
 def fit_outline(
-    controls: Curves,
+    start: Curves,
     potential: FusedPotential,
     stiffness: float,
     to_grid: np.ndarray,
     settings: OutlineSettings,
 ) -> Outline:
-    """Fit from the warm start; let pieces and holes come and go; fit again, finely."""
+    """Redraw the warm start where the evidence is against it, then fit a spline from there."""
     size = potential.evidence.shape[::-1]
-    wide, fine = _passes(settings, round(stiffness**4, 2))
-    rings = controls
-    if len(controls):
-        rings = fit(spline_template(controls, 1), potential, [wide]).template.curves
-    inside = _repair(
-        coverage(rings, size), potential.evidence, F32(settings.add), F32(settings.cut)
+    inside = cv2.addWeighted(
+        coverage(start, size), 2 * settings.hold, potential.evidence, 1, -settings.hold
     )
     rings = trace(inside, 0)
     rings = rings.select(_belong(rings, to_grid, settings))
-    if not len(rings):
-        return Outline.of(rings, size, rings)
-    controls = spline_through(rings, settings.knots)
-    potential = FusedPotential(potential.evidence, potential.product, inside, potential.settings)
-    template = fit(spline_template(controls), potential, [fine]).template
-    return Outline.of(template.curves, size, moved_controls(controls, template))
+    if len(rings):
+        template = spline_template(spline_through(rings, settings.knots))
+        potential = FusedPotential(
+            potential.evidence, potential.product, inside, potential.settings
+        )
+        rings = fit(template, potential, [_pass(settings, round(stiffness**4, 2))]).curves
+    return Outline.of(rings, size)
 
 
 @lru_cache(maxsize=128)
-def _passes(settings: OutlineSettings, more_ridge: float) -> tuple[Pass, Pass]:
-    # The warm start has the pose already, so the passes fit only the deformation.
-    common = Pass(
-        0,
+def _pass(settings: OutlineSettings, more_ridge: float) -> Pass:
+    # The warm start has the pose already, so only the deformation is fitted.
+    return Pass(
+        settings.reach,
+        step=0.5,
+        smoothness=settings.smoothness,
         inertia=settings.inertia,
         stiffness=settings.ridge + more_ridge,
-        grip=1,
+        grip=0.3,
         pose_damping=(1e6, 1e6, 1e6),
-    )
-    return (
-        replace(common, reach=_WIDE, smoothness=settings.smoothness / 2),
-        replace(common, reach=_FINE, step=0.5, smoothness=settings.smoothness),
     )
 
 
@@ -120,34 +111,3 @@ def _remoteness(points: np.ndarray, starts: np.ndarray, to_grid: np.ndarray) -> 
             middle = total / (starts[piece + 1] - starts[piece]) + to_grid[axis, 2]
             remoteness[piece] = max(remoteness[piece], abs(2 * middle / GRID - 1))
     return remoteness
-
-
-@kernel
-def _repair(
-    cover: np.ndarray, evidence: np.ndarray, add: np.float32, cut: np.float32
-) -> np.ndarray:
-    """`cover` less a half, overruled wherever a whole 3x3 patch of evidence says otherwise."""
-    height, width = cover.shape
-    verdicts, rows = (
-        np.zeros((height, width + 2), np.uint8),
-        np.zeros((height + 2, width), np.uint8),
-    )
-    for y in range(height):
-        for x in range(width):
-            verdicts[y, x + 1] = (evidence[y, x] > add) + 2 * (evidence[y, x] < -cut)
-    column = np.zeros(width + 2, np.uint8)
-    core = np.zeros(width + 2, np.uint8)
-    for y in range(1, height - 1):
-        for x in range(width + 2):
-            column[x] = verdicts[y - 1, x] & verdicts[y, x] & verdicts[y + 1, x]
-        for x in range(width):
-            core[x + 1] = column[x] & column[x + 1] & column[x + 2]
-        for x in range(width):
-            rows[y + 1, x] = core[x] | core[x + 1] | core[x + 2]
-    inside = np.empty((height, width), F32)
-    for y in range(height):
-        for x in range(width):
-            verdict = rows[y, x] | rows[y + 1, x] | rows[y + 2, x]
-            share = F32(1) if verdict == 1 else (F32(0) if verdict == 2 else cover[y, x])
-            inside[y, x] = share - F32(0.5)
-    return inside

@@ -43,11 +43,12 @@ class Presence:
         return 1.0 if self._odds is None else 1 / (1 + math.exp(-self._odds))
 
     def judge(self, signs: Signs) -> Verdict:
+        was_sure = self.confidence > 0.5 and not self._hidden
         odds = sum(w * x for w, x in zip(CONFIDENCE, traits(signs, self._exact), strict=True))
         self._odds = odds if self._odds is None else self._odds + 0.4 * (odds - self._odds)
         hopeless = self.confidence < 0.1 and signs.share > 0.5 and not self._hidden
         self._doubts = self._doubts + 1 if hopeless else 0
-        verdict = self._verdict(signs, self._last, self.usual)
+        verdict = self._verdict(signs, self._last, self.usual, was_sure)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
         self._last = signs
         if verdict is Verdict.SEEN and self.confidence > 0.3:
@@ -70,11 +71,14 @@ class Presence:
         self._hidden = self._doubts = 0
         self.judge(signs)
 
-    def _verdict(self, now: Signs, last: Signs, usual: Signs) -> Verdict:
+    def _verdict(self, now: Signs, last: Signs, usual: Signs, was_sure: bool) -> Verdict:
         covered = now.detail < 0.2 * usual.detail and now.response < 0.3
         if covered or _is_cut(now, last, adrift=self._hidden > 0):
             return Verdict.VANISHED
-        gone = now.share < _GONE or _is_unlike(now, usual, strictly=self._hidden > 0)
+        # A glint changes the colours of an object that is still whole, and where the flow put it.
+        glint = was_sure and now.share > 0.7 and now.agreement > 0.85 and now.contrast > 0.3
+        unlike = _is_unlike(now, usual, strictly=self._hidden > 0) and not glint
+        gone = now.share < _GONE or unlike
         if now.in_view < (0.6 if gone else 0.1):
             return Verdict.LEFT
         if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):

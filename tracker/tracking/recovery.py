@@ -31,11 +31,14 @@ class Trial(NamedTuple):
 
 
 class Recovery:
-    """`glimpses` are the first and the latest good views of the object."""
+    """`glimpses` are the first and the latest good views, and `place` where it was last seen."""
 
-    def __init__(self, glimpses: list[Glimpse], usual: Signs, cause: Verdict) -> None:
+    def __init__(
+        self, glimpses: list[Glimpse], place: complex, usual: Signs, cause: Verdict
+    ) -> None:
         self._glimpses, self._usual, self._cause = glimpses, usual, cause
-        self._anchor, self._candidates = glimpses[-1].anchor, Candidates(glimpses[-1])
+        self._anchor = Pose(glimpses[-1].anchor.turn, place)
+        self._candidates = Candidates(glimpses[-1])
         self._frames = 0
 
     def search(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:

@@ -121,7 +121,7 @@ def _palettes(depth: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     for y in range(1, depth.shape[0], 3):
         for x in range(1, depth.shape[1], 3):
             side = np.uint32(depth[y, x] < 0)
-            palettes[side, np.uint32(colour_bin(pixels[y, x], _BINS))] += 1
+            palettes[side, np.uint32(colour_bin(pixels[y, x], _BINS, _BINS))] += 1
             counts[side] += 1
     for row in range(2):
         for i in range(_BINS**3):

@@ -29,7 +29,7 @@ WEIGHTS = {
         [-1.51, -0.24, -1.22, 0.97, 0.58, 0.19, 0.28, 0.53, 0.67, 0.4],
     ],
 }
-_LOCAL = ColourSettings()._replace(overall=0.0, local=1.0, texture=0.0)
+_LOCAL = ColourSettings()._replace(overall=0.0, local=1.0)
 _SIZES = (0.12, 0.2, 0.33, 0.55, 0.9, 1.4)  # of the frame's size: the views tried round a click
 _SPECK = 0.03  # of the largest piece
 

@@ -12,6 +12,7 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.picture import Picture
 from tracker.shapes import Box, Curves, Pose, trace
+from tracker.tracking.disputes import meet
 from tracker.tracking.follower import Follower, Sighting
 from tracker.tracking.frame import Frame
 from tracker.tracking.keepsake import Glimpse
@@ -40,6 +41,7 @@ class Tracker:
 
     result: Result
     """The latest result; at first, the start."""
+    _follower: Follower | None = None
     _seen: Sighting | None
     _recovery: Recovery | None
 
@@ -89,7 +91,7 @@ class Tracker:
         verdict = self._presence.judge(signs)
 
         if verdict.is_loss:
-            self._recovery = Recovery(self._glimpses, self._presence.usual, verdict)
+            self._recovery = Recovery(self._glimpses, self._place, self._presence.usual, verdict)
             return self._recover(view, follower, taken) or self._report(State.LOST, 0)
         if verdict is Verdict.HIDDEN:
             follower.coast(seen, outline)
@@ -109,12 +111,15 @@ class Tracker:
         """Say anew where the object is in `frame`, which takes the place of the latest one."""
         start, view = resolve(start, where), self._read(frame)
         if start.template is not None:
-            self._follower: Follower | None = None
+            self._follower = None
             self._template, self._watcher = start.template, Watcher(start.template)
             self._seen = None
             self._rough: tuple[Frame, Start] | None = None
             return (start.match and self._lock_on(view, start.match)) or self._watch(view)
-        result = self._begin(view, first_outline(view, start), is_exact(start))
+        curves = first_outline(view, start)
+        if self._follower is not None and self._takes_as_part(view, curves, self._follower):
+            return self._report(State.TRACKED, 1, curves)
+        result = self._begin(view, curves, is_exact(start))
         if not is_exact(start):
             self._rough = copy.deepcopy((view, start))  # callers reuse their buffers
         return result
@@ -149,6 +154,23 @@ class Tracker:
         self.result = result
         if self._follower is not None:
             self._follower.give_way(result.curves)
+
+    def _takes_as_part(self, view: Frame, curves: Curves, follower: Follower) -> bool:
+        """Go on from a correction that marks what little shows of an object that is mostly hidden.
+
+        Starting afresh from that would forget the rest of the object.
+        """
+        whole = follower.whole()
+        if max(curves.area, self.result.area) > whole.area / 2 or not meet(curves.box, whole.box):
+            return False
+        view = follower.tone.applied(view)
+        twin = follower.placed(view, curves, follower.anchor)
+        signs = twin.signs(view, twin.observe_at_rest(0.0), twin.outline)
+        if signs.colour < 0.5 * max(self._presence.usual.colour, 0):  # it has changed its looks
+            return False
+        self._follower, self._seen, self._recovery = twin, None, None
+        self._presence.resume(signs)
+        return True
 
     def _begin(
         self, view: Frame, curves: Curves, exact: bool, kind: Callable[..., Follower] = Follower
@@ -187,7 +209,7 @@ class Tracker:
 
     def _recover(self, view: Frame, follower: Follower, taken: Sequence[Curves]) -> Result | None:
         self._recovery = self._recovery or Recovery(
-            self._glimpses, self._presence.usual, Verdict.HIDDEN
+            self._glimpses, self._place, self._presence.usual, Verdict.HIDDEN
         )
         trial = self._recovery.search(view, follower, taken)
         if trial is None or not self._presence.would_keep(trial.signs):
@@ -206,6 +228,8 @@ class Tracker:
         self, state: State, confidence: float, curves: Curves = _NOTHING, **more: Any
     ) -> Result:
         who = self._identity
+        if len(curves):
+            self._place = complex(*curves.centroid)
         self.result = Result(
             who.object or 1,
             state,

@@ -19,7 +19,7 @@ class WindowSettings(NamedTuple):
     """A window has about as many pixels as a square with this side; it sets the cost of a frame."""
     margin: float = 18.0
     inset: float = 1.5
-    """A control point moves with the flow this far inside it."""
+    """A point of the outline moves with the flow this far inside it."""
     backdrop_rate: float = 0.4
     backdrop_fade: float = 0.03
     """How fast covered background is forgotten."""
@@ -51,5 +51,5 @@ class Tuning(NamedTuple):
             region = region._replace(flow=0.0, difference=0.0, novelty=0.0)
         if "colour" not in cues:
             fusion = fusion._replace(colour_half=0.0)
-            colour = colour._replace(overall=0.0, local=0.0, texture=0.0)
+            colour = colour._replace(overall=0.0, local=0.0)
         return self._replace(colour=colour, region=region, fusion=fusion)

@@ -24,8 +24,7 @@ class Watcher:
         from tracker.localisation import locate
 
         self._wait -= 1
-        whole = np.eye(2, 3) * np.reshape(frame.size, (2, 1)) / _THUMBNAIL
-        thumbnail = frame.read(whole, (_THUMBNAIL, _THUMBNAIL))[..., :3].astype(F32)
+        thumbnail = frame.read((0, 0, *frame.size), (_THUMBNAIL, _THUMBNAIL))[..., :3].astype(F32)
         if self._wait > 0 or np.abs(thumbnail - self._searched).max() < _CHANGE:
             return None
         self._wait, self._searched = _EVERY, thumbnail

@@ -39,7 +39,7 @@ def crop(frame: Frame, box: Box, step: float, margin: float) -> Window:
     left, width = _span(box[0] / step - margin, box[2] / step + 2 * margin, frame.size[0] / step)
     top, height = _span(box[1] / step - margin, box[3] / step + 2 * margin, frame.size[1] / step)
     pose = Pose(complex(step), complex(left, top) * step)
-    pixels = frame.read(pose.matrix, (width, height))
+    pixels = frame.read((left * step, top * step, width * step, height * step), (width, height))
     return Window(pose, pixels, pyramid(pixels))
 
 
