@@ -21,7 +21,6 @@ _HOMES = {
     "Match": "localisation",
     "MultiTracker": "tracking",
     "Result": "tracking",
-    "Settings": "tracking",
     "Start": "tracking",
     "State": "tracking",
     "Tracker": "tracking",

@@ -119,3 +119,41 @@ def test_an_object_marked_inside_another_keeps_its_pixels(part_first):
     for i in range(1, 15):
         inner = group.update(scene.frame(i))[1]
     assert region_overlap(inner.mask(), scene.mask(14, 2)) > 0.9
+
+
+def test_a_correction_of_a_sliver_does_not_forget_the_rest():
+    scene = scenes.occlusion(60)
+    areas = [scene.mask(i).sum() for i in range(60)]
+    sliver = next(i for i in range(60) if areas[i] < 0.1 * areas[0])
+    follower = Tracker(scene.frame(0), mask=scene.mask(0))
+    for i in range(1, 60):
+        result = follower.update(scene.frame(i))
+        if i == sliver:
+            marked = follower.correct(scene.frame(i), mask=scene.mask(i))
+            assert np.array_equal(marked.mask(), scene.mask(i))
+    assert result.state == "tracked"
+    assert region_overlap(result.mask(), scene.mask(59)) > 0.9
+
+
+def test_a_correction_to_a_part_of_an_object_in_view_follows_that_part():
+    scene = scenes.still(10)
+    x, y, w, h = map(round, trace(scene.mask(0)).box)
+    badge = np.zeros_like(scene.mask(0))
+    badge[y + h // 3 : y + 2 * h // 3, x + w // 3 : x + 2 * w // 3] = True
+    frames = [np.where(badge[..., None], frame // 2, frame) for frame in scene]
+    follower = Tracker(frames[0], mask=scene.mask(0))
+    follower.update(frames[1])
+    follower.correct(frames[1], mask=badge)
+    assert region_overlap([follower.update(frame) for frame in frames[2:]][-1].mask(), badge) > 0.7
+
+
+def test_a_turning_object_that_catches_the_light_is_not_hidden():
+    scene = scenes.Scene((scenes.Blob(scenes.line((150, 160), (7, 0)), 50, spin=6),), 20)
+    follower = Tracker(scene.frame(0), mask=scene.mask(0))
+    for i in range(1, 20):
+        frame = scene.frame(i)
+        if i >= 10:
+            frame[scene.mask(i)] = frame[scene.mask(i)] * 0.65 + 90
+        result = follower.update(frame)
+        assert result.state == "tracked"
+    assert region_overlap(result.mask(), scene.mask(19)) > 0.95
