@@ -28,7 +28,7 @@ class ColourSettings(NamedTuple):
     """How fast the object's recent overall histograms follow; likewise the next two."""
     background_rate: float = 0.25
     local_rate: float = 0.05
-    overall_floor: float = 3.0
+    overall_floor: float = 2.4
     """Added to both sides of a ratio, so that rare colours say little."""
     local_floor: float = 0.24
     inner_rim: float = 1.5

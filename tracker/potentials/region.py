@@ -19,12 +19,12 @@ CERTAIN = 3.0
 
 
 class RegionSettings(NamedTuple):
-    flow: float = 1.0
+    flow: float = 0.8
     """The weight of moving with the object rather than with the background."""
     flow_floor: float = 0.2
     """The error expected of the flow: this, and `flow_share` of the two motions' difference."""
     flow_share: float = 0.2
-    difference: float = 0.5
+    difference: float = 0.625
     """The weight of matching the last frame under the object's motion rather than the camera's."""
     difference_floor: float = 8.0
     novelty: float = 0.85
