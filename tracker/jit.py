@@ -12,6 +12,8 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+from tracker import __version__
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Reordering sums lets loops vectorise; infinities and NaNs keep their meaning.
@@ -39,7 +41,7 @@ class _Cache(FunctionCache):
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """Numba looks only at the kernel's own file, so an upgrade would keep stale helpers."""
         made_of = hashlib.sha256(repr(_ingredients(self._py_func)).encode()).hexdigest()
-        return super()._index_key(signature, codegen), made_of
+        return super()._index_key(signature, codegen), made_of, __version__
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own version first imports its whole compiler, which slows every launch."""
@@ -77,5 +79,8 @@ def is_cached(function: Any) -> bool:
 
 
 def inline(function: F) -> F:
-    """A small helper that is compiled into the kernels that call it, and only there."""
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    """A small helper that is compiled into the kernels that call it, and only there.
+
+    It may not allocate: counting references to its arrays would cost more than its own work.
+    """
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)

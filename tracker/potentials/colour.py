@@ -19,7 +19,7 @@ _FIRST, _RECENT = 0, 2  # where each pair of object and background masses stands
 class ColourSettings(NamedTuple):
     overall: float = 1.05
     """The weight of the overall histograms' log ratio; likewise `local`."""
-    local: float = 1.2
+    local: float = 1.35
     first_object: float = 0.7
     """The first frame's share in the object's overall histograms; likewise the next two."""
     first_background: float = 0.05
@@ -30,7 +30,7 @@ class ColourSettings(NamedTuple):
     local_rate: float = 0.05
     overall_floor: float = 2.4
     """Added to both sides of a ratio, so that rare colours say little."""
-    local_floor: float = 0.24
+    local_floor: float = 0.3
     inner_rim: float = 1.5
     """Pixels nearer the outline than this count less."""
     outer_rim: float = 1.5
@@ -113,19 +113,21 @@ def _masses(table: np.ndarray, at: int, blend: tuple[np.float32, ...]) -> tuple[
 
 
 @kernel
-def _bins(
-    row: np.ndarray, y: int, to_grid: np.ndarray, bins: np.ndarray, parts: np.ndarray
-) -> None:
-    """One row's two bins, and where in its cell each pixel lies."""
+def _bins(row: np.ndarray, y: int, to_grid: np.ndarray, bins: np.ndarray) -> None:
+    """One row's local and overall bins.
+
+    Neighbouring pixels take different ones of the four cells round them, in the shares of a
+    bilinear blend, at a quarter of its cost.
+    """
     a, b = F32(to_grid[0, 0]), F32(to_grid[1, 0])
     u0 = F32(to_grid[0, 1] * (y + 0.5) + to_grid[0, 2] + a / 2 - 0.5)
     v0 = F32(to_grid[1, 1] * (y + 0.5) + to_grid[1, 2] + b / 2 - 0.5)
     for x in range(len(row)):
-        u = min(max(F32(0), u0 + a * F32(np.int32(x))), F32(GRID - 1.001))
-        v = min(max(F32(0), v0 + b * F32(np.int32(x))), F32(GRID - 1.001))
-        i, j = np.int32(u), np.int32(v)
+        across = F32(np.int32((3 * x + 5 * y) & 7)) * F32(1 / 8) + F32(1 / 16)
+        down = F32(np.int32((5 * x + 2 * y) & 7)) * F32(1 / 8) + F32(1 / 16)
+        i = np.int32(min(max(F32(0), u0 + a * F32(np.int32(x)) + across), F32(GRID - 1)))
+        j = np.int32(min(max(F32(0), v0 + b * F32(np.int32(x)) + down), F32(GRID - 1)))
         bins[0, x] = (colour_bin(row[x], _CELL_LUMAS, _CELL_CHROMAS) * GRID + j) * GRID + i
-        parts[0, x], parts[1, x] = u - F32(i), v - F32(j)
     for x in range(len(row)):
         bins[1, x] = colour_bin(row[x], _LUMAS, _CHROMAS)
 
@@ -144,7 +146,7 @@ def _learn(
     s: ColourSettings,
 ) -> None:
     height, width = pixels.shape
-    bins, parts = np.empty((2, width), np.uint32), np.empty((2, width), F32)
+    bins = np.empty((2, width), np.uint32)
     inward, outward = F32(1 / s.inner_rim), F32(-1 / s.outer_rim)
     inside = outside = F32(1e-3)
     for y in range(first_row, height, row_step):
@@ -157,18 +159,13 @@ def _learn(
         F32(gains[2] * row_step),
     )
     for y in range(first_row, height, row_step):
-        _bins(pixels[y], y, to_grid, bins, parts)
+        _bins(pixels[y], y, to_grid, bins)
         for x in range(width):
             out = depth[y, x] < 0
             weight = min(depth[y, x] * (outward if out else inward), F32(1))
             at, share = np.uint32(slot + out), weight * (outside if out else inside)
             overall[bins[1, x], at] += share
-            cell, u, high = bins[0, x], parts[0, x], weight * each * parts[1, x]
-            low = weight * each - high
-            local[cell, at] += low - low * u
-            local[cell + np.uint32(1), at] += low * u
-            local[cell + np.uint32(GRID), at] += high - high * u
-            local[cell + np.uint32(GRID + 1), at] += high * u
+            local[bins[0, x], at] += weight * each
 
 
 @kernel
@@ -182,26 +179,19 @@ def _evidence(
 ) -> tuple[np.ndarray, np.ndarray]:
     height, width = pixels.shape
     total, plain = np.empty((height, width), F32), np.empty((height, width), F32)
-    bins, parts = np.empty((2, width), np.uint32), np.empty((2, width), F32)
-    found = np.empty((6, width), F32)
+    bins = np.empty((2, width), np.uint32)
+    found = np.empty((4, width), F32)
     blend, floor = _blend(fade, s), F32(s.overall_floor / _BINS)
     first, recent = F32(s.first_local), F32((1 - s.first_local) * fade[2])
     for y in range(height):
-        _bins(pixels[y], y, to_grid, bins, parts)
+        _bins(pixels[y], y, to_grid, bins)
         for x in range(width):
-            cell, u, v = bins[0, x], parts[0, x], parts[1, x]
-            below = cell + np.uint32(GRID)
-            d = u * v
-            a, b, c = F32(1) - u - v + d, u - d, v - d
-            for k in range(4):
-                top = a * local[cell, k] + b * local[cell + np.uint32(1), k]
-                found[k, x] = top + c * local[below, k] + d * local[below + np.uint32(1), k]
-            found[4, x], found[5, x] = _masses(overall, bins[1, x], blend)
+            found[0, x], found[1, x] = _masses(local, bins[0, x], (first, first, recent, recent))
+            found[2, x], found[3, x] = _masses(overall, bins[1, x], blend)
         for x in range(width):
-            plain[y, x] = log_ratio(found[4, x] + floor, found[5, x] + floor)
+            plain[y, x] = log_ratio(found[2, x] + floor, found[3, x] + floor)
         for x in range(width):
-            ours = first * found[0, x] + recent * found[2, x] + F32(s.local_floor)
-            theirs = first * found[1, x] + recent * found[3, x] + F32(s.local_floor)
+            ours, theirs = found[0, x] + F32(s.local_floor), found[1, x] + F32(s.local_floor)
             total[y, x] = F32(s.overall) * plain[y, x] + F32(s.local) * log_ratio(ours, theirs)
     return total, plain
 

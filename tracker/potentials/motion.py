@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.jit import kernel
@@ -80,16 +79,25 @@ def measure_motion(
 
 def difference(now: np.ndarray, moved: np.ndarray) -> np.ndarray:
     """The smoothed frame difference against an earlier window that has been moved to match."""
-    return cv2.blur(_gaps(packed(now), packed(moved)), (3, 3))
+    return _gaps(packed(now), packed(moved))
 
 
 @kernel
 def _gaps(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    gaps = np.empty(a.shape, F32)
-    for y in range(a.shape[0]):
-        for x in range(a.shape[1]):
-            gaps[y, x] = colour_gap(a[y, x], b[y, x])
-    return gaps
+    """Means over 3x3 pixels."""
+    height, width = a.shape
+    line, rows, out = np.empty(width + 2, F32), np.empty(a.shape, F32), np.empty(a.shape, F32)
+    for y in range(height):
+        for x in range(width):
+            line[x + 1] = colour_gap(a[y, x], b[y, x])
+        line[0], line[width + 1] = line[1], line[width]
+        for x in range(width):
+            rows[y, x] = line[x] + line[x + 1] + line[x + 2]
+    for y in range(height):
+        up, down = max(y - 1, 0), min(y + 1, height - 1)
+        for x in range(width):
+            out[y, x] = (rows[up, x] + rows[y, x] + rows[down, x]) * F32(1 / 9)
+    return out
 
 
 @kernel

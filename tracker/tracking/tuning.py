@@ -15,9 +15,9 @@ from tracker.tracking.tone import ToneSettings
 
 
 class WindowSettings(NamedTuple):
-    side: float = 120.0
+    side: float = 116.0
     """A window has about as many pixels as a square with this side; it sets the cost of a frame."""
-    margin: float = 18.0
+    margin: float = 17.0
     inset: float = 1.5
     """A point of the outline moves with the flow this far inside it."""
     backdrop_rate: float = 0.4
