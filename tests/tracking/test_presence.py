@@ -136,15 +136,16 @@ def test_a_correction_of_a_sliver_does_not_forget_the_rest():
 
 
 def test_a_correction_to_a_part_of_an_object_in_view_follows_that_part():
-    scene = scenes.still(10)
-    x, y, w, h = map(round, trace(scene.mask(0)).box)
-    badge = np.zeros_like(scene.mask(0))
+    scene = scenes.still(31)
+    frame, whole = scene.frame(30), scene.mask(30)
+    x, y, w, h = map(round, trace(whole).box)
+    badge = np.zeros_like(whole)
     badge[y + h // 3 : y + 2 * h // 3, x + w // 3 : x + 2 * w // 3] = True
-    frames = [np.where(badge[..., None], frame // 2, frame) for frame in scene]
-    follower = Tracker(frames[0], mask=scene.mask(0))
-    follower.update(frames[1])
-    follower.correct(frames[1], mask=badge)
-    assert region_overlap([follower.update(frame) for frame in frames[2:]][-1].mask(), badge) > 0.7
+    frame[badge] = frame[badge] // 2 + (90, 0, 60)
+    follower = Tracker(frame, mask=whole)
+    follower.update(frame)
+    follower.correct(frame, mask=badge)
+    assert region_overlap([follower.update(frame) for _ in range(8)][-1].mask(), badge) > 0.9
 
 
 def test_a_turning_object_that_catches_the_light_is_not_hidden():

@@ -87,7 +87,7 @@ def _vote(
     return votes
 
 
-@inline
+@kernel
 def _ways(vertices: np.ndarray, links: np.ndarray) -> np.ndarray:
     ways = np.empty(links.shape, np.int64)
     for i in range(len(links)):
