@@ -1,6 +1,7 @@
 """How numba kernels are compiled."""
 
 import hashlib
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from inspect import iscode
@@ -23,6 +24,7 @@ _OPTIONS = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
     "no_cfunc_wrapper": True,
 }
+_HOLDING = threading.Lock()
 
 
 def _ingredients(function: Any) -> list[Any]:
@@ -67,8 +69,10 @@ def kernel(function: F) -> F:
 
 def only(function: Any, *signature: Any) -> Any:
     """A kernel held to one signature, where numba would compile one for each layout of array."""
-    function.compile(signature)
-    function.disable_compile()
+    with _HOLDING:  # a second thread would find that it may not compile
+        if not function.signatures:
+            function.compile(signature)
+            function.disable_compile()
     return function
 
 
