@@ -1,9 +1,10 @@
 """How numba kernels are compiled."""
 
+import gc
 import hashlib
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from inspect import iscode
 from pathlib import Path
 from typing import Any, TypeVar
@@ -59,9 +60,22 @@ class _Cache(FunctionCache):
             super().save_overload(signature, data)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Looking for garbage among the compiler's objects would add a fifth to its time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
 def kernel(function: F) -> F:
     """Compile on first use, without the GIL, and keep the machine code on disk where possible."""
     dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher.compile = _without_collecting()(dispatcher.compile)
     with suppress(RuntimeError):  # no cache folder is writable
         dispatcher._cache = _Cache(function)
     return dispatcher
