@@ -3,18 +3,16 @@
 `transcode` needs `ffmpeg`. The footage is that of `bench_pipeline`.
 """
 
-import argparse
 import statistics
 import subprocess
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import tracker
-from scripts.bench_pipeline import TURN, footage, peak_megabytes, seconds
+from scripts.bench_pipeline import TURN, footage, peak_megabytes, run_parts, seconds
 from tracker.media.encoders import CRF, PRESET, SHORT_LOOKAHEAD
 from tracker.media.video import open_video
 from tracker.media.writer import VideoWriter
@@ -22,7 +20,6 @@ from tracker.results import FrameResults, Header, ResultWriter, Source, Subject
 from tracker.results.source import fingerprint
 from tracker.shapes import Curves
 
-PARTS = ("transcode", "features", "hour")
 EFFECTS = ("blur", "pixelate", "blur-background", "matte", "crop", "cutout")
 EXPORTS = {
     "csv": "a.csv", "mot": "a.txt", "coco": "a.json", "cvat": "a.xml", "imagej": "a.zip",
@@ -135,20 +132,5 @@ def hour(_: Path, work: Path, __: int) -> None:
         print(f"| {name} | {minute:.0f} | {whole:.0f} |", flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds davis/")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--work", type=Path, help="keep the footage here, for the next run")
-    parser.add_argument("--repeats", type=int, default=3)
-    arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        work = arguments.work or Path(scratch)
-        work.mkdir(parents=True, exist_ok=True)
-        for part in (transcode, features, hour):
-            if part.__name__ in (arguments.parts or PARTS):
-                part(arguments.data, work, arguments.repeats)
-
-
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, transcode, features, hour)

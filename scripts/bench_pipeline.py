@@ -24,7 +24,6 @@ from tracker.workflows.track import track_video
 
 SIZES = {"480p": (854, 480), "1080p": (1920, 1080), "4K": (3840, 2160)}
 CLIP, TURN = "bear", 50  # frames 0 to 50 and back make a loop of 100
-PARTS = ("speed", "launch", "memory")
 
 
 def footage(data: Path, work: Path, name: str, loops: int) -> tuple[Path, Path]:
@@ -126,10 +125,12 @@ def peak_megabytes(words: list[str]) -> float:
     return int(done.stdout) * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def run_parts(description: str | None, *parts: Callable[[Path, Path, int], None]) -> None:
+    """Those that the command line names, or else all."""
+    names = [part.__name__ for part in parts]
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds davis/")
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(names)}; all by default")
     parser.add_argument("--work", type=Path, help="keep the scaled footage here, for the next run")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
@@ -137,10 +138,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)
         work.mkdir(parents=True, exist_ok=True)
-        for part in (speed, launch, memory):
-            if part.__name__ in (arguments.parts or PARTS):
+        for part in parts:
+            if part.__name__ in (arguments.parts or names):
                 part(arguments.data, work, arguments.repeats)
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, speed, launch, memory)
