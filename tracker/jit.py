@@ -63,8 +63,8 @@ class _Cache(FunctionCache):
 @contextmanager
 def _without_collecting() -> Iterator[None]:
     """Looking for garbage among the compiler's objects would add a fifth to its time."""
-    collecting = gc.isenabled()
-    gc.disable()
+    if collecting := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:

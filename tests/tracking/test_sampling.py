@@ -57,6 +57,15 @@ def test_the_edge_repeats_however_far_out_a_box_lies(shape):
         assert (channels(shrink(np.full(shape, 77, np.uint8), box, (9, 12))) == 77).all()
 
 
+def test_steps_that_fall_exactly_on_pixels_are_read_like_any_other():
+    source = picture("rgb")
+    for step in (0.6, 1.0, 2.0):
+        for left in range(3, 60):
+            box = left * step, left * step / 2, 40 * step, 32 * step
+            error = channels(shrink(source, box, (40, 32))) - ramps(*centres(box, (40, 32)))
+            assert abs(error).max() < 1.1
+
+
 def test_stripes_finer_than_a_step_average_out():
     stripes = np.tile(np.array([0, 200], np.uint8), (100, 50))
     assert abs(channels(shrink(stripes, (10.3, 10, 66, 66), (30, 30))) - 100.0).max() <= 1

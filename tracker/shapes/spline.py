@@ -7,6 +7,8 @@ from tracker.shapes.basis import Basis
 from tracker.shapes.curves import Curves
 from tracker.shapes.template import Template
 
+_POINTS_PER_SPAN = 2  # at which an outline is fitted
+
 
 def spline_basis(curves: Curves, points_per_span: float) -> Basis:
     """Local displacements along each piece, periodic where it is closed (Zhong 1997, 4.2).
@@ -23,15 +25,15 @@ def spline_through(rings: Curves, knot_spacing: float) -> Curves:
     return knots.at(_sharpen(knots.points, knots.starts))
 
 
-def spline_template(controls: Curves, points_per_span: int = 2) -> Template:
+def spline_template(controls: Curves) -> Template:
     """The closed splines with these control points, each of which moves along its normal.
 
     Moving along the curve would not change its shape, and leaving that out halves the unknowns.
     """
     points, columns, vectors = _along_normals(
-        controls.points, controls.normals(), controls.starts, points_per_span
+        controls.points, controls.normals(), controls.starts, _POINTS_PER_SPAN
     )
-    prototype = Curves(points, controls.starts * points_per_span, controls.closed)
+    prototype = Curves(points, controls.starts * _POINTS_PER_SPAN, controls.closed)
     return Template.of(prototype, Basis(columns, vectors, np.ones(len(controls.points))))
 
 

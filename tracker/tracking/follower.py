@@ -88,7 +88,8 @@ class Follower:
         self.curves, self.course, self.share = curves, Course(anchor), 1.0
         self._camera, self._calm, self._response = Pose(), False, 1.0
         self.window = window = self.crop(frame, _STILL)
-        self.outline = Outline.of(curves.moved(window.pose.inverse()), window.size)
+        # A polygon's few corners would be too few for the flow to carry.
+        self.outline = Outline.of(curves.moved(window.pose.inverse()).resampled(1), window.size)
         unknown = np.zeros_like(window.pixels)
         self._backdrop = remember(unknown, window.pixels, self.outline.depth, 1, 1)
 

@@ -60,7 +60,8 @@ class MultiTracker:
     ) -> Result:
         """Say anew where an object is in the latest frame."""
         self._tracker(object).correct(frame, start, **where)
-        self._note_nesting(object)
+        if not self._trackers[object].marked_in_part:
+            self._note_nesting(object)
         self._separate()
         return self._trackers[object].result
 

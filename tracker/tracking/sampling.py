@@ -81,12 +81,13 @@ def _shrink(
         min(int(across / 2 + 0.25), columns - 1),
         min(int(down / 2 + 0.25), len(rows) - 1),
     )
-    low = _tap(left, across, 0, gap_x, columns)[0]
-    high = min(_tap(left, across, width - 1, gap_x, columns)[0] + gap_x + 2, columns)
     places, parts = np.empty(width, np.uint32), np.empty(width, F32)
+    low, high = columns, 0
     for x in range(width):
         i, parts[x] = _tap(left, across, x, gap_x, columns)
-        places[x] = (i - low) * channels
+        places[x], low, high = i, min(low, i), max(high, min(i + gap_x + 2, columns))
+    for x in range(width):
+        places[x] = (places[x] - low) * channels
     start, count = np.uint64(low * channels), np.uint64((high - low) * channels)
     line = np.zeros((high - low + 1) * channels, F32)
     near, far = np.uint64(channels), np.uint64(gap_x * channels)

@@ -41,6 +41,8 @@ class Tracker:
 
     result: Result
     """The latest result; at first, the start."""
+    marked_in_part = False
+    """Whether the latest outline that was given was of only a part of the object."""
     _follower: Follower | None = None
     _seen: Sighting | None
     _recovery: Recovery | None
@@ -111,13 +113,14 @@ class Tracker:
         """Say anew where the object is in `frame`, which takes the place of the latest one."""
         start, view = resolve(start, where), self._read(frame)
         if start.template is not None:
-            self._follower = None
+            self._follower, self.marked_in_part = None, False
             self._template, self._watcher = start.template, Watcher(start.template)
             self._seen = None
             self._rough: tuple[Frame, Start] | None = None
             return (start.match and self._lock_on(view, start.match)) or self._watch(view)
         curves = first_outline(view, start)
-        if self._follower is not None and self._takes_as_part(view, curves, self._follower):
+        self.marked_in_part = self._takes_as_part(view, curves)
+        if self.marked_in_part:
             return self._report(State.TRACKED, 1, curves)
         result = self._begin(view, curves, is_exact(start))
         if not is_exact(start):
@@ -155,11 +158,14 @@ class Tracker:
         if self._follower is not None:
             self._follower.give_way(result.curves)
 
-    def _takes_as_part(self, view: Frame, curves: Curves, follower: Follower) -> bool:
+    def _takes_as_part(self, view: Frame, curves: Curves) -> bool:
         """Go on from a correction that marks what little shows of an object that is mostly hidden.
 
         Starting afresh from that would forget the rest of the object.
         """
+        follower = self._follower
+        if type(follower) is not Follower or self.result.state is State.LOST:
+            return False
         whole = follower.whole()
         if max(curves.area, self.result.area) > whole.area / 2 or not meet(curves.box, whole.box):
             return False
@@ -168,7 +174,8 @@ class Tracker:
         signs = twin.signs(view, twin.observe_at_rest(0.0), twin.outline)
         if signs.colour < 0.5 * max(self._presence.usual.colour, 0):  # it has changed its looks
             return False
-        self._follower, self._seen, self._recovery = twin, None, None
+        self._follower, twin.course = twin, follower.course
+        self._seen = self._recovery = self._rough = None
         self._presence.resume(signs)
         return True
 
