@@ -15,7 +15,7 @@ from tracker.tracking.presence import Verdict
 from tracker.tracking.signs import Signs, resemblance
 
 # Logistic weights on `traits`, for a trial being the object; see `scripts/calibrate.py`.
-MATCH = (-11.6, 3.3, 10.1, 5.6, 2.8, 3.0)
+MATCH = (-5.9, 5.3, 7.2, 2.9, 5.5, 2.7)
 _SIZES = (0.75, 1.33, 0.55, 1.8, 0.87)  # other sizes, of which one is tried each frame
 _CLEARLY = 0.05  # how much better the scout must like that one
 _SOON = 50  # frames
