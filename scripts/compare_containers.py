@@ -75,8 +75,9 @@ def compare(path: Path, work: Path) -> bool:
     read, same = differences(ours, theirs, open_video(path).hdr)
     mask = np.zeros(ours.size[::-1], bool)
     mask[len(mask) // 4 : -len(mask) // 4, ours.size[0] // 4 : -ours.size[0] // 4] = True
+    at = int(ours.thumbs.std(axis=(1, 2, 3)).argmax())  # some begin with a blank frame
     tracker.track_video(
-        path, mask=mask, output=output, style=tracker.Style(()), overwrite=True
+        path, mask=mask, at=at, output=output, style=tracker.Style(()), overwrite=True
     ).finish()
     written, kept = differences(ours, by_ffmpeg(output), hdr=False)
     verdict = f"yes{remark}" if same and kept else "NO"
