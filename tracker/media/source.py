@@ -1,5 +1,6 @@
 """What every kind of video offers: frames forwards, backwards and at random."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Generator
@@ -16,7 +17,8 @@ from tracker.picture import Picture, Planes
 MAX_FRAME_PIXELS = 16384 * 8192
 """Four times 8K."""
 
-_QUEUE_BYTES = 8 << 20
+# Frames that wait for the tracker. Many bridge the decoding of a keyframe, where memory allows.
+_QUEUES = ((960 * 540, 32), (1280 * 720, 4), (math.inf, 2))  # up to so many pixels
 _BLOCK_BYTES = 48 << 20  # frames held to go backwards; more would save decoding them again
 
 
@@ -134,7 +136,7 @@ class Video(ABC):
         return min(max(_BLOCK_BYTES // size, 2), 250)
 
     def _queue_depth(self) -> int:
-        return min(max(_QUEUE_BYTES // (2 * self.size[0] * self.size[1]), 2), 8)
+        return next(depth for most, depth in _QUEUES if math.prod(self.size) <= most)
 
 
 def check_frame_size(path: Path, size: tuple[int, int]) -> None:
