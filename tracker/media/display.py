@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorTrc
 
 from tracker.errors import TrackerError
@@ -82,14 +83,14 @@ class Display:
             self._graph.vpush(frame)
             return self._graph.vpull()
 
-    def _build(self, frame: av.VideoFrame, plain: bool) -> av.filter.Graph:
+    def _build(self, frame: av.VideoFrame, plain: bool) -> Graph:
         scale = "{}:{}".format(*self._stored)
         if self.hdr:
             scale += f":{_TONE_MAP}"
         elif not plain and self._planar:
             scale += ":out_color_matrix=bt709:flags=bicubic+accurate_rnd+full_chroma_int"
         layout = "|".join(_PLAIN_FORMATS) if self._planar else "rgb24"
-        graph = av.filter.Graph()
+        graph = Graph()
         source = graph.add(
             "buffer",
             video_size=f"{frame.width}x{frame.height}",

@@ -9,6 +9,7 @@ from pathlib import Path
 import av
 import cv2
 from av.container import OutputContainer
+from av.filter import Graph
 from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
 from tracker.errors import TrackerError
@@ -128,9 +129,9 @@ def _threads(pixels: int) -> tuple[str, int]:
     return "AUTO" if count * pixels <= _PIXELS_IN_FLIGHT else "SLICE", count
 
 
-def _palette_graph(width: int, height: int) -> av.filter.Graph:
+def _palette_graph(width: int, height: int) -> Graph:
     """Gives each frame its own 256 colours, which needs no first pass over the video."""
-    graph = av.filter.Graph()
+    graph = Graph()
     source = graph.add_buffer(width=width, height=height, format="rgb24", time_base=Fraction(1))
     split = graph.add("split")
     choose = graph.add("palettegen", "stats_mode=single:reserve_transparent=0")

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import av
 from av.container import OutputContainer
+from av.filter import Graph
 
 from tracker.media.container import ContainerVideo
 from tracker.media.streams import Clock, open_container, time_base_of
@@ -77,7 +78,7 @@ class _Track:
         kind = output.format.name
         # An MP4's edit list hides the packet or two that a decoder needs before the first sample.
         self._lead = 0.05 if kind in ("mp4", "mov") else 0.0
-        self._graph: av.filter.Graph | None = None
+        self._graph: Graph | None = None
         self._built_for: tuple | None = None
         self._reached = 0.0
         """Seconds of sound that have been encoded."""
@@ -124,8 +125,8 @@ class _Track:
                 self._graph, self._built_for = self._resampler(frame), kind
             self._filter(frame)
 
-    def _resampler(self, frame: av.AudioFrame) -> av.filter.Graph:
-        graph, encoder = av.filter.Graph(), self._stream.codec_context
+    def _resampler(self, frame: av.AudioFrame) -> Graph:
+        graph, encoder = Graph(), self._stream.codec_context
         first = round(self._reached * frame.sample_rate)
         graph.link_nodes(
             graph.add_abuffer(
