@@ -52,7 +52,9 @@ def choose_encoding(path: Path, crf: float | None = None, alpha: bool = False) -
     if alpha:
         if container != "mov":
             raise TrackerError(f"{path} cannot hold transparency; give a .mov file or a folder")
-        return Encoding(container, "prores_ks", "yuva444p10le", {"profile": "4444", "qscale": "4"})
+        # A fixed quantiser, 2 in FFmpeg's units of 118, spares a slow search for the bit rate.
+        options = {"profile": "4444", "global_quality": str(2 * 118)}
+        return Encoding(container, "prores_ks", "yuva444p10le", options)
     if container == "gif":
         return Encoding(container, "gif", "pal8", largest=65535)
     if container == "webm":
