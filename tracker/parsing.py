@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tracker.errors import TrackerError
@@ -101,6 +102,13 @@ def parse_scale(text: str, what: str = "--scale") -> Scale:
 def parse_words(text: str) -> tuple[str, ...]:
     """A list such as `gradient, motion`."""
     return tuple(word for word in _SEPARATORS.split(text.lower()) if word)
+
+
+def parse_objects(objects: int | str | Iterable[int | str]) -> list[str]:
+    """Ids, names or class labels: one, several with commas between, or a list."""
+    if isinstance(objects, str) or not isinstance(objects, Iterable):
+        objects = str(objects).split(",")
+    return [str(word).strip() for word in objects]
 
 
 def _short(text: str) -> str:

@@ -129,6 +129,7 @@ def test_several_objects_must_be_chosen_among(tmp_path):
     with pytest.raises(TrackerError, match=r"0\.png has several objects.*--objects"):
         tracker.learn(tmp_path)
     assert tracker.learn(tmp_path, objects=[2]).examples == 3
+    assert tracker.learn(tmp_path, objects=2).examples == 3
     assert tracker.learn(tmp_path, objects="all").examples == 6
     for i in range(3):
         shades = np.uint8(248 + 2 * (np.arange(240) > 120)) * (silhouette(leaf(i - 1)) > 127)

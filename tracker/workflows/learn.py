@@ -14,6 +14,7 @@ from tracker.learning import learn_model
 from tracker.learning.lesson import LEAST
 from tracker.localisation import Pattern
 from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.parsing import parse_objects
 from tracker.shapes import Curves
 from tracker.workflows.examples import Example, Gatherer
 from tracker.workflows.models import save_model
@@ -41,7 +42,7 @@ def learn(
     *,
     figure: PathLike | None = None,
     images: PathLike | None = None,
-    objects: str | Iterable[int | str] | None = None,
+    objects: int | str | Iterable[int | str] | None = None,
     outlines: bool = False,
     shape_only: bool = False,
     keep_all: bool = False,
@@ -60,8 +61,7 @@ def learn(
     if figure is not None and Path(figure).suffix.lower() not in _FIGURES:
         raise TrackerError(f"cannot tell how to write {figure}; end it .png, .svg, .pdf or .jpg")
     check_outputs([output, figure], inputs=sources, overwrite=overwrite)
-    words = objects.split(",") if isinstance(objects, str) else objects
-    chosen = None if words is None else [str(word).strip() for word in words]
+    chosen = None if objects is None else parse_objects(objects)
     gatherer = Gatherer(None if images is None else Path(images), chosen, outlines, shape_only)
     gatherer.gather(sources)
     check_outputs([output, figure], inputs=set(gatherer.inputs), overwrite=overwrite)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tracker.errors import TrackerError
 from tracker.media.outputs import PathLike
 from tracker.media.video import Video, open_video
-from tracker.parsing import parse_scale
+from tracker.parsing import parse_objects, parse_scale
 from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
 from tracker.results.source import fingerprint
 
@@ -102,9 +102,8 @@ class Reopened:
 def _chosen(file: ResultFile, objects: Objects) -> tuple[Subject, ...]:
     if objects is None:
         return file.objects
-    words = str(objects).split(",") if isinstance(objects, str | int) else objects
     ids = set()
-    for word in [str(word).strip() for word in words] or [""]:
+    for word in parse_objects(objects) or [""]:
         found = [s.id for s in file.objects if word and word in (str(s.id), s.name, s.label)]
         if not found:
             known = ", ".join(f"{s.id} {s.name}".strip() for s in file.objects[:12])
