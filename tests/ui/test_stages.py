@@ -85,6 +85,16 @@ def test_objects_are_added_picked_removed_and_brought_back(choosing):
     assert [start.object for start in choosing.starts] == [1, 2] and choosing.index == 2
 
 
+def test_marks_are_kept_until_there_is_one_for_each_name(tmp_path):
+    stage = Choosing(open_video(save_video(TWO, tmp_path / "clip.mp4")), SCREEN, 0, None, None, 2)
+    drag(stage, BOX)
+    keys(stage, "enter")
+    assert not stage.done and not stage.starts and len(stage.results) == 1
+    drag(stage, [(190, 115)])
+    keys(stage, "enter")
+    assert stage.done and [start.object for start in stage.starts] == [1, 2]
+
+
 def test_a_mark_on_nothing_is_explained_and_ends_nothing(choosing):
     hint = choosing.draw()[-2]
     drag(choosing, [(20, 40), (90, 40)])

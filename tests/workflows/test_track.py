@@ -230,8 +230,11 @@ def test_starts_are_asked_for_only_once_the_rest_is_known_to_be_good(one):
         track_video(one, csv="no/o.csv", choose=choose)
     with pytest.raises(TrackerError, match="--at 9 is not between"):
         track_video(one, last=6, at=9, choose=choose)
+    with pytest.raises(TrackerError, match="--label is given 2 time"):
+        track_video(one, names="Cup", labels=["cup", "mug"], choose=choose)
     assert_follows(track_video(one, first=2, last=6, choose=choose), ONE, range(2, 7))
-    assert asked == [(2, 6, None)]
+    track_video(one, names="Cup", labels="cup", choose=choose)
+    assert asked == [(2, 6, None, None), (0, None, None, 1)]
 
 
 def test_no_input_is_ever_overwritten(one, tmp_path):

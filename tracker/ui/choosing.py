@@ -18,13 +18,20 @@ _REMEDY = "mark an object with --box, --point, --polygon, --mask, --template or 
 
 
 def choose_starts(
-    video: Video, first: int = 0, last: int | None = None, at: int | None = None
+    video: Video,
+    first: int = 0,
+    last: int | None = None,
+    at: int | None = None,
+    wanted: int | None = None,
 ) -> tuple[list[Start], int]:
-    """Let the user mark objects in a frame from `first` to `last`; give them, and that frame."""
+    """Let the user mark objects in a frame from `first` to `last`; give them, and that frame.
+
+    If a number is `wanted`, the window stays open until just so many are marked.
+    """
     with Window(_REMEDY) as window:
         screen = window.screen()
         warm_up()
-        stage = Choosing(video, screen, first, last, at)
+        stage = Choosing(video, screen, first, last, at, wanted)
         stage.rehearse()
         while not stage.done:
             if stage.stale:
@@ -40,13 +47,19 @@ class Choosing(Stage):
     has_timeline = True
 
     def __init__(
-        self, video: Video, screen: Size, first: int, last: int | None, at: int | None
+        self,
+        video: Video,
+        screen: Size,
+        first: int,
+        last: int | None,
+        at: int | None,
+        wanted: int | None = None,
     ) -> None:
         super().__init__(video.size, screen, Style())
         self.starts: list[Start] = []
         """What was chosen, once it is `done`."""
         self.index = first if at is None else at
-        self._video, self._first = video, first
+        self._video, self._first, self._wanted = video, first, wanted
         self._last = (
             max((video.expected or video.count()) - 1, self.index) if last is None else last
         )
@@ -130,5 +143,8 @@ class Choosing(Stage):
 
     def _finish(self) -> None:
         self._keep()
+        if self._wanted and (missing := self._wanted - len(self.results)):
+            remedy = f"mark {missing} more" if missing > 0 else f"remove {-missing}"
+            raise TrackerError(f"the names or labels are for {self._wanted}; {remedy}")
         self.starts = [replace(start, object=id) for id, (start, _) in self._history[-1].items()]
         self.done = bool(self.starts)

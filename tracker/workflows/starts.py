@@ -66,7 +66,7 @@ def named(
     subjects: Sequence[Subject], names: Sequence[str], labels: Sequence[str]
 ) -> list[Subject]:
     """Names and labels go to objects in order; a single label goes to all."""
-    names, labels = ([words] if isinstance(words, str) else words for words in (names, labels))
+    names, labels = _listed(names), _listed(labels)
     if len(labels) == 1:
         labels = [*labels] * len(subjects)
     for option, words in (("--name", names), ("--label", labels)):
@@ -83,6 +83,18 @@ def named(
         )
         for i, subject in enumerate(subjects)
     ]
+
+
+def count_named(names: Sequence[str], labels: Sequence[str]) -> int | None:
+    """How many objects these names and labels are for, if they tell."""
+    names, labels = _listed(names), _listed(labels)
+    if not names and len(labels) < 2:
+        return None
+    return len(named([Subject(1)] * len(names or labels), names, labels))
+
+
+def _listed(words: Sequence[str]) -> Sequence[str]:
+    return [words] if isinstance(words, str) else words
 
 
 def _one_line(text: str) -> str:

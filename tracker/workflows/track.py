@@ -22,16 +22,16 @@ from tracker.workflows.keyframes import Keyframes, given_keyframes, naming, read
 from tracker.workflows.legs import stretches
 from tracker.workflows.run import Run
 from tracker.workflows.sinks import Outputs, result_beside
-from tracker.workflows.starts import files_of, gather, named, with_shapes
+from tracker.workflows.starts import count_named, files_of, gather, named, with_shapes
 
 MAX_SMOOTH = 10  # frames; twice as many pictures wait in memory
 
 When = int | str
 """A frame, or text such as `"120"`, `"4.5s"` or `"1:04.5"`."""
 
-Choose = Callable[[Video, int, int | None, int | None], tuple[list[Start], int]]
-"""Asks for starts where none was given: from the video and the frames `first`, `last` and `at`, to
-the starts and their frame."""
+Choose = Callable[[Video, int, int | None, int | None, int | None], tuple[list[Start], int]]
+"""Asks for starts where none was given: from the video, the frames `first`, `last` and `at`, and
+the number of objects that are named, to the starts and their frame."""
 
 
 def track_video(
@@ -106,7 +106,8 @@ def track_video(
     outputs.check(blank, [source.path], overwrite or earlier is not None)
     frame = None if at is None else _start_frame(source, at, options)
     if choose and not starts and keyframes is None and earlier is None:
-        starts, frame = choose(source, options.first, options.last, frame)
+        wanted = count_named(names, labels)
+        starts, frame = choose(source, options.first, options.last, frame, wanted)
 
     marks = _marks(source, starts, keyframes, frame, options.first)
     subjects = named(marks.subjects, names, labels)
