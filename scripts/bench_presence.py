@@ -1,4 +1,4 @@
-"""Do the states and the confidence mean something? Scene cuts, false losses, and what a loss costs.
+"""Do the states and the confidence mean something? Cuts, exits, false losses, and their cost.
 
 python -m scripts.bench_presence DATA/davis
 """
@@ -10,11 +10,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scripts.datasets import clips, follow
+from scripts.datasets import bounds, clips, follow
 from scripts.measures import area_under_roc, region_overlap
 from tracker.tracking import State, Tracker, warm_up
 
-CUT, SOON = 20, 5  # frames
+CUT, SOON, PAN = 20, 5, 60  # frames
 
 
 def cut_in(frames: list, masks: dict, foreign: list, replace: bool) -> tuple[float, bool, float]:
@@ -32,13 +32,29 @@ def cut_in(frames: list, masks: dict, foreign: list, replace: bool) -> tuple[flo
     return np.mean([state is not State.TRACKED for state in states]), back, seconds
 
 
+def pan_away(frames: list, masks: dict) -> tuple[bool, float]:
+    """With the picture slid aside until the object is out of it, and back: whether the object is
+    tracked at the end, and the share of frames that are `tracked` on something else."""
+    count, (height, width) = min(len(frames), PAN), masks[0].shape
+    far = max(x + w for x, _, w, _ in (bounds(masks[i]) for i in range(count) if masks[i].any()))
+    follower, overlaps = Tracker(frames[0], mask=masks[0]), []
+    for i in range(1, count):
+        shift = round(far * np.interp(i / count, (0, 0.3, 0.45, 0.75), (0, 1, 1, 0)))
+        slide = np.float32([[1, 0, -min(shift, width - 1)], [0, 1, 0]]), (width, height)
+        result = follower.update(cv2.warpAffine(frames[i], *slide, borderMode=cv2.BORDER_REPLICATE))
+        truth = cv2.warpAffine(masks[i].view(np.uint8), *slide) > 0
+        tracked = result.state is State.TRACKED
+        overlaps.append(region_overlap(result.mask(), truth) if tracked else np.nan)
+    return overlaps[-1] > 0.3, np.mean(np.less(overlaps, 0.3))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("folder", type=Path)
     everything = clips(parser.parse_args().folder)
     cv2.setNumThreads(1)
     warm_up()
-    uncut, cuts, costs = [], [], []
+    uncut, cuts, pans, costs = [], [], [], []
     for number, clip in enumerate(everything):
         frames, masks = clip.frames(rgb=True), clip.masks()
         results, seconds = follow(frames, mask=masks[0])
@@ -51,10 +67,13 @@ def main() -> None:
         other = everything[(number + 7) % len(everything)].frames(rgb=True)[:CUT]
         foreign = [cv2.resize(frame, masks[0].shape[::-1]) for frame in other]
         cuts.append([cut_in(frames, masks, foreign, replace) for replace in (False, True)])
+        pans.append(pan_away(frames, masks))
     confidence, overlap, lost = np.transpose(uncut)
     print(f"visible frames that are lost: {lost.mean():.1%}")
     area = area_under_roc(confidence, overlap >= 0.5)
     print(f"confidence against J < 0.5, area under ROC: {area:.3f}")
+    found, wrong = np.mean(pans, 0)
+    print(f"panned away and back: found in {found:.0%} of clips; {wrong:.1%} wrongly tracked")
     for kind, (quiet, back, seconds) in zip(
         ("inserted", "replacing"), np.mean(cuts, 0), strict=True
     ):

@@ -63,6 +63,22 @@ def test_only_the_object_itself_gets_its_id_back(texture, same):
     assert states[-1] == ("tracked" if same else "lost")
 
 
+@pytest.mark.parametrize(
+    ("spin", "wait", "state"), [(3, 0, "tracked"), (3, 40, "lost"), (6, 0, "lost")]
+)
+def test_the_same_colours_at_the_same_edge_need_the_markings_too(spin, wait, state):
+    """What comes has its markings turned. Only what comes straight back may differ a little."""
+    blob = scenes.Blob(
+        scenes.line((120, 90), (12, 0)), 36, spin=0, texture="camera", tint=(1.2, 1, 0.5)
+    )
+    leaving = scenes.Scene((blob,), 18 + wait, (240, 180))
+    back = replace(blob, course=scenes.line((480, 90), (-12, 0)), spin=spin)
+    coming = replace(leaving, blobs=(back,), length=30)
+    follower = Tracker(leaving.frame(0), mask=leaving.mask(0))
+    states = [follower.update(f).state for f in [*leaving, *map(coming.frame, range(16, 30))]]
+    assert (states[17], states[-1]) == ("lost", state)
+
+
 @pytest.mark.parametrize("alike", [False, True])
 def test_ids_survive_a_crossing_and_share_no_pixel(alike):
     behind = scenes.Blob(scenes.line((110, 145), (6, 0)), 42)

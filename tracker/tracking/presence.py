@@ -74,7 +74,8 @@ class Presence:
     def _verdict(self, now: Signs, last: Signs, usual: Signs, was_sure: bool) -> Verdict:
         covered = now.detail < 0.2 * usual.detail and now.response < 0.3
         if covered or _is_cut(now, last, adrift=self._hidden > 0):
-            return Verdict.VANISHED
+            # A plain ground that the object has just left looks like a covered lens.
+            return Verdict.VANISHED if now.in_view > 0.3 else Verdict.LEFT
         # A glint changes the colours of an object that is still whole, and where the flow put it.
         glint = was_sure and now.share > 0.7 and now.agreement > 0.85 and now.contrast > 0.3
         unlike = _is_unlike(now, usual, strictly=self._hidden > 0) and not glint

@@ -60,7 +60,8 @@ class Recovery:
         if self._cause is not Verdict.LEFT:
             return 1.5, 0.55
         # What comes into a scene that the object walked out of is, as a rule, something else.
-        return (1.5, 0.6) if distance < 1 and self._frames < _SOON / 2 else (2.5, 0.8)
+        # Only if it steps straight back may it have changed its pose, and so its markings.
+        return 4, 0.4 if distance < 1 and self._frames < _SOON / 2 else 0.8
 
     def trial(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:
         count, likeness = self._frames, follower.appearance.colours.likeness
