@@ -55,7 +55,7 @@ def footage(data: Path, work: Path, name: str, loops: int) -> tuple[Path, Path]:
 
 def decode(video: Path) -> None:
     with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         for frame in container.decode(video=0):
             frame.to_ndarray(format="rgb24")
 
