@@ -17,6 +17,7 @@ from pathlib import Path
 import bench_search_queries as queries
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import tracker
 from tracker.media.images import list_images, read_image
@@ -174,6 +175,7 @@ def main() -> None:
     arguments = parser.parse_args()
     arguments.work.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
+    threadpool_limits(1)
     for name in arguments.tests:
         tests[name](arguments)
 
