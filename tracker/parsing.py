@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from tracker.errors import TrackerError
 
 Point = tuple[float, float]
+Objects = int | str | Iterable[int | str]
+"""Ids, names or class labels: one, several with commas between, or a list."""
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SEPARATORS = re.compile(r"[\s,;()\[\]]+")
@@ -104,8 +106,7 @@ def parse_words(text: str) -> tuple[str, ...]:
     return tuple(word for word in _SEPARATORS.split(text.lower()) if word)
 
 
-def parse_objects(objects: int | str | Iterable[int | str]) -> list[str]:
-    """Ids, names or class labels: one, several with commas between, or a list."""
+def parse_objects(objects: Objects) -> list[str]:
     if isinstance(objects, str) or not isinstance(objects, Iterable):
         objects = str(objects).split(",")
     return [str(word).strip() for word in objects]

@@ -13,10 +13,11 @@ from tracker.media.outputs import PathLike, check_outputs, is_folder, replacing,
 from tracker.media.pictures import NUMBERED_PNGS, save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Video
+from tracker.parsing import Objects
 from tracker.results import FrameResults, ResultFile
 from tracker.results.exports.labels import Labels, SaveImage
 from tracker.workflows import Progress
-from tracker.workflows.reopening import Objects, Reopened, Report
+from tracker.workflows.reopening import Reopened, Report
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +49,7 @@ def export_result(
     output: PathLike,
     format: str | None = None,
     *,
-    objects: Objects = None,
+    objects: Objects | None = None,
     simplify: float = 0,
     lost_as_absent: bool = False,
     scale: str | None = None,

@@ -14,7 +14,7 @@ from tracker.learning import learn_model
 from tracker.learning.lesson import LEAST
 from tracker.localisation import Pattern
 from tracker.media.outputs import PathLike, check_outputs, replacing
-from tracker.parsing import parse_objects
+from tracker.parsing import Objects, parse_objects
 from tracker.shapes import Curves
 from tracker.workflows.examples import Example, Gatherer
 from tracker.workflows.models import save_model
@@ -42,7 +42,7 @@ def learn(
     *,
     figure: PathLike | None = None,
     images: PathLike | None = None,
-    objects: int | str | Iterable[int | str] | None = None,
+    objects: Objects | None = None,
     outlines: bool = False,
     shape_only: bool = False,
     keep_all: bool = False,

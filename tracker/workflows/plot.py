@@ -7,12 +7,12 @@ import cv2
 from tracker.errors import TrackerError
 from tracker.media.outputs import PathLike, check_outputs, replacing
 from tracker.media.pixels import to_rgb
-from tracker.parsing import parse_when
+from tracker.parsing import Objects, parse_when
 from tracker.render.overlay import Overlay
 from tracker.render.plot import motion_figure
 from tracker.render.style import Style
 from tracker.results import Measurer, ResultFile
-from tracker.workflows.reopening import Objects, Reopened, Report, title_of
+from tracker.workflows.reopening import Reopened, Report, title_of
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 _BACKDROP_PIXELS = 1600  # on its long side: more than the figure shows
@@ -22,7 +22,7 @@ def plot_result(
     result: PathLike | ResultFile,
     output: PathLike,
     *,
-    objects: Objects = None,
+    objects: Objects | None = None,
     at: int | str | None = None,
     scale: str | None = None,
     fps: float | None = None,

@@ -11,7 +11,7 @@ from tracker.media.pictures import NUMBERED_PNGS, save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Frame, Video
 from tracker.media.writer import PLAYBACK_RATE, VideoWriter
-from tracker.parsing import parse_size, parse_when
+from tracker.parsing import Objects, parse_size, parse_when
 from tracker.picture import Picture
 from tracker.render.effects import Effect, Painter, Spans
 from tracker.render.overlay import Overlay
@@ -21,7 +21,7 @@ from tracker.render.tweening import every_frame
 from tracker.results import ResultFile
 from tracker.shapes import Size
 from tracker.workflows import Progress
-from tracker.workflows.reopening import Objects, Reopened, Report, title_of
+from tracker.workflows.reopening import Reopened, Report, title_of
 
 Sink = Callable[[Frame, Callable[[], Picture]], None]
 """Takes a frame and the function that draws it, to be run on the writing thread."""
@@ -33,7 +33,7 @@ def render_result(
     effect: str | None = None,
     *,
     style: Style | None = None,
-    objects: Objects = None,
+    objects: Objects | None = None,
     strength: float | None = None,
     grow: float | None = None,
     feather: float | None = None,

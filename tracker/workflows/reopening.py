@@ -1,18 +1,15 @@
 """What `render`, `export` and `plot` share: going back from a result to its objects and video."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tracker.errors import TrackerError
 from tracker.media.outputs import PathLike
 from tracker.media.video import Video, open_video
-from tracker.parsing import parse_objects, parse_scale
+from tracker.parsing import Objects, parse_objects, parse_scale
 from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
 from tracker.results.source import fingerprint
-
-Objects = int | str | Iterable[int | str] | None
-"""Ids, names or class labels, as a list or with commas between. None is every object."""
 
 
 @dataclass(slots=True)
@@ -31,7 +28,7 @@ class Reopened:
     """A result that has frames, narrowed to some of its objects."""
 
     def __init__(
-        self, result: PathLike | ResultFile, objects: Objects, video: PathLike | None
+        self, result: PathLike | ResultFile, objects: Objects | None, video: PathLike | None
     ) -> None:
         self.file = result if isinstance(result, ResultFile) else open_result(result)
         if not len(self.file):
@@ -99,7 +96,7 @@ class Reopened:
         return video
 
 
-def _chosen(file: ResultFile, objects: Objects) -> tuple[Subject, ...]:
+def _chosen(file: ResultFile, objects: Objects | None) -> tuple[Subject, ...]:
     if objects is None:
         return file.objects
     ids = set()

@@ -69,12 +69,8 @@ def named(
     names, labels = _listed(names), _listed(labels)
     if len(labels) == 1:
         labels = [*labels] * len(subjects)
-    for option, words in (("--name", names), ("--label", labels)):
-        if words and len(words) != len(subjects):
-            raise TrackerError(
-                f"{option} is given {len(words)} time(s) for {len(subjects)} object(s);"
-                " give one for each object, in order"
-            )
+    _check_count("--name", names, len(subjects))
+    _check_count("--label", labels, len(subjects))
     return [
         replace(
             subject,
@@ -88,9 +84,18 @@ def named(
 def count_named(names: Sequence[str], labels: Sequence[str]) -> int | None:
     """How many objects these names and labels are for, if they tell."""
     names, labels = _listed(names), _listed(labels)
-    if not names and len(labels) < 2:
-        return None
-    return len(named([Subject(1)] * len(names or labels), names, labels))
+    if len(labels) < 2:
+        return len(names) or None
+    _check_count("--label", labels, len(names or labels))
+    return len(labels)
+
+
+def _check_count(option: str, words: Sequence[str], count: int) -> None:
+    if words and len(words) != count:
+        raise TrackerError(
+            f"{option} is given {len(words)} time(s) for {count} object(s);"
+            " give one for each object, in order"
+        )
 
 
 def _listed(words: Sequence[str]) -> Sequence[str]:
