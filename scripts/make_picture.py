@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from scripts.datasets import Clip, follow
+from scripts.benchmarks.datasets import Clip, follow
 from tracker.render.overlay import Overlay
 from tracker.render.style import Style
 

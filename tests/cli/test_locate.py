@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scripts.measures import region_overlap
+from scripts.benchmarks.measures import region_overlap
 from scripts.stills import KEY, ground, paint, photographed, put
 from tracker.cli import main
 from tracker.shapes import Curves, fill
-from tracker.workflows.locate import locate, locate_files
+from tracker.workflows.find.locate import locate, locate_files
 
 CLIPS = Path(__file__).parents[2] / "clips"
 SIZE = (240, 160)

@@ -9,9 +9,9 @@ from scripts.stills import BLOB, KEY, put
 from tracker.localisation import EdgePyramid
 from tracker.localisation.chains import link, thinned
 from tracker.localisation.fragments import align, resampled
-from tracker.localisation.overlap import overlaps
 from tracker.localisation.parts import shape_context_likeness
 from tracker.localisation.regions import enclosed
+from tracker.localisation.suppression import overlaps
 from tracker.shapes import Curves
 from tracker.shapes.pose import as_complex
 

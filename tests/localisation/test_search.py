@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from skimage import data
 
-from scripts.measures import region_overlap
+from scripts.benchmarks.measures import region_overlap
 from scripts.stills import BLOB, KEY, bent, ground, paint, photographed, put
 from tracker.errors import TrackerError
 from tracker.localisation import (

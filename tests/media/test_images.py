@@ -8,8 +8,8 @@ from PIL import Image
 
 from tests.media.making import RED, card
 from tracker.errors import TrackerError
+from tracker.formats.masks import label_colours, read_mask
 from tracker.media.images import image_size, list_images, read_image
-from tracker.media.masks import label_colours, read_mask
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])

@@ -19,8 +19,8 @@ from pycocotools.coco import COCO
 
 from tests.media.making import card, circle, lost, make_result, make_video, number_on, seen
 from tracker import TrackerError, export_result, open_result
+from tracker.formats.masks import read_mask
 from tracker.media.images import read_image
-from tracker.media.masks import read_mask
 from tracker.media.video import open_video
 from tracker.results import Subject
 from tracker.results.exports.archive import write_zip

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.gallery import KITE, ring
-from tracker.potentials.sad import sad
+from tracker.imaging.sad import sad
 from tracker.retrieval import invariants, neighbours
 from tracker.retrieval.figures import Figure
 from tracker.retrieval.hough import hough_poses

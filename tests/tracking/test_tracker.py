@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from scripts import scenes
-from scripts.measures import region_overlap
+from scripts.benchmarks.measures import region_overlap
 from tracker import Tracker
 from tracker.picture import Planes
 from tracker.shapes import Curves

@@ -9,9 +9,9 @@ from tests.footage import TWO, overlap
 from tracker.errors import TrackerError
 from tracker.results import open_result
 from tracker.results.masks import save_labels
-from tracker.workflows import sinks
-from tracker.workflows.batch import run_batch
-from tracker.workflows.jobs import read_jobs
+from tracker.workflows.parallel.batch import run_batch
+from tracker.workflows.parallel.jobs import read_jobs
+from tracker.workflows.track import sinks
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from PIL import Image
 
 from tests.gallery import KITE, facade, grain, names, paint, ring, save, silhouette
 from tracker import Index, TrackerError
-from tracker.workflows import indexing
+from tracker.workflows.find import indexing
 
 
 def fill(folder, count):
@@ -56,7 +56,7 @@ def test_only_new_changed_and_removed_files_are_handled(tmp_path, monkeypatch):
 def test_a_killed_run_resumes(tmp_path):
     folder = fill(tmp_path / "pictures", 12)
     script = (
-        "import os, tracker, tracker.workflows.indexing as indexing\n"
+        "import os, tracker, tracker.workflows.find.indexing as indexing\n"
         "indexing._SAVE_SECONDS = -1\n"
         "def die(done, total): done == 7 and os.kill(os.getpid(), 9)\n"
         "tracker.Index.build('pictures', 'index.db', progress=die)\n"

@@ -15,7 +15,7 @@ from tests.webcam import PATIENCE, Puppet, until
 from tracker import Start, TrackerError, edit_result, open_result, track_live
 from tracker.media.backlog import Backlog
 from tracker.media.video import open_video
-from tracker.workflows import lookout
+from tracker.workflows.track import lookout
 
 EMPTY = replace(ONE, blobs=())
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from tracker.errors import TrackerError
-from tracker.workflows.pool import map_jobs
+from tracker.workflows.parallel.pool import map_jobs
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -46,7 +46,7 @@ def test_an_unguarded_script_works_and_its_workers_end_with_it(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
         "import os, time\n"
-        "from tracker.workflows.pool import map_jobs\n"
+        "from tracker.workflows.parallel.pool import map_jobs\n"
         "for _, pid in map_jobs(lambda s: time.sleep(s) or os.getpid(), [0, 99, 99], workers=2):\n"
         "    print(pid, flush=True)\n"
     )

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from scripts.measures import region_overlap
+from scripts.benchmarks.measures import region_overlap
 from scripts.stills import BLOB, KEY, ground, paint, photographed, put
 from tracker.errors import TrackerError
 from tracker.localisation import locate
 from tracker.shapes import Curves, fill
-from tracker.workflows.templates import open_template, save_template
+from tracker.workflows.find.templates import open_template, save_template
 
 SIZE = (300, 200)
 RING = put(KEY, 150, 100, 0, 1.7)

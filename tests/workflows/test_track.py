@@ -13,7 +13,7 @@ from tracker.media.video import open_video
 from tracker.results import Keyframe, ResultWriter, open_result
 from tracker.results.masks import save_labels
 from tracker.tracking import Start
-from tracker.workflows.track import track_video
+from tracker.workflows.track.video import track_video
 
 
 @pytest.fixture(scope="module")

@@ -28,7 +28,7 @@ def command(
     ] = False,
 ) -> None:
     """Track many videos. Run it again to do only what is not finished."""
-    from tracker.workflows.batch import run_batch
+    from tracker.workflows.parallel.batch import run_batch
 
     announce_compilation()
     try:

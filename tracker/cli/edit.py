@@ -31,8 +31,8 @@ def command(
 
     It saves to a new file; the result itself is never changed.
     """
+    from tracker.session.editing import edit_result
     from tracker.ui.reviewing import review
-    from tracker.workflows.edit import edit_result
 
     style = styling.style_of(overlay, colour, line_width)
     with edit_result(result, output, video=video, overwrite=overwrite) as editing:

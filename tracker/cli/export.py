@@ -46,7 +46,7 @@ def command(
     overwrite: reopening.Overwrite = False,
 ) -> None:
     """Write a result as measurements, or as labels for another tool."""
-    from tracker.workflows.export import export_result
+    from tracker.workflows.report.export import export_result
 
     announce_compilation()
     with progress("Exporting") as advance, interruptible(advance) as checked:

@@ -29,7 +29,7 @@ def command(
     """Index a folder of pictures for `tracker search`; run it again to take in changes."""
     began = time.monotonic()
     from tracker.retrieval.primitives import is_compiled
-    from tracker.workflows.index import Index
+    from tracker.workflows.find.index import Index
 
     announce_compilation(foreseen=scheduler is None and not is_compiled())
     with progress("Indexing", unit="pictures") as bar, interruptible(bar) as advance:

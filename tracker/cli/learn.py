@@ -55,7 +55,7 @@ def command(
     overwrite: reopening.Overwrite = False,
 ) -> None:
     """Learn a template that bends only as its examples do, for locate, track, live and search."""
-    from tracker.workflows.learn import learn
+    from tracker.workflows.find.learn import learn
 
     figure = figure or output.parent / f"{output.stem}.modes.svg"
     announce_compilation()

@@ -12,7 +12,7 @@ from tracker.cli.marking import OUTPUTS, option
 from tracker.errors import TrackerError
 
 if TYPE_CHECKING:
-    from tracker.workflows.live import Live
+    from tracker.workflows.track.live import Live
 
 _SOURCE = "Camera and window"
 _NO_WINDOW = "pass --no-window, with a start such as --box or --template"
@@ -74,7 +74,7 @@ def command(
         window = None if no_window else stack.enter_context(Window(_NO_WINDOW))
         starts = marking.starts_from(context, mask, box, polygon, point, template)
         from tracker.ui.watching import watch
-        from tracker.workflows.live import track_live
+        from tracker.workflows.track.live import track_live
 
         if window:
             window.screen()

@@ -9,7 +9,7 @@ from tracker.cli.console import announce_compilation, count, progress, say
 from tracker.parsing import parse_box, parse_range
 
 if TYPE_CHECKING:
-    from tracker.workflows.locate import Located
+    from tracker.workflows.find.locate import Located
 
 _TEMPLATE, _WHERE, _HOW, _OUTPUTS = "Template", "Where to look", "Matching", "Outputs"
 
@@ -116,8 +116,8 @@ def command(
     box = None if crop is None else parse_box(crop, "--crop")
 
     from tracker.localisation.search import is_compiled
-    from tracker.workflows.locate import as_json, locate_files
-    from tracker.workflows.templates import open_template
+    from tracker.workflows.find.locate import as_json, locate_files
+    from tracker.workflows.find.templates import open_template
 
     announce_compilation(foreseen=not is_compiled())
     with progress("Searching", unit="pictures") as advance:

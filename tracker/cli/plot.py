@@ -27,7 +27,7 @@ def command(
     overwrite: reopening.Overwrite = False,
 ) -> None:
     """Draw each object's path over a frame, with its speed, area and confidence against time."""
-    from tracker.workflows.plot import plot_result
+    from tracker.workflows.report.plot import plot_result
 
     announce_compilation()
     reopening.summarise(

@@ -44,7 +44,7 @@ def command(
     overwrite: reopening.Overwrite = False,
 ) -> None:
     """Restyle a result, or blur, cut out or follow its objects, without tracking again."""
-    from tracker.workflows.render import render_result
+    from tracker.workflows.report.render import render_result
 
     announce_compilation()
     try:

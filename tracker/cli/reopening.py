@@ -8,7 +8,7 @@ import typer
 from tracker.cli.console import count, say
 
 if TYPE_CHECKING:
-    from tracker.workflows.reopening import Report
+    from tracker.workflows.report.reopening import Report
 
 ResultIn = Annotated[Path, typer.Argument(help="A result file (.jsonl) from `tracker track`.")]
 Objects = Annotated[

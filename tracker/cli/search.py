@@ -9,7 +9,7 @@ from tracker.cli.console import announce_compilation, progress, say
 from tracker.parsing import parse_box, parse_range
 
 if TYPE_CHECKING:
-    from tracker.workflows.hits import Hit
+    from tracker.workflows.find.hits import Hit
 
 
 def command(
@@ -57,8 +57,8 @@ def command(
     box = None if region is None else parse_box(region, "--region")
     turns = parse_range(angles, "--angles")
 
-    from tracker.workflows.hits import as_json
-    from tracker.workflows.index import Index
+    from tracker.workflows.find.hits import as_json
+    from tracker.workflows.find.index import Index
 
     announce_compilation()
     with progress("Searching", unit="photos") as advance:

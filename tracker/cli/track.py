@@ -11,7 +11,7 @@ from tracker.cli.marking import FRAMES, OBJECTS, OUTPUTS, TRACKING, option
 
 if TYPE_CHECKING:
     from tracker.tracking import Start
-    from tracker.workflows.run import Run
+    from tracker.workflows.track.run import Run
 
 _REFINDS_SHOWN = 12
 
@@ -63,7 +63,7 @@ def command(
     With no output named, it writes NAME.tracked.mp4 and NAME.tracked.jsonl here.
     """
     starts = marking.starts_from(context, mask, box, polygon, point, template)
-    from tracker.workflows.track import default_output, track_video
+    from tracker.workflows.track.video import default_output, track_video
 
     if not (output or result or csv or masks):
         output = default_output(video)

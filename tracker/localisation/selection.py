@@ -9,11 +9,11 @@ import numpy as np
 from tracker.localisation.coarse import Candidate
 from tracker.localisation.evidence import score_of
 from tracker.localisation.match import Match
-from tracker.localisation.overlap import box_overlap, overlaps
 from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.polish import polish
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
+from tracker.localisation.suppression import box_overlap, overlaps
 from tracker.shapes import Template
 from tracker.shapes.pose import as_complex
 

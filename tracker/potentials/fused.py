@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.imaging.pixels import F32, byte
 from tracker.jit import inline, kernel
-from tracker.potentials.pixels import F32, byte
 from tracker.shapes import Curves
 
 _OUTSIDE = -2.0  # the evidence past the window's edge

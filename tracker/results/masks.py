@@ -7,12 +7,20 @@ import numpy as np
 from PIL import Image
 
 from tracker.errors import TrackerError
-from tracker.media.masks import label_colours
 from tracker.results.records import FrameResults
 from tracker.shapes import Size
 from tracker.tracking import Result
 
 MAX_ID = 255
+
+VOID = 255  # the palette index that DAVIS and PASCAL VOC give to unlabelled borders
+
+
+def label_colours() -> np.ndarray:
+    """The (256, 3) palette of PASCAL VOC and DAVIS: an id's bits are dealt out to R, G and B."""
+    ids = np.arange(256)[:, None]
+    bits = ((ids >> (3 * place + np.arange(3)) & 1) << (7 - place) for place in range(3))
+    return np.sum(list(bits), axis=0).astype(np.uint8)
 
 
 def check_ids(ids: Iterable[int]) -> None:

@@ -6,8 +6,8 @@ Each point is described by where its neighbours, near and far, lie across and al
 
 import numpy as np
 
+from tracker.imaging.sad import sad
 from tracker.jit import inline, kernel
-from tracker.potentials.sad import sad
 from tracker.retrieval.figures import OUTLINE_POINTS as POINTS
 
 _STEPS = (1, -1, 2, -2, 3, -3, 5, -5, 8, -8, 12, -12, 17, -17, 24, -24)  # to the neighbours

@@ -1,10 +1,10 @@
 """The per-frame tracker: arrays in, frozen results out."""
 
+from tracker.segmentation.start import Start
 from tracker.tracking.group import MultiTracker
 from tracker.tracking.readiness import is_compiled, warm_up
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
-from tracker.tracking.start import Start
 from tracker.tracking.tracker import Tracker
 
 __all__ = [

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.potentials.colour import GRID, ColourMemory, ColourSettings
-from tracker.potentials.colour_distance import ColourDistance
-from tracker.potentials.pixels import F32, warp
+from tracker.cues.colour import GRID, ColourMemory, ColourSettings
+from tracker.cues.colour_distance import ColourDistance
+from tracker.imaging.pixels import F32, warp
+from tracker.imaging.window import Window
 from tracker.shapes import Curves, Pose, oriented
 from tracker.tracking.outline import Outline
-from tracker.tracking.window import Window
 
 _SHAPE = 64  # pixels each way of the remembered shape
 

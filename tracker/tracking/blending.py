@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from tracker.imaging.window import signed_distance
 from tracker.shapes import Curves, Pose, coverage, trace
 from tracker.tracking.result import Result, State
-from tracker.tracking.window import signed_distance
 
 _GRID = 160  # pixels across an average: twice what the tracker's own window resolves
 _RIM = 3

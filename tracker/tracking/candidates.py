@@ -6,10 +6,10 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from tracker.potentials.pixels import F32
+from tracker.imaging.frame import Frame
+from tracker.imaging.pixels import F32
 from tracker.shapes import Pose
-from tracker.tracking.frame import Frame
-from tracker.tracking.keepsake import Glimpse
+from tracker.tracking.exemplar import Glimpse
 
 _ACROSS = 12  # thumbnail pixels across the object
 _THUMBNAIL = 160  # its longest side; a larger frame is covered in tiles

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from tracker.potentials.motion import Motion
+from tracker.imaging.motion import Motion
+from tracker.imaging.window import Window
 from tracker.shapes import Box, Curves, Pose, coverage, fill, trace
 from tracker.tracking.result import Result, State
-from tracker.tracking.window import Window
 
 _OBJECTION = 10  # in log odds: more than colour and motion can say for a pixel
 _NONE = np.empty((0, 2))

@@ -7,23 +7,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tracker.potentials.backdrop import remember
+from tracker.cues.background import remember
+from tracker.cues.evidence import Cues, RegionSettings, weigh
+from tracker.imaging.frame import Frame
+from tracker.imaging.motion import Motion, difference, measure_motion
+from tracker.imaging.photometry import Tone
+from tracker.imaging.pixels import packed, warp
+from tracker.imaging.window import Window, crop, step_for
 from tracker.potentials.fused import FusedPotential, fuse
-from tracker.potentials.motion import Motion, difference, measure_motion
-from tracker.potentials.pixels import packed, warp
-from tracker.potentials.region import Cues, RegionSettings, weigh
 from tracker.shapes import Curves, Pose
-from tracker.tracking.anchor import Course, Guess
 from tracker.tracking.appearance import Appearance
+from tracker.tracking.correlation import CELLS, Scout
 from tracker.tracking.disputes import objection
-from tracker.tracking.frame import Frame
+from tracker.tracking.motion_model import Course, Guess
 from tracker.tracking.outline import Outline, fit_outline
-from tracker.tracking.scout import CELLS, Scout
-from tracker.tracking.signs import Signs, survey
+from tracker.tracking.statistics import Signs, survey
 from tracker.tracking.stiffness import Stiffness
-from tracker.tracking.tone import Tone
 from tracker.tracking.tuning import Tuning
-from tracker.tracking.window import Window, crop, step_for
 
 _FINEST = 0.6  # picture pixels to a window pixel: a small object is not enlarged more than this
 _SCOUT_EVERY = 8  # frames, while the flow alone copes

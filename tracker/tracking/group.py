@@ -9,12 +9,12 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.picture import Picture
+from tracker.segmentation.outlining import resolve
+from tracker.segmentation.start import Start
 from tracker.shapes import Box
 from tracker.tracking.disputes import disputed, meet, without
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
-from tracker.tracking.start import Start
-from tracker.tracking.starts import resolve
 from tracker.tracking.tracker import Tracker
 
 

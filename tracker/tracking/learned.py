@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.fitting import Pass, fit, project
+from tracker.imaging.frame import Frame
 from tracker.learning.model import Looks
 from tracker.localisation import Match, Pattern, locate
 from tracker.localisation.deformation import at_rest, carried, reposed
@@ -13,9 +14,8 @@ from tracker.potentials import Potential
 from tracker.potentials.edges import EdgePotential
 from tracker.shapes import Curves, Pose, Template, trace
 from tracker.tracking.follower import Follower, Sighting
-from tracker.tracking.frame import Frame
 from tracker.tracking.outline import Outline
-from tracker.tracking.signs import Signs
+from tracker.tracking.statistics import Signs
 from tracker.tracking.tuning import Tuning
 
 _CARRY = Pass(0, stiffness=0.1, grip=0.5)

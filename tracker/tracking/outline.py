@@ -7,14 +7,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from tracker.cues.colour import GRID
 from tracker.fitting import Pass, fit
+from tracker.imaging.window import signed_distance
 from tracker.jit import kernel
-from tracker.potentials.colour import GRID
 from tracker.potentials.fused import FusedPotential
 from tracker.shapes import Curves, coverage, trace
 from tracker.shapes.raster import encloses
 from tracker.shapes.spline import spline_template, spline_through
-from tracker.tracking.window import signed_distance
 
 
 class OutlineSettings(NamedTuple):

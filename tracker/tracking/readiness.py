@@ -3,7 +3,7 @@
 import numpy as np
 
 from tracker.jit import is_cached
-from tracker.tracking.signs import _means
+from tracker.tracking.statistics import _means
 from tracker.tracking.tracker import Tracker
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tracker.tracking.signs import Signs
+from tracker.tracking.statistics import Signs
 
 _CONFORMING = 0.92  # an overlap with the remembered shape that a deforming object does not keep up
 _MOST_HELD = 0.9

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 
 from tracker.errors import TrackerError
+from tracker.imaging.frame import Frame
 from tracker.picture import Picture
+from tracker.segmentation.outlining import first_outline, is_exact, resolve
+from tracker.segmentation.start import Start
 from tracker.shapes import Box, Curves, Pose, trace
 from tracker.tracking.disputes import meet
+from tracker.tracking.exemplar import Glimpse
 from tracker.tracking.follower import Follower, Sighting
-from tracker.tracking.frame import Frame
-from tracker.tracking.keepsake import Glimpse
-from tracker.tracking.presence import Presence, Verdict
-from tracker.tracking.recovery import Recovery
+from tracker.tracking.redetection import Recovery
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
-from tracker.tracking.start import Start
-from tracker.tracking.starts import first_outline, is_exact, resolve
 from tracker.tracking.tuning import Tuning
+from tracker.tracking.visibility import Presence, Verdict
 from tracker.tracking.watcher import Watcher
 
 _NOTHING = Curves.of([])

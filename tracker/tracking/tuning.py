@@ -1,17 +1,17 @@
-"""Every number that `scripts/tune.py` may move, gathered from the parts that use them."""
+"""Every number that `scripts/tuning/tune.py` may move, gathered from the parts that use them."""
 
 from typing import NamedTuple
 
-from tracker.potentials.colour import ColourSettings
+from tracker.cues.colour import ColourSettings
+from tracker.cues.evidence import RegionSettings
+from tracker.imaging.motion import MotionSettings
+from tracker.imaging.photometry import ToneSettings
 from tracker.potentials.fused import FusionSettings
-from tracker.potentials.motion import MotionSettings
-from tracker.potentials.region import RegionSettings
-from tracker.tracking.anchor import AnchorSettings
 from tracker.tracking.appearance import ShapeSettings
+from tracker.tracking.correlation import ScoutSettings
+from tracker.tracking.motion_model import AnchorSettings
 from tracker.tracking.outline import OutlineSettings
-from tracker.tracking.scout import ScoutSettings
 from tracker.tracking.stiffness import StiffnessSettings
-from tracker.tracking.tone import ToneSettings
 
 
 class WindowSettings(NamedTuple):

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tracker.potentials.pixels import F32
-from tracker.tracking.frame import Frame
+from tracker.imaging.frame import Frame
+from tracker.imaging.pixels import F32
 
 if TYPE_CHECKING:
     from tracker.localisation import Match, Pattern

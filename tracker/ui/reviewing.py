@@ -12,12 +12,12 @@ from tracker.media.writer import PLAYBACK_RATE
 from tracker.picture import Picture
 from tracker.render.canvas import Canvas
 from tracker.render.style import Style
+from tracker.session.editing import Editing
 from tracker.shapes import Size
 from tracker.tracking import Result, warm_up
 from tracker.ui import bars
 from tracker.ui.stage import HOW_TO_MARK, Action, Stage
 from tracker.ui.window import Event, Window
-from tracker.workflows.edit import Editing
 
 _REMEDY = "correct the result with `tracker track --keyframes`, or `edit_result` in Python"
 

@@ -26,7 +26,7 @@ from tracker.tracking import Result, Start
 from tracker.ui import bars
 from tracker.ui.stage import HOW_TO_MARK, Action, Stage
 from tracker.ui.window import Event, Window
-from tracker.workflows.live import Live
+from tracker.workflows.track.live import Live
 
 _POLL = 0.01  # seconds to wait for a frame before looking at the mouse and keys again
 _READING = 0.3  # seconds for which figures stand still, so that they can be read

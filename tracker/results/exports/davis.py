@@ -3,9 +3,8 @@
 from pathlib import Path
 
 from tracker.errors import TrackerError
-from tracker.media.masks import VOID
 from tracker.results.exports.labels import Labels
-from tracker.results.masks import label_image, save_labels
+from tracker.results.masks import VOID, label_image, save_labels
 
 
 def write(labels: Labels, path: Path) -> None:

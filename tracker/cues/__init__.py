@@ -1,0 +1,1 @@
+"""Log odds that each pixel belongs to the object, and their sum."""

@@ -1,0 +1,1 @@
+"""What users bring: starts, keyframes, masks, drawings, landmarks and models."""

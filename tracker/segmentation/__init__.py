@@ -1,0 +1,1 @@
+"""From a box, a polygon or clicks to a first outline."""

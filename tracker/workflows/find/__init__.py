@@ -1,0 +1,1 @@
+"""Locating, learning, indexing and searching in still pictures."""

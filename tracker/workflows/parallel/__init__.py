@@ -1,0 +1,1 @@
+"""Many jobs, on all cores or on a cluster."""

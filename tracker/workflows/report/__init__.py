@@ -1,0 +1,1 @@
+"""Videos, plots and exports made from a result."""

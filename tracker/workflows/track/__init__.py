@@ -1,0 +1,1 @@
+"""Tracking a file or a live source."""
