@@ -13,6 +13,8 @@ Objects = int | str | Iterable[int | str]
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 _SEPARATORS = re.compile(r"[\s,;()\[\]]+")
+_DECIMAL_COMMAS = re.compile(r"[(\[]?-?\d+(?:,\d+)?(?:\s*;\s*-?\d+(?:,\d+)?)+;?[)\]]?")
+_NOT = re.compile(r"\bnot\b", re.IGNORECASE)
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]?\d(?:\.\d*)?)")
 _SIZE = re.compile(r"([1-9]\d{0,4})\s*[xX×,\s]\s*([1-9]\d{0,4})")
 _SCALE = re.compile(rf"({_NUMBER})\s*([^\W\d_]+)\s*(?:/\s*({_NUMBER})?\s*(?:px|pixels?))?")
@@ -31,6 +33,13 @@ class Scale:
 
 def parse_numbers(text: str, what: str, form: str) -> list[float]:
     """As many finite numbers as `form` (such as `LO,HI`) has; any count if it ends in `...`."""
+    if "," in text and _DECIMAL_COMMAS.fullmatch(text.strip()):
+        count = len(text.strip("()[]; ").split(";"))
+        if count % 2 == 0 if form.endswith("...") else count == form.count(",") + 1:
+            raise TrackerError(
+                f"the commas in {what} {_short(text)!r} could be decimal commas;"
+                f" give numbers as {form}, with a point for decimals (78.5) and no semicolons"
+            )
     try:
         numbers = [float(word) for word in _SEPARATORS.split(text) if word]
     except ValueError:
@@ -72,6 +81,12 @@ def parse_points(text: str, what: str = "--point", least: int = 1) -> list[Point
             ' put several in quotes: "X,Y X,Y X,Y"'
         )
     return list(zip(numbers[::2], numbers[1::2], strict=True))
+
+
+def split_exclusions(text: str, what: str = "the clicks after `not`") -> tuple[str, list[Point]]:
+    """The text before the word `not`, and the clicks off the object that follow it."""
+    shape, *rest = _NOT.split(text)
+    return shape, [point for clicks in rest for point in parse_points(clicks, what)]
 
 
 def parse_when(when: str | int, what: str) -> int | float:

@@ -1,16 +1,16 @@
 """The options that say what to track and how, for `track` and `live`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from tracker.parsing import parse_box, parse_points
+from tracker.parsing import parse_box, parse_points, split_exclusions
 
 if TYPE_CHECKING:
-    from tracker.tracking import Start
+    from tracker.segmentation import Start
 
 OBJECTS, TRACKING, OUTPUTS = "Objects (repeat an option for several)", "Tracking", "Outputs"
 FRAMES = "Frames (WHEN is a frame such as 120, or 4.5s, or 1:04.5)"
@@ -31,7 +31,7 @@ Polygons = Annotated[
 ]
 Points = Annotated[
     list[str] | None,
-    option("--point", "X,Y", 'A click on the object, or several: "X,Y X,Y".', OBJECTS),
+    option("--point", "X,Y", 'A click on the object, or several: "X,Y X,Y not X,Y".', OBJECTS),
 ]
 Templates = Annotated[
     list[str] | None,
@@ -53,6 +53,15 @@ Stiffness = Annotated[
     ),
 ]
 Cues = Annotated[str, option("--cues", "LIST", "The cues that are switched on.", TRACKING)]
+Quality = Annotated[
+    str | None,
+    option(
+        "--quality",
+        "fast|balanced|best",
+        "fast uses no network; balanced (the default) and best are guided by one.",
+        TRACKING,
+    ),
+]
 ALL_CUES = "gradient,motion,colour"
 
 VideoOut = Annotated[
@@ -85,20 +94,32 @@ def starts_from(
     templates: list[str] | None,
 ) -> "list[Start]":
     """One start for each option, in the order typed, which is the order of their names."""
-    shapes: dict[str, tuple[str, list[Any]]] = {
-        "--mask": ("mask", masks or []),
-        "--box": ("box", [parse_box(text) for text in boxes or ()]),
-        "--polygon": ("outline", [parse_points(text, "--polygon", 3) for text in polygons or ()]),
-        "--point": ("point", [parse_points(text) for text in points or ()]),
-        "--template": ("template", templates or []),
+    options: dict[str, Sequence[Any] | None] = {
+        "--mask": masks,
+        "--box": boxes,
+        "--polygon": polygons,
+        "--point": points,
+        "--template": templates,
     }
-    from tracker.tracking import Start
-
     placed = []
-    for name, (kind, values) in shapes.items():
+    for name, values in options.items():
         places = _places(context.obj or [], name)
-        placed += [(next(places, math.inf), Start(**{kind: value})) for value in values]
-    return [start for _, start in sorted(placed, key=lambda pair: pair[0])]
+        placed += [(next(places, math.inf), _keywords(name, value)) for value in values or ()]
+    from tracker.segmentation import Start  # only now, so that a typing slip is refused at once
+
+    return [Start(**keywords) for _, keywords in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _keywords(name: str, value: Any) -> dict[str, Any]:
+    if name in ("--mask", "--template"):
+        return {name.removeprefix("--"): value}
+    text, exclude = split_exclusions(value, f"{name} after `not`")
+    keywords: dict[str, Any] = {"exclude": exclude or None}
+    if name == "--box":
+        return keywords | {"box": parse_box(text)}
+    if name == "--polygon":
+        return keywords | {"outline": parse_points(text, name, least=3)}
+    return keywords | {"point": parse_points(text)}
 
 
 def _places(words: list[str], name: str) -> Iterator[float]:

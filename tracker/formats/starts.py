@@ -11,21 +11,26 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.formats.masks import read_mask
-from tracker.parsing import parse_box, parse_points
 from tracker.results import Keyframe, Subject
-from tracker.segmentation.start import KINDS
-from tracker.shapes import Curves, Size, fill, oriented, trace
-from tracker.tracking import Start
+from tracker.segmentation.prompt import mask_values, prompt_of
+from tracker.segmentation.start import KINDS, Start, check_kinds  # noqa: F401
+from tracker.shapes import Curves, Size, trace
 
 MAX_OBJECTS = 1000
 
 
-def with_shapes(starts: Start | Iterable[Start], **shapes: Any) -> list[Start]:
-    """The starts, and one more for each keyword of `Start` that is not None."""
+def with_shapes(starts: Start | Iterable[Start], exclude: Any = None, **shapes: Any) -> list[Start]:
+    """The starts, and one more for each keyword of `Start` that is not None.
+
+    Clicks to `exclude` belong to the one shape that is given by keyword.
+    """
     starts = [starts] if isinstance(starts, Start) else list(starts)
-    if not all(isinstance(start, Start) for start in starts):
-        raise TrackerError("`starts` takes `Start`s; give a shape by its keyword, such as box=")
-    return [*starts, *(Start(**{k: shape}) for k, shape in shapes.items() if shape is not None)]
+    for start in starts:
+        check_kinds(start)
+    given = {kind: shape for kind, shape in shapes.items() if shape is not None}
+    if exclude is not None and len(given) != 1:
+        raise TrackerError("exclude= needs one point=, box= or outline=; for more, give `Start`s")
+    return [*starts, *(Start(**{kind: shape}, exclude=exclude) for kind, shape in given.items())]
 
 
 def files_of(starts: Iterable[Start]) -> list[Path]:
@@ -112,72 +117,45 @@ def mask_outlines(mask: Any, size: Size) -> dict[int, Curves]:
     if isinstance(mask, str | os.PathLike):
         labels = read_mask(mask, size)
     else:
-        labels = np.asarray(mask)
-        if labels.shape != size[::-1]:
-            raise TrackerError(
-                f"the mask has shape {labels.shape}; give one of the frame's, {size[::-1]}"
-            )
-        if labels.dtype.kind not in "iu" or set(np.unique(labels)) <= {0, 255}:
-            labels = (labels > (0.5 if labels.dtype.kind == "f" else 0)).view(np.uint8)
+        labels = mask_values(mask, size)
+        if labels.dtype == bool or set(np.unique(labels)) <= {0, 255}:
+            labels = (labels > 0).view(np.uint8)
     ids = np.unique(labels[labels > 0]).tolist()
     if len(ids) > MAX_OBJECTS:
         raise TrackerError(f"the mask marks {len(ids)} objects; give at most {MAX_OBJECTS}")
     return {id: trace(labels == id) for id in ids}
 
 
+def keyframe_of(start: Start, size: Size, frame: int, object: int) -> Keyframe:
+    """A start as a keyframe, checked against a frame of this size. Its mask is one object."""
+    prompt, template = prompt_of(start, size), start.template
+    if isinstance(template, str | os.PathLike) and Path(template).exists():
+        template = str(Path(template).resolve())
+    keyframe = Keyframe(
+        frame, object, prompt.outline, prompt.exact, prompt.box, prompt.point or None, template
+    )
+    return replace(keyframe, exclude=prompt.exclude) if prompt.exclude else keyframe
+
+
 def shaped(keyframe: Keyframe, kind: str, shape: Any, size: Size, what: str) -> Keyframe:
-    """The keyframe with a box, outline, point or template, which is checked against the frame."""
-    if kind == "template":
-        is_file = isinstance(shape, str | os.PathLike) and Path(shape).exists()
-        return replace(keyframe, template=str(Path(shape).resolve()) if is_file else shape)
-    if kind == "box":
-        x, y, w, h = box = parse_box(_as_text(shape), what)
-        keyframe = replace(keyframe, box=box)
-        inside = x < size[0] and y < size[1] and x + w > 0 and y + h > 0
-    elif kind == "point":
-        keyframe = replace(keyframe, point=tuple(parse_points(_as_text(shape), what)))
-        inside = all(0 <= x <= size[0] and 0 <= y <= size[1] for x, y in keyframe.point or ())
-    else:
-        rings = shape if isinstance(shape, Curves) else _rings(shape, size, what)
-        keyframe, inside = replace(keyframe, outline=rings), bool(fill(rings, size).any())
-    if not inside:
-        raise TrackerError(
-            f"{what} covers nothing in the {size[0]}x{size[1]} frame;"
-            " give pixels from its top-left corner"
-        )
-    return keyframe
+    start = Start(**{kind: shape}, exact=keyframe.exact)
+    return keyframe_of(start, size, keyframe.frame, keyframe.object)
 
 
 def _keyframes(start: Start, size: Size, frame: int) -> list[Keyframe]:
     """With object 0 where the start does not ask for an id."""
-    kinds = [kind for kind in KINDS if getattr(start, kind) is not None]
-    if len(kinds) != 1:
-        raise TrackerError(f"a start has {len(kinds)} shapes; give one of {', '.join(KINDS)}")
-    keyframe = Keyframe(frame, start.object or 0, exact=start.exact)
     if start.mask is None:
-        what = "the polygon" if kinds[0] == "outline" else f"the {kinds[0]}"
-        return [shaped(keyframe, kinds[0], getattr(start, kinds[0]), size, what)]
+        return [keyframe_of(start, size, frame, start.object or 0)]
+    check_kinds(start)
     outlines = mask_outlines(start.mask, size)
     if not outlines:
         name = f" {start.mask}" if isinstance(start.mask, str | os.PathLike) else ""
         raise TrackerError(f"the mask{name} is empty; mark the object in white on black")
-    return [Keyframe(frame, start.object or id, rings, True) for id, rings in outlines.items()]
-
-
-def _rings(shape: Any, size: Size, what: str) -> Curves:
-    listed = list | tuple | np.ndarray
-    several = isinstance(shape, listed) and all(
-        isinstance(ring, listed) and len(ring) > 2 for ring in shape
-    )
-    pieces = shape if several and len(shape) else [shape]
-    rings = Curves.of(np.array(parse_points(_as_text(ring), what, least=3)) for ring in pieces)
-    if np.abs(rings.points).max() > 10 * max(size):
-        raise TrackerError(f"{what} reaches far outside the frame; check its numbers")
-    return oriented(rings)
-
-
-def _as_text(shape: Any) -> str:
-    """Numbers in any container go through the same checks as those that were typed."""
-    if isinstance(shape, list | tuple | np.ndarray):
-        return ",".join(map(_as_text, shape))
-    return str(shape)
+    if len(outlines) > 1 and (start.point is not None or start.exclude is not None):
+        raise TrackerError("clicks refine one object, but the mask has several; give a mask of one")
+    return [
+        keyframe_of(
+            replace(start, mask=None, outline=rings, exact=True), size, frame, start.object or id
+        )
+        for id, rings in outlines.items()
+    ]

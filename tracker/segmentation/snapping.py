@@ -10,6 +10,7 @@ from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
 from tracker.imaging.smoothing import smooth
 from tracker.segmentation.hints import Hints, box_coordinates, from_box, from_clicks, from_polygon
+from tracker.segmentation.prompt import Prompt
 from tracker.shapes import Box, Curves, fill, trace
 
 # Logistic weights on `features`, for each round; `scripts/tuning/calibrate.py` fits them.
@@ -32,6 +33,20 @@ WEIGHTS = {
 _LOCAL = ColourSettings()._replace(overall=0.0, local=1.0)
 _SIZES = (0.12, 0.2, 0.33, 0.55, 0.9, 1.4)  # of the frame's size: the views tried round a click
 _SPECK = 0.03  # of the largest piece
+
+
+class Snapper:
+    def prepare(self, frame: Frame) -> None:
+        pass
+
+    def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+        if prompt.box:
+            x, y, w, h = prompt.box
+            corners = Curves.of([np.array([(x, y), (x + w, y + h)])])
+            return [snap_box(frame, corners.within(frame.size).box, later)]
+        if prompt.outline is not None:
+            return [snap_polygon(frame, prompt.outline, later)]
+        return [snap_clicks(frame, np.array(prompt.point), later)]
 
 
 def snap_box(frame: Frame, box: Box, later: Frame | None = None) -> Curves:
