@@ -85,13 +85,13 @@ def _mask(mask: Any, size: Size) -> np.ndarray:
 
 
 def _box(box: Any, size: Size) -> Box:
-    form = "x, y, width, height"
+    form = "X,Y,W,H"
     numbers = _numbers(parse_box(box, "the box") if isinstance(box, str) else box, "the box", form)
     if numbers.size != 4:
         raise TrackerError(f"the box has {numbers.size} numbers; give {form}")
     x, y, w, h = numbers.ravel().tolist()
     if min(w, h) <= 0:
-        raise TrackerError(f"the box has no area; give {form}, with both sizes above 0")
+        raise TrackerError(f"the box has no area; give {form}, with W and H above 0")
     if x >= size[0] or y >= size[1] or x + w <= 0 or y + h <= 0:
         raise _covers_nothing("the box", size)
     return x, y, w, h
@@ -99,17 +99,17 @@ def _box(box: Any, size: Size) -> Box:
 
 def _polygons(outline: Any, size: Size) -> Curves:
     if not isinstance(outline, Curves):
-        pieces = [_pairs(piece, "the polygon") for piece in _pieces(outline)]
+        pieces = [_pairs(piece, "the outline") for piece in _pieces(outline)]
         if min(map(len, pieces)) < 3:
             raise TrackerError("a polygon needs at least three corners; add some")
         outline = oriented(Curves.of(np.array(piece) for piece in pieces))
     if not np.abs(outline.points).max(initial=0) <= _FARTHEST * max(size):
-        raise TrackerError("the polygon reaches far outside the frame; check its numbers")
+        raise TrackerError("the outline reaches far outside the frame; check its numbers")
     rings: Curves = outline if outline.area > 0 else oriented(outline)
     inside = fill(rings, size)
     loops = fill(Curves.of(piece[::-1] for piece in rings.pieces), size)
     if not (inside.any() or loops.any()):
-        raise _covers_nothing("the polygon", size)
+        raise _covers_nothing("the outline", size)
     if loops.any() or (rings.points < 0).any() or (rings.points > size).any():
         return trace(inside | loops)  # this cuts it to the frame, and untangles it
     return rings
