@@ -15,7 +15,7 @@ from scripts.make_clips import save_video
 from scripts.streams import Camera, encode
 from tests.webcam import number_of, numbered, plug_in, until
 from tracker.errors import TrackerError
-from tracker.media.devices import public_name
+from tracker.media.addresses import public_name
 from tracker.media.feed import Feed
 
 

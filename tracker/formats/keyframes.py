@@ -2,14 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
-from tracker.errors import TrackerError
+from tracker.errors import TrackerError, naming
 from tracker.formats.starts import KINDS, MAX_OBJECTS, mask_outlines, shaped
 from tracker.media.images import list_images
 from tracker.media.video import Video
@@ -32,7 +31,9 @@ class Keyframes:
     notes: list[str] = field(default_factory=list)
 
 
-def read_keyframes(path: Path, video: Video) -> Keyframes:
+def read_keyframes(path: Path, video: Video, at: int | None = None) -> Keyframes:
+    if at is not None:
+        raise TrackerError("--at places a start, and keyframes have their own frames; leave it out")
     return _from_masks(path, video) if path.is_dir() else _from_json(path, video)
 
 
@@ -52,15 +53,6 @@ def given_keyframes(keyframes: Iterable[Keyframe], video: Video) -> Keyframes:
             found.files.append(Path(keyframe.template))
     found.subjects = [Subject(id) for id in sorted({k.object for k in found.keyframes})]
     return found
-
-
-@contextmanager
-def naming(place: str) -> Iterator[None]:
-    """Put the entry at fault in front of any message."""
-    try:
-        yield
-    except TrackerError as error:
-        raise TrackerError(f"{place}: {error}") from error
 
 
 def _from_masks(folder: Path, video: Video) -> Keyframes:

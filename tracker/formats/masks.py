@@ -16,7 +16,9 @@ _MOST_PAINTS = 32
 _SAME_COLOUR = 48  # how far apart two shades of one painted colour may lie after JPEG
 
 
-def read_mask(path: str | os.PathLike[str], size: tuple[int, int] | None = None) -> np.ndarray:
+def read_mask(
+    path: str | os.PathLike[str], size: tuple[int, int] | None = None, frame: int = 0
+) -> np.ndarray:
     """An integer array: 0 on the background and an object's id elsewhere. It may be all 0.
 
     Palette indices and grey levels are ids, except that plain white is 1. Painted colours count
@@ -24,6 +26,8 @@ def read_mask(path: str | os.PathLike[str], size: tuple[int, int] | None = None)
     cut-out's object is what is opaque. `size` is the width and height that the mask must have.
     """
     with open_image(path) as image:
+        if getattr(image, "n_frames", 1) > 1:
+            image.seek(frame)
         lossy = image.format in ("JPEG", "MPO", "WEBP", "AVIF")
         ImageOps.exif_transpose(image, in_place=True)
         if size and image.size != tuple(size):

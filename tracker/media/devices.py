@@ -1,6 +1,6 @@
 """Pictures as they come from a camera or a network stream."""
 
-import re
+import threading
 import time
 from collections.abc import Callable, Generator
 from pathlib import Path
@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import av
 import cv2
+import numpy as np
 from av.container import InputContainer
 
 from tracker.errors import TrackerError
 from tracker.media.display import Display
+from tracker.media.outputs import PathLike
 from tracker.media.streams import ANY_TAGS, is_timed, main_stream, rate_of
 from tracker.picture import Picture
 from tracker.shapes import Size
@@ -64,11 +66,46 @@ def camera_shots(device: int | str, size: Size | None, rate: float | None) -> Sh
         camera.release()
 
 
+class PushedFrames:
+    """A camera whose RGB pictures come from the caller, as a browser's do, timed on arrival."""
+
+    def __init__(self, name: str, first: np.ndarray) -> None:
+        self.name, self._size = name, first.shape[1::-1]
+        self._changed = threading.Condition()
+        self._newest: Shot | None = None
+        self._ended = False
+        self.push(first)
+
+    def push(self, rgb: np.ndarray) -> None:
+        """From any thread. A picture that has not been taken yet is dropped for this one."""
+        if rgb.shape[1::-1] != self._size:
+            rgb = cv2.resize(rgb, self._size, interpolation=cv2.INTER_AREA)
+        with self._changed:
+            now = time.monotonic()
+            self._newest = Shot(rgb, None, None, now, now)
+            self._changed.notify_all()
+
+    def end(self) -> None:
+        with self._changed:
+            self._ended = True
+            self._changed.notify_all()
+
+    def shots(self, closed: Callable[[], bool]) -> Shots:
+        while not closed():
+            with self._changed:
+                self._changed.wait_for(lambda: self._newest or self._ended, RETRY)
+                shot, self._newest, ended = self._newest, None, self._ended
+            if shot:
+                yield shot
+            elif ended:
+                return
+
+
 class Stream:
     """A URL or a pipe. Its pictures keep their first size, whatever later connections bring."""
 
-    def __init__(self, address: str, name: str) -> None:
-        self._address, self._name = address, name
+    def __init__(self, address: str, name: str, ca_file: PathLike | None = None) -> None:
+        self._address, self._name, self._ca_file = address, name, ca_file
         self._display: Display | None = None
         self._finite = False
         self._time, self._arrived = 0.0, time.monotonic()
@@ -117,16 +154,6 @@ class Stream:
                 stamp, self._arrived = frame.time if timed else None, arrived
                 due = self._time if paced else None
                 yield Shot(self._display.picture(frame), rate, due, arrived, self._time)
-
-
-def public_name(url: str) -> str:
-    """The scheme and host alone, since cameras take passwords in the path and the query too."""
-    scheme, _, rest = url.partition("://")
-    authority, *after = re.split(r"[/?#\s]", rest, maxsplit=1)
-    # With an @ further on, what looks like the host may be part of a password.
-    host = authority.rpartition("@")[2]
-    plain = "@" not in "".join(after) and re.fullmatch(r"([\w.-]+|\[[\w:.%]+\])(:\d+)?", host)
-    return f"{scheme}://{host if plain else '...'}"
 
 
 def _cause(error: av.FFmpegError) -> str:

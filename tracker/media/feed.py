@@ -14,11 +14,12 @@ from typing import NamedTuple
 
 from tracker.errors import TrackerError
 from tracker.media import devices
+from tracker.media.addresses import is_url, public_name, redacted
 from tracker.media.backlog import Backlog
-from tracker.media.devices import Shot, Shots, Stream, camera_shots, public_name
+from tracker.media.devices import PushedFrames, Shot, Shots, Stream, camera_shots
 from tracker.media.outputs import PathLike
-from tracker.media.video import Frame, Video, open_video
-from tracker.media.writer import PLAYBACK_RATE
+from tracker.media.source import PLAYBACK_RATE
+from tracker.media.video import Frame, Selection, Video, open_video
 from tracker.shapes import Size
 
 _LEAP = 1.0  # seconds off schedule, beyond which a stream's clock is taken to have been reset
@@ -42,10 +43,13 @@ class Feed:
 
     def __init__(
         self,
-        source: int | PathLike,
+        source: int | PathLike | PushedFrames,
         size: Size | None = None,
         rate: float | None = None,
         notify: Callable[[str], None] = lambda line: None,
+        *,
+        selection: Selection | None = None,
+        ca_file: PathLike | None = None,
     ) -> None:
         if rate is not None and not 0 < rate < math.inf:
             raise TrackerError(f"--rate {rate:g} is not a rate; give frames a second, above 0")
@@ -63,9 +67,12 @@ class Feed:
         self._closed = self._dry = False
         self._error: Exception | None = None
 
-        # `Path("0")` is a file, where `"0"` is a camera.
-        typed = os.path.join(".", source) if isinstance(source, os.PathLike) else str(source)  # noqa: PTH118
-        shots = self._open(typed, size, rate)
+        if isinstance(source, PushedFrames):
+            self.name, shots = source.name, source.shots(lambda: self._closed)
+        else:
+            # `Path("0")` is a file, where `"0"` is a camera.
+            typed = os.path.join(".", source) if isinstance(source, os.PathLike) else str(source)  # noqa: PTH118
+            shots = self._open(typed, size, rate, selection, ca_file)
         first = next(shots, None)  # on this thread, where macOS asks for leave to use a camera
         if first is None:
             raise TrackerError(
@@ -78,7 +85,8 @@ class Feed:
         self.rate = first.rate if self.video else first.rate or PLAYBACK_RATE
         if size and size != self.size:
             notify("{} has no {}x{}; it gives {}x{}.".format(self.name, *size, *self.size))
-        if first.due is None and not self.is_camera:  # a camera's first pictures are often dark
+        # A camera's first pictures are often dark, so only a stream's are kept.
+        if first.due is None and not self.is_camera and not isinstance(source, PushedFrames):
             self._early = Backlog((0, first))
         self._thread = threading.Thread(
             target=self._run, args=(first, shots), name="capture", daemon=True
@@ -86,24 +94,33 @@ class Feed:
         self._thread.start()
         atexit.register(self.close)  # a decoder that is still running would crash the exit
 
-    def _open(self, source: str, size: Size | None, rate: float | None) -> Shots:
-        is_url = bool(re.match(r"[a-zA-Z][\w+.-]+://", source))
+    def _open(
+        self,
+        source: str,
+        size: Size | None,
+        rate: float | None,
+        selection: Selection | None,
+        ca_file: PathLike | None,
+    ) -> Shots:
+        remote = is_url(source)
         path, is_number = Path(source), bool(re.fullmatch(r"[0-9]{1,4}", source))
-        exists = not is_url and os.path.exists(source)  # noqa: PTH110  (Path raises on some names)
+        exists = not remote and os.path.exists(source)  # noqa: PTH110  (Path raises on some names)
         if is_number or (exists and path.is_char_device()):
             self.name, self.is_camera = f"camera {source}", True
             return camera_shots(int(source) if is_number else source, size, rate)
         if size:
             raise TrackerError("--size is for a camera; leave it out")
-        if is_url or (exists and path.is_fifo()):
+        if remote or (exists and path.is_fifo()):
             if rate:
                 raise TrackerError("a stream comes at its own rate; leave out --rate")
-            self.name = public_name(source) if is_url else source
-            address = source if is_url else str(path.absolute())
-            return Stream(address, self.name).shots(self._dropped if is_url else lambda: False)
-        if not exists and re.search(r":.*@|\?.*=", source):  # not repeated: it may hold a password
+            self.name = public_name(source) if remote else source
+            address = source if remote else str(path.absolute())
+            return Stream(address, self.name, ca_file).shots(
+                self._dropped if remote else lambda: False
+            )
+        if redacted(source) != source:  # not repeated: it may hold a password
             raise TrackerError("that is no file or URL; begin a URL with rtsp:// or http://")
-        self.video = open_video(source)
+        self.video = open_video(source, selection)
         self.name = self.video.path.name or source
         return _played(self.video, rate)
 
@@ -203,6 +220,6 @@ class Feed:
 def _played(video: Video, rate: float | None) -> Shots:
     with closing(video.frames()) as frames:
         for frame in frames:
-            own = frame.time is not None and rate is None
+            own = video.real_time and rate is None
             due = frame.time if own else frame.index / (rate or PLAYBACK_RATE)
             yield Shot(frame.picture, video.rate, due, time=frame.time)

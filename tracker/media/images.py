@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import pi_heif
 from natsort import natsorted, ns
 from PIL import ExifTags, Image, ImageOps
 
@@ -14,13 +15,15 @@ from tracker.errors import TrackerError
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".pnm"}
-    | {".ppm", ".tga", ".tif", ".tiff", ".webp"}
+    | {".heic", ".heif", ".hif", ".ppm", ".tga", ".tif", ".tiff", ".webp"}
 )
 MAX_PIXELS = 256_000_000
 """Above the 200 megapixels of the largest phone cameras."""
 
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below what those cameras write
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 Levels = tuple[float, float]
 """The values of deep (16-bit or float) data that are shown as black and as white."""

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,11 +11,15 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.media.pixels import to_rgb
+from tracker.media.selection import Selection
 from tracker.media.threads import ahead
+from tracker.parsing import Scale
 from tracker.picture import Picture, Planes
 
 MAX_FRAME_PIXELS = 16384 * 8192
 """Four times 8K."""
+PLAYBACK_RATE = 25.0
+"""Frames a second for a source that is not played in real time. Nothing is measured by it."""
 
 # Frames that wait for the tracker. Many bridge the decoding of a keyframe, where memory allows.
 _QUEUES = ((960 * 540, 32), (1280 * 720, 4), (math.inf, 2))  # up to so many pixels
@@ -31,6 +35,8 @@ class Frame:
     """How long it is shown, if the file says."""
     picture: Picture
     """Upright, with square pixels. Read it only: it may be the decoder's own memory."""
+    stored_size: tuple[int, int] | None = None
+    """Its size in the file, if that is not the first frame's and it was scaled to match."""
 
     def rgb(self) -> np.ndarray:
         """Converted on each call, if `picture` is `Planes`."""
@@ -54,13 +60,31 @@ class Video(ABC):
     """Whether frames are converted from HDR."""
     damage: str | None = None
     """One line on where the file first broke, once reading has passed that place."""
+    scale: Scale | None = None
+    """The length of a pixel, if the file declares it."""
+    selection = Selection()
+    """What `open_video` was given; the same again gives the same pictures."""
+    names: Sequence[str] = ()
+    """The file name of each frame, where a folder has one picture for each."""
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         check_frame_size(path, size)
         self.path, self.size = path, size
+        self.notes: list[str] = []
+        """Lines for the user on how the file is read. Reading may add more."""
         self._recent: deque[Frame] = deque()
         self._cursor: Frames | None = None
         self._broke_at = 0
+
+    @property
+    def real_time(self) -> bool:
+        """Whether frames are played at their own times, which a time-lapse stack's are not."""
+        return self.rate is not None
+
+    @property
+    def playback_rate(self) -> float:
+        """Frames a second for showing it."""
+        return self.rate if self.rate and self.real_time else PLAYBACK_RATE
 
     @abstractmethod
     def count(self) -> int:

@@ -82,6 +82,7 @@ class Folder(Stills):
                 )
         count = max(index for index, file in enumerate(self._files) if file in sizes) + 1
         super().__init__(path, size, count)
+        self.names = [file.name for file in self._files]
         if count < len(self._files):
             self._broke(
                 count, f"{self._files[count]} is unreadable; the frames before it were used"
