@@ -2,7 +2,7 @@
 
 import csv
 import re
-from typing import TextIO
+from typing import Self, TextIO
 
 from tracker.results.measures import Measurer, Measures
 from tracker.results.records import FrameResults, Header
@@ -36,6 +36,12 @@ class CsvWriter:
         ]
         self._rows = csv.writer(stream, lineterminator="\n")
         self._rows.writerow(self._columns)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Rows that are held back are written here."""
 
     def write(self, results: FrameResults) -> None:
         time = self._measurer.time(results)
