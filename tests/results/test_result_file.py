@@ -94,7 +94,7 @@ def test_the_header_comes_back(tmp_path):
     )
     header = Header(
         HEADER.source,
-        Options(0.5, ("motion",), 2, 9, 3, 1.5, Scale(1 / 3, "um"), 500),
+        Options(0.5, ("motion",), "best", 2, 9, 3, 1.5, Scale(1 / 3, "um"), 500),
         HEADER.objects,
         keyframes,
     )

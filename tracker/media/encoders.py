@@ -1,7 +1,7 @@
 """How each kind of video file is encoded."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -26,6 +26,14 @@ _PIXELS_IN_FLIGHT = 3 * 1920 * 1088  # each frame being encoded holds 25 MB at 1
 _CONTAINERS = {
     ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".gif": "gif",
 }  # fmt: skip
+# What makes each container playable while it is written: pieces of half a second, flushed at once.
+_MP4_PIECES = {"movflags": "+delay_moov+default_base_moof", "frag_duration": "500000"}
+_MATROSKA_PIECES = {"cluster_time_limit": "500"}
+_PIECES = {
+    "mp4": _MP4_PIECES, "mov": _MP4_PIECES, "matroska": _MATROSKA_PIECES, "webm": _MATROSKA_PIECES,
+}  # fmt: skip
+# What keeps each encoder from holding frames back, which at a low rate would be many seconds.
+_NO_DELAY = {"libx264": {"tune": "zerolatency"}, "libvpx-vp9": {"lag-in-frames": "0"}}
 _SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND
 
 
@@ -37,10 +45,26 @@ class Encoding:
     options: dict[str, str] = field(default_factory=dict)
     largest: int = 16384
     """The longest side that the codec takes."""
+    muxing: dict[str, str] = field(default_factory=dict)
+    """The container's options."""
+    recording: bool = False
 
 
-def choose_encoding(path: Path, crf: float | None = None, alpha: bool = False) -> Encoding:
-    """By the file's extension."""
+def choose_encoding(
+    path: Path, crf: float | None = None, alpha: bool = False, recording: bool = False
+) -> Encoding:
+    """By the file's extension. A `recording` is playable at every moment while it is written."""
+    encoding = _codec_for(path, crf, alpha)
+    if recording:
+        options = encoding.options | _NO_DELAY.get(encoding.codec, {})
+        muxing = _PIECES.get(encoding.container, {}) | {"flush_packets": "1"}
+        return replace(encoding, options=options, muxing=muxing, recording=True)
+    if encoding.container in ("mp4", "mov"):
+        return replace(encoding, muxing={"movflags": "+faststart"})
+    return encoding
+
+
+def _codec_for(path: Path, crf: float | None, alpha: bool) -> Encoding:
     container = _CONTAINERS.get(path.suffix.lower())
     if container is None:
         raise TrackerError(
@@ -92,11 +116,11 @@ class Encoder:
         assert isinstance(stream, av.VideoStream)
         self.stream, codec = stream, stream.codec_context
         codec.height, codec.width = height + self._padding[0], width + self._padding[1]
-        if encoding.codec == "libx264" and width * height > 1280 * 720:
+        if encoding.codec == "libx264" and width * height > 1280 * 720 and not encoding.recording:
             codec.options["x264-params"] = SHORT_LOOKAHEAD
         codec.pix_fmt = encoding.layout
         stream.time_base = codec.time_base = time_base
-        codec.thread_type, codec.thread_count = _threads(width * height)
+        codec.thread_type, codec.thread_count = _threads(width * height, encoding.recording)
         self._palette = _palette_graph(width, height) if encoding.layout == "pal8" else None
         self._bt709 = first.bt709 if isinstance(first, Planes) else True
         # Players guess differently about untagged HD; staying untagged keeps each one's guess.
@@ -125,10 +149,11 @@ class Encoder:
         )
 
 
-def _threads(pixels: int) -> tuple[str, int]:
-    """A frame to each thread is fastest; where that would take too much memory, they share one."""
+def _threads(pixels: int, recording: bool) -> tuple[str, int]:
+    """A frame to each thread is fastest; they share one where that would take too much memory, or
+    hold a recording's frames back."""
     count = min((os.cpu_count() or 1) * 3 // 2, 8)  # x264's own choice, up to a limit
-    return "AUTO" if count * pixels <= _PIXELS_IN_FLIGHT else "SLICE", count
+    return "AUTO" if count * pixels <= _PIXELS_IN_FLIGHT and not recording else "SLICE", count
 
 
 def _palette_graph(width: int, height: int) -> Graph:

@@ -1,13 +1,18 @@
-"""Checking outputs before work starts, and writing them without risk to earlier files."""
+"""Safe outputs: what cannot be made again survives a kill, a full disk and a second run.
+
+A job holds its outputs with `claimed`, which keeps a second run off them, and writes each in one of
+two ways. What can be made again is drafted under a hidden name (`replacing`), and takes the place
+of an earlier file only once it is whole. What cannot, such as a recording, grows under its own name
+while any earlier file waits beside it (`set_aside`).
+"""
 
 import glob
 import os
 import secrets
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from tracker.errors import TrackerError
@@ -35,12 +40,60 @@ def check_outputs(
     seen = set()
     for path, is_folder in outputs:
         with writing(path):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                path.stat()  # unlike `exists`, it reports a name that is too long
             if path.resolve() in seen:
                 raise TrackerError(f"{path} is named for two outputs; give each its own name")
             seen.add(path.resolve())
             for source in sources:
                 _check_apart(path, is_folder, source)
             (_check_folder if is_folder else _check_file)(path, overwrite)
+
+
+@contextmanager
+def claimed(
+    files: Iterable[PathLike | None] = (),
+    folders: Iterable[PathLike | None] = (),
+    *,
+    inputs: Iterable[PathLike | None] = (),
+    overwrite: bool = False,
+) -> Iterator[None]:
+    """Check outputs as `check_outputs` does, and refuse them to other runs until the block ends.
+
+    Drafts that a killed run left of them are deleted.
+    """
+    files, folders, inputs = list(files), list(folders), list(inputs)
+    check_outputs(files, folders, inputs=inputs, overwrite=True)
+    with ExitStack() as locks:
+        for path in filter(None, (*files, *folders)):
+            with writing(path):
+                locks.enter_context(_locked(path))
+                remove_drafts(path)
+        check_outputs(files, folders, overwrite=overwrite)
+        yield
+
+
+@contextmanager
+def _locked(output: PathLike) -> Iterator[None]:
+    """The system drops the lock of a process that is killed, so none is ever stale."""
+    from filelock import FileLock, Timeout
+
+    path = Path(output).resolve()
+    path = path / _INSIDE if path.is_dir() and not os.access(path.parent, os.W_OK) else path
+    name = path.with_name(f"{_draft_prefix(path)}.lock")
+    lock = FileLock(name, blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise TrackerError(
+            f"another run is writing {output}; wait for it, or choose another name"
+        ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows refuses, and removes it on release
+            name.unlink()
+        lock.release()
 
 
 def _check_apart(path: Path, is_folder: bool, source: Path) -> None:
@@ -62,16 +115,25 @@ def _check_file(path: Path, overwrite: bool) -> None:
             raise TrackerError(f"{path} already exists; choose another name or pass --overwrite")
         if not path.is_file() or not os.access(path, os.W_OK):
             raise TrackerError(f"cannot replace {path}: it is protected; choose another name")
-    tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    _check_writable(path.resolve().parent)
 
 
 def _check_folder(path: Path, overwrite: bool) -> None:
     nearest = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
     if not nearest.is_dir():
         raise TrackerError(f"{nearest} is a file; give a folder for this output")
-    if nearest == path and not overwrite and any(path.iterdir()):
-        raise TrackerError(f"{path} is not empty; choose another folder or pass --overwrite")
-    tempfile.TemporaryFile(dir=nearest).close()
+    if nearest == path and not overwrite:
+        ours = _draft_prefix(path / _INSIDE)
+        if any(not entry.name.startswith(ours) for entry in path.iterdir()):
+            raise TrackerError(f"{path} is not empty; choose another folder or pass --overwrite")
+    _check_writable(nearest)
+
+
+def _check_writable(folder: Path) -> None:
+    """Not with `tempfile`, which on Windows tries new names for ever when it is refused."""
+    probe = folder / f".{secrets.token_hex(8)}"
+    probe.touch(exist_ok=False)
+    probe.unlink()
 
 
 def is_folder(output: PathLike) -> bool:
@@ -136,13 +198,41 @@ def replacing_folder(path: PathLike, stale: Iterable[str] = ()) -> Iterator[Path
             if not path.is_dir():
                 draft.rename(path)
                 return
-            for pattern in stale:
-                for old in path.glob(pattern):
-                    old.unlink()
+            old = {file for pattern in stale for file in path.glob(pattern)}
             for folder, _, names in os.walk(draft):
                 target = path / Path(folder).relative_to(draft)
                 target.mkdir(exist_ok=True)
                 for name in names:
-                    Path(folder, name).replace(target / name)
+                    old.discard(Path(folder, name).replace(target / name))
+            for file in old:
+                file.unlink()
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def set_aside(path: PathLike, contents: Iterable[str] = ()) -> None:
+    """Make way for an output that grows under its own name. The earlier file, or those in a folder
+    that match the `contents` globs, wait in `NAME.earlier` until `drop_earlier`."""
+    path, earlier = Path(path).resolve(), _earlier(path)
+    if path.is_dir():
+        for file in [file for pattern in contents for file in path.glob(pattern)]:
+            earlier.mkdir(exist_ok=True)
+            _move_aside(file, earlier / file.name)
+    elif path.exists():
+        _move_aside(path, earlier)
+
+
+def _move_aside(file: Path, earlier: Path) -> None:
+    # If one waits already, it is the whole one, and `file` is from a run that did not finish.
+    file.unlink() if earlier.exists() else file.rename(earlier)
+
+
+def drop_earlier(path: PathLike) -> None:
+    """Delete what `set_aside` kept, now that the new output is whole."""
+    earlier = _earlier(path)
+    shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink(missing_ok=True)
+
+
+def _earlier(path: PathLike) -> Path:
+    path = Path(path).resolve()
+    return path / f"{_INSIDE}.earlier" if path.is_dir() else Path(f"{path}.earlier")

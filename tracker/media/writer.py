@@ -28,8 +28,11 @@ _GIF_TICKS = 2  # hundredths of a second: browsers slow any shorter delay down t
 
 
 class VideoWriter:
-    """Use it in a `with` block. The file appears, whole, when the block ends or on Ctrl-C; after an
-    error nothing is left, and an earlier file of that name is untouched.
+    """Use it in a `with` block. The file appears, whole, when the block ends. After an error
+    nothing is left, and after Ctrl-C the part that was written is kept only if it replaces no file.
+
+    A `recording` grows under its own name instead, and however the program ends, it plays up to
+    about a second before. It has no sound.
 
     `source` lends its rate and sound. `rate` is for pictures that come without times, or without a
     source. With `alpha`, pictures are RGBA and the file is ProRes 4444.
@@ -43,12 +46,15 @@ class VideoWriter:
         rate: float | None = None,
         crf: float | None = None,
         alpha: bool = False,
+        recording: bool = False,
     ) -> None:
         self.path = Path(path)
-        self._encoding = choose_encoding(self.path, crf, alpha)
+        self.kept = False
+        """Whether a finished file has been put in place."""
+        self._encoding = choose_encoding(self.path, crf, alpha, recording)
         self._source = source if isinstance(source, ContainerVideo) and source.rate else None
         self._rate = rate or (source and source.rate) or PLAYBACK_RATE
-        self._draft = draft_of(path)
+        self._draft = None if recording else draft_of(path)
         self._file: _File | None = None
         self._worker: Worker | None = None
         self._count = 0
@@ -80,7 +86,8 @@ class VideoWriter:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        self._end(keep=not isinstance(error, Exception))
+        stopped = not isinstance(error, Exception) and not self.path.exists()
+        self._end(keep=error is None or stopped or self._draft is None)
 
     def _end(self, keep: bool) -> None:
         worker, self._worker = self._worker, None
@@ -98,21 +105,25 @@ class VideoWriter:
         finally:
             if self._file:
                 self._file.abandon()
-            self._draft.unlink(missing_ok=True)
+            if self._draft:
+                self._draft.unlink(missing_ok=True)
 
     def _encode(
         self, picture: Picture | Callable[[], Picture], time: float, duration: float | None
     ) -> None:
         picture = picture() if callable(picture) else picture
         if self._file is None:
-            self._file = _File(self._draft, self._encoding, self._source, time)
+            path = self._draft or self.path.resolve()
+            self._file = _File(path, self._encoding, self._source, time)
             self._file.begin(picture, self._rate)
         self._file.add(picture, time, duration)
 
     def _finish(self) -> None:
         if self._file:
             self._file.finish()
-            self._draft.replace(self.path.resolve())
+            if self._draft:
+                self._draft.replace(self.path.resolve())
+            self.kept = True
 
 
 class _File:
@@ -121,8 +132,9 @@ class _File:
     def __init__(
         self, path: Path, encoding: Encoding, source: ContainerVideo | None, start: float
     ) -> None:
-        options = {"movflags": "+faststart"} if encoding.container in ("mp4", "mov") else {}
-        self._output = av.open(str(path), "w", encoding.container, container_options=options)
+        self._output = av.open(
+            str(path), "w", encoding.container, container_options=encoding.muxing
+        )
         self._encoding, self._source, self._start = encoding, source, start
         self._gif = encoding.container == "gif"
         self._time_base = Fraction(1, 100) if self._gif else _time_base(source)

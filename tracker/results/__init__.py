@@ -6,9 +6,10 @@ from tracker.results.reader import ResultFile, open_result
 from tracker.results.records import FrameResults, Header, Keyframe, Options, Subject
 from tracker.results.source import Source
 from tracker.results.table import CsvWriter
-from tracker.results.writer import ResultWriter
+from tracker.results.writer import ResultWriter, save_result
 
 __all__ = [
     "CsvWriter", "FrameResults", "Header", "Keyframe", "MaskWriter", "Measurer", "Measures",
     "Options", "ResultFile", "ResultWriter", "Source", "Subject", "label_image", "open_result",
+    "save_result",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ VERSION = 1
 Json = dict[str, Any]
 END: Json = {"type": "end"}
 
+_FRAME_FLAGS = ("draft", "resized")
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
@@ -38,7 +39,7 @@ def dump_header(header: Header) -> Json:
         "objects": [asdict(subject) for subject in header.objects],
         "keyframes": [_dump_keyframe(keyframe) for keyframe in header.keyframes],
         "outputs": header.outputs,
-    }
+    } | ({"session": header.session} if header.session else {})
 
 
 def load_header(record: Json) -> Header:
@@ -49,8 +50,9 @@ def load_header(record: Json) -> Header:
         Source(**source),
         Options(**settings),
         tuple(map(load_subject, record["objects"])),
-        tuple(map(_load_keyframe, record["keyframes"])),
+        tuple(map(load_keyframe, record["keyframes"])),
         tuple(record["outputs"]),
+        dict(record.get("session", {})),
     )
 
 
@@ -59,21 +61,28 @@ def dump_subject(subject: Subject) -> Json:
 
 
 def load_subject(record: Json) -> Subject:
-    return Subject(**_known(record, Subject))
+    approved = tuple((first, last) for first, last in record.get("approved", ()))
+    return Subject(**_known(record, Subject) | {"approved": approved})
+
+
+def dump_keyframe(keyframe: Keyframe) -> Json:
+    return {"type": "keyframe", **_dump_keyframe(keyframe)}
 
 
 def dump_frame(results: FrameResults, plain: bool) -> Json:
     """`plain` spells outlines out as numbers, for programs that read the stream themselves."""
-    return {
+    record = {
         "type": "frame",
         "frame": int(results.frame),
         "time": _stored_time(results),
         "objects": [_dump_result(result, plain) for result in results],
-    } | ({"draft": True} if results.draft else {})
+    }
+    return record | {flag: True for flag in _FRAME_FLAGS if getattr(results, flag)}
 
 
 def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> FrameResults:
-    results = FrameResults(record["frame"], record["time"], draft=record.get("draft", False))
+    flags = {flag: record.get(flag, False) for flag in _FRAME_FLAGS}
+    results = FrameResults(record["frame"], record["time"], **flags)
     for entry in record["objects"]:
         subject, curves = subjects[entry["id"]], _load_rings(entry.get("outlines", ()))
         results.append(
@@ -95,7 +104,7 @@ def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> Fra
 def as_stored(results: FrameResults) -> FrameResults:
     """Rounded as in a file, so that what is measured now is what would be measured from it."""
     stored = (replace(result, curves=polyline.rounded(result.curves)) for result in results)
-    return FrameResults(results.frame, _stored_time(results), stored)
+    return FrameResults(results.frame, _stored_time(results), stored, resized=results.resized)
 
 
 def _stored_time(results: FrameResults) -> float | None:
@@ -122,6 +131,8 @@ def _dump_result(result: Result, plain: bool) -> Json:
 
 def _dump_keyframe(keyframe: Keyframe) -> Json:
     entry: Json = {"frame": keyframe.frame, "object": keyframe.object}
+    if keyframe.exclude:
+        entry["exclude"] = keyframe.exclude
     if keyframe.outline is not None:
         return entry | {"outlines": polyline.encode(keyframe.outline), "exact": keyframe.exact}
     if keyframe.template is not None:
@@ -131,7 +142,7 @@ def _dump_keyframe(keyframe: Keyframe) -> Json:
     return entry | ({"box": keyframe.box} if keyframe.box else {"point": keyframe.point})
 
 
-def _load_keyframe(entry: Json) -> Keyframe:
+def load_keyframe(entry: Json) -> Keyframe:
     return Keyframe(
         entry["frame"],
         entry["object"],
@@ -141,6 +152,7 @@ def _load_keyframe(entry: Json) -> Keyframe:
         point=tuple(map(tuple, entry["point"])) if "point" in entry else None,
         template=entry.get("template"),
         until=entry.get("until"),
+        exclude=tuple(map(tuple, entry["exclude"])) if "exclude" in entry else None,
     )
 
 

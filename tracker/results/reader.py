@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
@@ -13,7 +14,7 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.results import codec
-from tracker.results.records import FrameResults, Subject
+from tracker.results.records import FrameResults, Keyframe, Subject
 from tracker.results.source import fingerprint
 
 MAX_LINE = 1 << 28  # bytes; a header with 100,000 mask keyframes fits
@@ -30,6 +31,7 @@ class ResultFile:
         with self._open() as stream:
             self._read_header(stream)
             frames, offsets = self._scan(stream)
+        self.header = replace(self.header, keyframes=(*self.header.keyframes, *self._marks))
         # The last line for a frame is the one that counts.
         self.frames, last = np.unique(np.array(frames, np.int64)[::-1], return_index=True)
         """The numbers of the frames that were processed, in order."""
@@ -68,26 +70,19 @@ class ResultFile:
 
     def records(self, first: int = 0, last: int | None = None) -> Iterator[codec.Json]:
         """The same frames as plain JSON, which is quicker where outlines are not needed."""
+        for frame, line in self.lines(first, last):
+            with self._checking(f"frame {frame}"):
+                record = json.loads(line)
+            yield record
+
+    def lines(self, first: int = 0, last: int | None = None) -> Iterator[tuple[int, bytes]]:
+        """The same frames' numbers and unparsed lines."""
         stop = None if last is None else np.searchsorted(self.frames, last, "right")
         rows = slice(np.searchsorted(self.frames, first), stop)
         with self._open() as stream:
             for frame, offset in zip(self.frames[rows], self._offsets[rows], strict=True):
                 stream.seek(offset)
-                with self._checking(f"frame {frame}"):
-                    record = json.loads(stream.readline())
-                yield record
-
-    def copy_to(self, target: BinaryIO) -> None:
-        """Write the file again with one line for each frame, in order."""
-        with self._open() as stream:
-            target.write(stream.readline())
-            listed = {subject.id for subject in self.header.objects}
-            added = (subject for subject in self.objects if subject.id not in listed)
-            target.writelines(codec.line(codec.dump_subject(subject)) for subject in added)
-            for offset in self._offsets:
-                stream.seek(offset)
-                target.write(stream.readline())
-        target.write(codec.line(codec.END) * self.complete)
+                yield int(frame), stream.readline()
 
     def video(self, given: str | PathLike[str] | None = None) -> Path:
         """Where the tracked video is. One that is `given` is trusted: it may be a new encoding."""
@@ -126,6 +121,9 @@ class ResultFile:
             raise TrackerError(
                 f"{self.path} is not a result file; give a .jsonl from `tracker track`"
             )
+        self._take_header(record)
+
+    def _take_header(self, record: codec.Json) -> None:
         with self._checking("its header"):
             if record["version"] > codec.VERSION:
                 raise TrackerError(
@@ -135,11 +133,12 @@ class ResultFile:
             self.header = codec.load_header(record)
             self._relative = record["source"].get("relative")
         self._subjects = {subject.id: subject for subject in self.header.objects}
+        self._marks: list[Keyframe] = []
 
     def _scan(self, stream: BinaryIO) -> tuple[array, array]:
         frames, offsets = array("q"), array("q")
         offset = self.length = stream.tell()
-        """Bytes up to the end of the last complete frame."""
+        """Bytes up to the end of the last complete line, but for a final end record."""
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE), b""), 2):
             if not line.endswith(b"\n") and not line.endswith(b'"end"}'):
                 break
@@ -148,8 +147,9 @@ class ResultFile:
             if index is not None:
                 frames.append(index)
                 offsets.append(offset)
-                self.length = offset + len(line)
             offset += len(line)
+            if frame or not line.rstrip().endswith(b'"end"}'):
+                self.length = offset
         return frames, offsets
 
     def _read_other(self, line: bytes, number: int) -> int | None:
@@ -158,8 +158,12 @@ class ResultFile:
             return None
         with self._checking(f"line {number}"):
             record = json.loads(line)
-            if record["type"] == "object":
+            if record["type"] == "header":
+                self._take_header(record)
+            elif record["type"] == "object":
                 self._subjects[record["id"]] = codec.load_subject(record)
+            elif record["type"] == "keyframe":
+                self._marks.append(codec.load_keyframe(record))
             self.complete |= record["type"] == "end"
             return int(np.int64(record["frame"])) if record["type"] == "frame" else None
 

@@ -9,16 +9,21 @@ from tracker.errors import TrackerError
 from tracker.parsing import Point, Scale
 from tracker.results.source import Source
 from tracker.shapes import Box, Curves
-from tracker.tracking import CUES, Result
+from tracker.tracking import Result, Settings
 
 
 class FrameResults(list[Result]):
     """The results of one frame, in order of object. An object known to be absent has none."""
 
-    __slots__ = ("draft", "frame", "time")
+    __slots__ = ("draft", "frame", "resized", "time")
 
     def __init__(
-        self, frame: int, time: float | None, results: Iterable[Result] = (), draft: bool = False
+        self,
+        frame: int,
+        time: float | None,
+        results: Iterable[Result] = (),
+        draft: bool = False,
+        resized: bool = False,
     ) -> None:
         super().__init__(results)
         self.frame = frame
@@ -26,6 +31,14 @@ class FrameResults(list[Result]):
         """Seconds from the source's first frame; None where it has no timing."""
         self.draft = draft
         """Whether only the backward pass has been here, as in a run that was stopped."""
+        self.resized = resized
+        """Whether the video has changed size since the result before, so that lengths and places
+        cannot be compared with that one's."""
+
+    def holding(self, results: Iterable[Result]) -> "FrameResults":
+        """The same frame with other results."""
+        ordered = sorted(results, key=lambda result: result.object)
+        return FrameResults(self.frame, self.time, ordered, self.draft, self.resized)
 
     def find(self, object: int) -> Result | None:
         return next((result for result in self if result.object == object), None)
@@ -46,6 +59,8 @@ class Keyframe:
     """A template's file, or an open template, which a result file cannot keep."""
     until: int | None = None
     """The last frame of an absence; by default it lasts up to the object's next keyframe."""
+    exclude: tuple[Point, ...] | None = None
+    """Clicks that are off the object, beside a rough shape."""
 
     @property
     def absent(self) -> bool:
@@ -63,14 +78,18 @@ class Subject:
     """Its first frame, where that is not the run's."""
     end: int | None = None
     """Its last frame, where that is not the run's."""
+    approved: tuple[tuple[int, int], ...] = ()
+    """The first and last frame of each span that a user has approved. Re-tracking leaves those."""
+
+    def is_approved(self, frame: int) -> bool:
+        return any(first <= frame <= last for first, last in self.approved)
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
-    """How a run was asked for."""
+class Options(Settings):
+    """How a run was asked for: the engine's settings, and the frames and units of a whole job."""
 
-    stiffness: float | None = None
-    cues: tuple[str, ...] = CUES
+    quality: str = "fast"
     first: int = 0
     last: int | None = None
     """The last frame to track, included; None for the video's last."""
@@ -81,8 +100,11 @@ class Options:
     scale: Scale | None = None
     fps: float | None = None
     """The true rate of capture, which measurements use in place of the file's times."""
+    fallback: bool = False
+    """Whether the quality is `fast` only because the guide could not be had."""
 
     def __post_init__(self) -> None:
+        Settings.__post_init__(self)
         if self.fps is not None and not 0 < self.fps < math.inf:
             raise TrackerError(f"--fps {self.fps} is not a rate; give frames a second, above 0")
 
@@ -95,3 +117,5 @@ class Header:
     keyframes: tuple[Keyframe, ...] = ()
     outputs: tuple[str, ...] = ()
     """The run's other outputs, from the result's folder: those that resuming it may replace."""
+    session: dict[str, Any] = field(default_factory=dict)
+    """JSON that the studio keeps with a result, such as colours and zones."""

@@ -2,5 +2,7 @@
 
 from collections.abc import Callable
 
-Progress = Callable[[int, int | None], None]
+OnProgress = Callable[[int, int | None], None]
 """Told, after each frame, how many are done and about how many there are."""
+
+Progress = OnProgress

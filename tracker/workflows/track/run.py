@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from tracker.media.outputs import replacing, writing
+from tracker.media.outputs import writing
 from tracker.media.video import Video
-from tracker.results import FrameResults, Header, ResultFile, ResultWriter, open_result
+from tracker.results import FrameResults, Header, ResultFile, ResultWriter, open_result, save_result
 from tracker.tracking import State
 from tracker.workflows import Progress
 from tracker.workflows.track.passes import Passes
@@ -178,5 +178,5 @@ def _last_final(result: ResultFile | None) -> int | None:
 
 
 def _drop_drafts(path: Path) -> None:
-    with replacing(path) as tidy, tidy.open("wb") as stream:
-        open_result(path).copy_to(stream)
+    result = open_result(path)
+    save_result(path, result.header, (line for _, line in result.lines()), result.complete)

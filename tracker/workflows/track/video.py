@@ -83,6 +83,7 @@ def track_video(
     options = Options(
         settings.stiffness,
         settings.cues,
+        "fast",
         *_span(source, first, last, step),
         _checked_smooth(smooth),
         None if scale is None else parse_scale(scale),
