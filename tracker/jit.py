@@ -1,20 +1,19 @@
-"""How numba kernels are compiled."""
+"""How numba kernels are compiled, and where their machine code is kept."""
 
 import gc
 import hashlib
+import os
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from inspect import iscode
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from inspect import isfunction
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
-
-from tracker import __version__
+import platformdirs
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,77 +22,28 @@ _OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "arcp", "nsz", "afn"},
-    "no_cfunc_wrapper": True,
 }
-_HOLDING = threading.Lock()
+_CACHE = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("tracker"))
+_CONFIGURING = threading.Lock()
+_KEYS: dict[str, str] = {}
 
 
-def _ingredients(function: Any) -> list[Any]:
-    """The code and constants that are compiled into a kernel, from whichever files."""
-    code = function.__code__
-    parts = [code.co_code, code.co_names, [c for c in code.co_consts if not iscode(c)]]
-    for value in map(function.__globals__.get, code.co_names):
-        if hasattr(value, "py_func") and value.py_func is not function:
-            parts.append(_ingredients(value.py_func))
-        elif isinstance(value, int | float | complex | np.ndarray | np.number):
-            parts.append(np.asarray(value).tobytes())
-    return parts
+def kernel(function: F, signature: Any = None) -> F:
+    """Compile on first use, without the GIL, and keep the machine code on disk where possible.
 
-
-class _Cache(FunctionCache):
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """Numba looks only at the kernel's own file, so an upgrade would keep stale helpers."""
-        made_of = hashlib.sha256(repr(_ingredients(self._py_func)).encode()).hexdigest()
-        return super()._index_key(signature, codegen), made_of, __version__
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own version first imports its whole compiler, which slows every launch."""
+    With a `signature` it is compiled at once, and for no other.
+    """
+    compiled = partial(numba.njit, signature, **_OPTIONS, **_if_known(no_cfunc_wrapper=True))
+    with _CONFIGURING:  # numba reads the folder here; the user's own kernels keep theirs
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_folder(function))
         try:
-            rtsys.initialize(context)
-            with self._guard_against_spurious_io_errors():
-                return self._load_overload(signature, context)
-        except AttributeError:  # a numba that has renamed these
-            return super().load_overload(signature, context)
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs a compilation next time, not this run
-            super().save_overload(signature, data)
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """Looking for garbage among the compiler's objects would add a fifth to its time."""
-    if collecting := gc.isenabled():
-        gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
-
-
-def kernel(function: F) -> F:
-    """Compile on first use, without the GIL, and keep the machine code on disk where possible."""
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    dispatcher.compile = _without_collecting()(dispatcher.compile)
-    with suppress(RuntimeError):  # no cache folder is writable
-        dispatcher._cache = _Cache(function)
+            dispatcher = compiled(cache=True)(function)
+        except (RuntimeError, OSError):  # no folder is writable
+            dispatcher = compiled()(function)
+        finally:
+            numba.config.CACHE_DIR = usual
+    dispatcher.compile = partial(_compile, dispatcher.compile)
     return dispatcher
-
-
-def only(function: Any, *signature: Any) -> Any:
-    """A kernel held to one signature, where numba would compile one for each layout of array."""
-    with _HOLDING:  # a second thread would find that it may not compile
-        if not function.signatures:
-            function.compile(signature)
-            function.disable_compile()
-    return function
-
-
-def is_cached(function: Any) -> bool:
-    """Whether an earlier run has left this kernel's machine code on disk."""
-    folder, module = function.stats.cache_path, function.__module__.rpartition(".")[2]
-    return folder is not None and any(Path(folder).glob(f"{module}.{function.__name__}-*.nbi"))
 
 
 def inline(function: F) -> F:
@@ -101,4 +51,45 @@ def inline(function: F) -> F:
 
     It may not allocate: counting references to its arrays would cost more than its own work.
     """
-    return numba.njit(forceinline=True, no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    _folder(function)
+    lean = _if_known(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+    return numba.njit(**_OPTIONS, **lean)(function)
+
+
+def is_cached(function: Any) -> bool:
+    """Whether an earlier run has left this kernel's machine code on disk."""
+    return any(_folder(function).rglob(f"*.{function.__name__}-*.nbi"))
+
+
+def _folder(function: Any) -> Path:
+    """One for each version of a module's source, and of the helpers and constants it imports.
+
+    Numba looks only at a kernel's own file, so after an upgrade it would keep stale helpers.
+    """
+    if function.__module__ not in _KEYS:
+        digest = hashlib.sha256(Path(function.__code__.co_filename).read_bytes())
+        for value in function.__globals__.values():
+            if isfunction(getattr(value, "py_func", value)):
+                digest.update(_KEYS.get(value.__module__, "").encode())
+            elif isinstance(value, int | float | complex | np.ndarray | np.number):
+                digest.update(np.asarray(value).tobytes())
+        _KEYS[function.__module__] = digest.hexdigest()[:16]
+    return _CACHE / "kernels" / _KEYS[function.__module__]
+
+
+def _if_known(**options: bool) -> dict[str, bool]:
+    """Undocumented options only save time, so a numba that has dropped one goes without it."""
+    known = getattr(getattr(numba.core, "cpu", None), "CPUTargetOptions", None)
+    return {name: value for name, value in options.items() if hasattr(known, name)}
+
+
+def _compile(compile: Callable[[Any], Any], signature: Any) -> Any:
+    collecting = gc.isenabled()
+    gc.disable()  # looking for garbage among the compiler's objects would add a fifth to its time
+    try:
+        with suppress(OSError):  # on a full disk the code is compiled, but cannot be stored
+            return compile(signature)
+        return compile(signature)
+    finally:
+        if collecting:
+            gc.enable()

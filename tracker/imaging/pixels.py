@@ -81,15 +81,24 @@ def squash(x: np.float32) -> np.float32:
 
 
 @inline
+def bilinear(
+    image: np.ndarray, i: np.uint32, j: np.uint32, across: np.float32, down: np.float32
+) -> np.float32:
+    """The value between `image[j, i]` and its neighbours right and below, which must exist."""
+    one = np.uint32(1)
+    a, b = F32(image[j, i]), F32(image[j + one, i])
+    top = a + across * (F32(image[j, i + one]) - a)
+    return top + down * (b + across * (F32(image[j + one, i + one]) - b) - top)
+
+
+@inline
 def sample(image: np.ndarray, x: float, y: float) -> float:
     """Bilinear interpolation at a point, held at the image's edge."""
     x, y = x - 0.5, y - 0.5
     x = min(x, image.shape[1] - 1.001) if x > 0 else 0.0
     y = min(y, image.shape[0] - 1.001) if y > 0 else 0.0
-    i, j, one = np.uint32(x), np.uint32(y), np.uint32(1)
-    top = image[j, i] + (x - i) * (image[j, i + one] - image[j, i])
-    bottom = image[j + one, i] + (x - i) * (image[j + one, i + one] - image[j + one, i])
-    return top + (y - j) * (bottom - top)
+    i, j = np.uint32(x), np.uint32(y)
+    return bilinear(image, i, j, F32(x - i), F32(y - j))
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from tracker.imaging.pixels import F32, packed
-from tracker.jit import inline, kernel, only
+from tracker.jit import inline, kernel
 from tracker.picture import Picture, Planes
 from tracker.shapes import Box, Size
 
@@ -48,12 +48,13 @@ def scatter(picture: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
 
 @cache
 def _shrinker() -> Any:
-    return only(_shrink, _PLANE, _WHOLE, *[types.float64] * 4, types.uint8[:, :, ::1], _WHOLE)
+    """Held to one signature, where numba would compile one for each layout of array."""
+    return kernel(_shrink, (_PLANE, _WHOLE, *[types.float64] * 4, types.uint8[:, :, ::1], _WHOLE))
 
 
 @cache
 def _scatterer() -> Any:
-    return only(_scatter, *[_PLANE] * 3, _WHOLE, types.float64[:, ::1], _WHOLE, _WHOLE)
+    return kernel(_scatter, (*[_PLANE] * 3, _WHOLE, types.float64[:, ::1], _WHOLE, _WHOLE))
 
 
 @inline
@@ -63,7 +64,6 @@ def _tap(start: float, step: float, index: int, gap: int, length: int) -> tuple[
     return (int(at), F32(at - int(at))) if at > 0 else (0, F32(0))
 
 
-@kernel
 def _shrink(
     rows: np.ndarray,
     channels: int,
@@ -114,7 +114,6 @@ def _four(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray, x: int) -> np.int64
     return (np.int64(top + plane[ys[2, x], xs[2, x]] + plane[ys[3, x], xs[3, x]]) + 2) >> 2
 
 
-@kernel
 def _scatter(
     first: np.ndarray,
     second: np.ndarray,

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.pixels import F32, byte
-from tracker.jit import inline, kernel
+from tracker.imaging.pixels import F32, bilinear, byte
+from tracker.jit import kernel
 from tracker.shapes import Curves
 
 _OUTSIDE = -2.0  # the evidence past the window's edge
@@ -78,15 +78,6 @@ def _fuse(
     return out
 
 
-@inline
-def _between(
-    image: np.ndarray, i: np.uint32, j: np.uint32, u: np.float32, v: np.float32
-) -> np.float32:
-    one = np.uint32(1)
-    top = image[j, i] + u * (image[j, i + one] - image[j, i])
-    return top + v * (image[j + one, i] + u * (image[j + one, i + one] - image[j + one, i]) - top)
-
-
 @kernel
 def _costs(
     evidence: np.ndarray,
@@ -109,8 +100,8 @@ def _costs(
             y = F32(points[n, 1] - 0.5 + offsets[k] * normals[n, 1])
             if 0 <= x < F32(width - 1) and 0 <= y < F32(height - 1):
                 i, j = np.uint32(x), np.uint32(y)
-                region[k + 1] = _between(evidence, i, j, x - F32(i), y - F32(j))
-                edge[k] = _between(product, i, j, x - F32(i), y - F32(j))
+                region[k + 1] = bilinear(evidence, i, j, x - F32(i), y - F32(j))
+                edge[k] = bilinear(product, i, j, x - F32(i), y - F32(j))
                 deep[k] = depth[np.uint32(y + F32(0.5)), np.uint32(x + F32(0.5))]
             else:
                 region[k + 1], edge[k], deep[k] = _OUTSIDE, 0, -offsets[k]

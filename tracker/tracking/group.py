@@ -1,6 +1,5 @@
 """Several objects in the same frames."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -22,9 +21,14 @@ class MultiTracker:
     """One `Tracker` for each object, with no pixel in two outlines. Objects count from 1."""
 
     def __init__(
-        self, bgr: bool = False, stiffness: float | None = None, cues: Iterable[str] = CUES
+        self,
+        bgr: bool = False,
+        stiffness: float | None = None,
+        cues: Any = CUES,
+        quality: str = "fast",
+        settings: Settings | None = None,
     ) -> None:
-        self._bgr, self._settings = bgr, Settings.of(stiffness, cues)
+        self._bgr, self._settings = bgr, settings or Settings(stiffness, cues, quality)
         self._trackers: dict[int, Tracker] = {}
         self._highest = 0
         self._nested: set[tuple[int, int]] = set()
@@ -38,7 +42,7 @@ class MultiTracker:
         self, frame: Picture, start: Start | None = None, time: float | None = None, **where: Any
     ) -> Result:
         """Start another object in the latest frame, as for `Tracker`. Ids are not used twice."""
-        start, s = resolve(start, where), self._settings
+        start = resolve(start, where)
         id = self._highest + 1 if start.object is None else start.object
         if id < 1 or id in self._trackers:
             raise TrackerError(f"object id {id} is taken or below 1; choose another, or give none")
@@ -46,8 +50,7 @@ class MultiTracker:
             frame,
             replace(start, object=id),
             bgr=self._bgr,
-            stiffness=s.stiffness,
-            cues=s.cues,
+            settings=self._settings,
             time=time,
         )
         self._highest = max(self._highest, id)

@@ -1,11 +1,11 @@
 """What the tracker says about one object in one frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
 
-from tracker.shapes import Box, Curves, Size, fill
+from tracker.shapes import Box, Curves, Pose, Size, Spline, fill
 
 
 class State(StrEnum):
@@ -32,6 +32,24 @@ class Result:
     """Whether this is the first frame after a loss, which is worth a look."""
     name: str = ""
     label: str = ""
+    spline: Spline | None = field(default=None, repr=False)
+    """The outline as control points with ids; None where the result's file does not keep them."""
+    pose: Pose | None = field(default=None, repr=False)
+    """The whole object's centre, size and turn, which an occluder or an edge does not shift."""
+
+    @property
+    def control_points(self) -> np.ndarray:
+        """(N, 2) points on the outline, piece after piece."""
+        return self.spline.controls.points if self.spline else np.empty((0, 2))
+
+    @property
+    def control_ids(self) -> np.ndarray:
+        """(N,): an id names one place on the object for as long as it lives."""
+        return self.spline.ids if self.spline else np.empty(0, np.int64)
+
+    def with_outline(self, curves: Curves) -> "Result":
+        """The same result with another outline; control points still on it keep their ids."""
+        return replace(self, curves=curves, spline=self.spline and self.spline.refitted(curves))
 
     @property
     def outlines(self) -> tuple[np.ndarray, ...]:

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -54,12 +54,14 @@ class Tracker:
         *,
         bgr: bool = False,
         stiffness: float | None = None,
-        cues: Iterable[str] = CUES,
+        cues: Any = CUES,
+        quality: str = "fast",
+        settings: Settings | None = None,
         time: float | None = None,
         tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
         **where: Any,
     ) -> None:
-        self._settings = Settings.of(stiffness, cues)
+        self._settings = settings or Settings(stiffness, cues, quality)
         self._tuning, self._bgr = tuning.with_cues(self._settings.cues), bgr
         self._identity = start = resolve(start, where)
         self._size = Frame.of(frame, bgr).size
