@@ -59,7 +59,7 @@ def hough(
     pattern: Pattern, image: np.ndarray, angles: tuple[int, int]
 ) -> list[tuple[float, tuple]]:
     """OpenCV's best detection, over the same angles and scales, as a score and a box."""
-    low, high = Search().scale_range(pattern, image.shape[1::-1])
+    low, high = Search().scale_range(pattern.size, image.shape[1::-1])
     zoom = 100 / pattern.size
     points = (pattern.samples.points - (pattern.centre.real, pattern.centre.imag)) * zoom
     half = np.ceil(np.abs(points).max(axis=0)).astype(int) + 4

@@ -54,9 +54,9 @@ def test_a_mode_stops_at_three_standard_deviations():
 
 
 def test_identical_examples_give_a_rigid_model():
-    lesson = learn_model([leaf(0)] * 7, True, None)
-    assert not len(lesson.model.shape.basis)
-    assert not lesson.doubts
+    training = learn_model([leaf(0)] * 7, True, None)
+    assert not len(training.model.shape.basis)
+    assert not training.outliers
 
 
 @settings(max_examples=15)
@@ -79,9 +79,9 @@ def test_mirror_images_are_flipped_to_face_as_most_do():
     outlines = [leaf(bulge) for bulge in np.linspace(-1, 1, 7)]
     for i in (3, 4):
         outlines[i] = Curves.of([outlines[i].points[::-1] * (-1, 1)])
-    lesson = learn_model(outlines, True, None)
-    assert lesson.mirrored == [3, 4]
-    mean = lesson.model.shape.mean
+    training = learn_model(outlines, True, None)
+    assert training.mirrored == [3, 4]
+    mean = training.model.shape.mean
     centred = mean.points - mean.centroid + leaf(0).centroid
     assert distances(centred, leaf(0)).max() < 2
 
@@ -98,14 +98,14 @@ def test_a_hole_is_kept_only_if_every_example_has_it():
 
 def test_mislabelled_examples_are_named_and_left_out():
     examples = faces(20) + np.random.default_rng(0).normal(0, 0.4, (20, 13, 2))
-    assert not learn_model(unjoined(examples), False, None).doubts
+    assert not learn_model(unjoined(examples), False, None).outliers
     examples[4, [7, 8]] = examples[4, [8, 7]]
     examples[11] = examples[11, ::-1].copy()
-    lesson = learn_model(unjoined(examples), False, None)
-    assert [doubt.example for doubt in lesson.doubts] == [4, 11]
-    assert "landmarks 8, 9" in lesson.doubts[0].reason
+    training = learn_model(unjoined(examples), False, None)
+    assert [outlier.example for outlier in training.outliers] == [4, 11]
+    assert "landmarks 8, 9" in training.outliers[0].reason
     kept = learn_model(unjoined(examples), False, None, keep_all=True)
-    assert kept.model.shape.deviations[0] > 2 * lesson.model.shape.deviations[0]
+    assert kept.model.shape.deviations[0] > 2 * training.model.shape.deviations[0]
 
 
 def test_landmarks_round_a_ring_stand_for_that_ring():

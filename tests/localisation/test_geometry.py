@@ -3,11 +3,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from skimage.morphology import thin
 
 from scripts.stills import BLOB, KEY, put
 from tracker.localisation import EdgePyramid
-from tracker.localisation.chains import link, thinned
+from tracker.localisation.chains import link
 from tracker.localisation.fragments import align, resampled
 from tracker.localisation.parts import shape_context_likeness
 from tracker.localisation.regions import enclosed
@@ -74,10 +73,3 @@ def test_overlap_is_the_share_of_the_smaller_region(shift):
     assert not overlaps(small, [large], share + 0.03)
     assert overlaps(large, [small], share - 0.03) or share < 0.03
     assert overlaps(Curves.of([KEY]), [Curves.of([KEY + 0.5])], 1)
-
-
-@given(st.integers(0, 1000), st.integers(1, 9))
-def test_thinning_agrees_with_scikit_image(seed, pen):
-    corners = np.random.default_rng(seed).integers(-5, 65, (6, 2), np.int32)
-    strokes = cv2.polylines(np.zeros((50, 60), np.uint8), [corners], False, 1, pen) > 0
-    assert np.array_equal(thinned(strokes), np.flip(thin(np.flip(strokes))))  # it starts opposite

@@ -9,8 +9,8 @@ from scripts.benchmarks.measures import region_overlap
 from scripts.stills import BLOB, KEY, bent, ground, paint, photographed, put
 from tracker.errors import TrackerError
 from tracker.localisation import (
+    AppearanceFit,
     EdgePyramid,
-    Finished,
     Search,
     from_curves,
     from_photo,
@@ -20,7 +20,7 @@ from tracker.localisation import (
     refine,
 )
 from tracker.localisation.parts import PartSearch
-from tracker.localisation.sources import appearance_of
+from tracker.localisation.sources import histograms_of
 from tracker.shapes import Basis, Curves, fill
 
 SIZE = (360, 260)
@@ -88,7 +88,7 @@ def test_small_objects_that_stand_alone_are_found_below_the_default_sizes():
     poses = [(70, 60, 20, 0.3), (300, 90, -130, 0.25), (560, 400, 75, 0.35), (250, 330, 0, 1.2)]
     rings = [put(KEY, *pose) for pose in poses]
     image = EdgePyramid(scene(*rings, put(BLOB, 480, 180, 0, 0.3), clutter=0, size=(640, 480)))
-    assert Search().scale_range(PATTERN, image.size)[0] > 0.45
+    assert Search().scale_range(PATTERN.size, image.size)[0] > 0.45
     matches = sorted(locate(PATTERN, image), key=lambda match: match.centre)
     for match, pose in zip(matches, sorted(poses), strict=True):
         assert_pose(match, *pose, within=1)
@@ -169,8 +169,8 @@ def test_appearance_tells_twins_apart():
     image = paint(ground(SIZE), put(KEY, 100, 70), (200, 30, 30))
     image = photographed(paint(image, put(KEY, 250, 180), (30, 30, 200)))
     for colour, centre in (((190, 40, 35), (100, 70)), ((35, 40, 190), (250, 180))):
-        like = appearance_of(np.full((20, 20, 3), colour, np.uint8))
-        (match,) = locate(replace(PATTERN, appearance=like), image, **UPRIGHT)
+        like = histograms_of(np.full((20, 20, 3), colour, np.uint8))
+        (match,) = locate(replace(PATTERN, histograms=like), image, **UPRIGHT)
         assert_pose(match, *centre)
 
 
@@ -211,12 +211,12 @@ def test_a_pattern_may_bring_its_own_basis_and_last_stage():
     class Marker:
         needs_edges = True
 
-        def finish(self, image, start, score):
-            return Finished(start, score / 2 + 0.25, start.curves.points[:1])
+        def fit(self, image, start, score):
+            return AppearanceFit(start, score / 2 + 0.25, start.curves.points[:1])
 
     curves = PATTERN.samples
     widen = Basis.dense(((curves.points - (66, 37)) * (0.01, 0))[None], np.array([0.01]))
-    pattern = replace(PATTERN, curves=curves, region=curves, basis=widen, finisher=Marker())
+    pattern = replace(PATTERN, curves=curves, region=curves, basis=widen, appearance_model=Marker())
     ring = put(KEY * (1.12, 1), 180, 130)
     (match,) = locate(pattern, scene(ring), **UPRIGHT)
     assert 0.5 < match.score <= 0.75 and overlap(match, ring) > 0.93

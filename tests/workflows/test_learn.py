@@ -91,7 +91,7 @@ def test_masks_find_their_pictures(tmp_path, masks, pictures):
     with pytest.raises(TrackerError, match=r"1(_mask)?\.png has no picture"):
         tracker.learn(tmp_path)
     learned = tracker.learn(tmp_path, shape_only=True)
-    assert (learned.examples, learned.template.finisher) == (3, None)
+    assert (learned.examples, learned.template.appearance_model) == (3, None)
 
 
 def test_outlines_come_from_labelme_svg_and_tables(tmp_path):
@@ -150,7 +150,7 @@ def test_a_model_of_outlines_with_pictures_finds_a_whole_crowd(tmp_path):
         paint(image, put(KEY, x, y, 0, 0.6))
     model = tracker.learn(tmp_path).template
     matches = tracker.locate(model, photographed(image), angles=(-20, 20), scales=(0.5, 0.7))
-    assert model.finisher is not None
+    assert model.appearance_model is not None
     assert sorted(tuple(5 * round(v / 5) for v in match.centre) for match in matches) == places
 
 
@@ -163,7 +163,7 @@ def test_a_tracked_clip_teaches_the_next(tmp_path):
         tracker.learn(tmp_path / "r.csv")
     learned = tracker.learn(tmp_path)
     assert learned.examples == 8
-    assert learned.template.finisher is not None
+    assert learned.template.appearance_model is not None
     (match,) = tracker.locate(learned.template, scene.frame(8), max_matches=1, angles=(-20, 20))
     assert distances(scene.outline(8), match.curves).mean() < 1.2
 

@@ -53,7 +53,7 @@ def test_pictures_of_one_shape_give_one_template(tmp_path, name, pixels):
     Image.fromarray(pixels()).save(tmp_path / name)
     pattern = open_template(tmp_path / name)
     assert_is_the_key(pattern)
-    assert pattern.appearance is None
+    assert pattern.histograms is None
 
 
 @pytest.mark.parametrize("source", [POINTS, RING, RING[::-1].tolist(), MASK, drawn()])
@@ -120,9 +120,9 @@ def test_a_saved_selection_is_found_again_with_its_colours(tmp_path):
 
 def test_one_example_of_a_look_needs_no_list(tmp_path):
     Image.fromarray(pixels := on_paper()).save(tmp_path / "a.png")
-    listed = open_template(RING, like=[pixels]).appearance
+    listed = open_template(RING, like=[pixels]).histograms
     for like in (pixels, tmp_path / "a.png", str(tmp_path / "a.png")):
-        assert np.array_equal(open_template(RING, like=like).appearance.colours, listed.colours)
+        assert np.array_equal(open_template(RING, like=like).histograms.colours, listed.colours)
 
 
 def saved(path, **changes):

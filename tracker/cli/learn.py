@@ -80,7 +80,7 @@ def command(
         print(f"Looks mislabelled{'' if keep_all else ', left out'}: {name}: {reason}")
     for note in learned.notes:
         say(note)
-    what = "shape and appearance" if learned.template.finisher else "shape"
+    what = "shape and appearance" if learned.template.appearance_model else "shape"
     say(
         f"Wrote {output} and {figure}: {what} from {count(learned.examples, 'example')},"
         f" {count(len(learned.template.curves.points), 'point')},"

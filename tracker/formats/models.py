@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tracker.learning.detector import Detector
-from tracker.learning.model import Looks, Model
-from tracker.learning.patches import LEVELS, Patches
+from tracker.learning.model import Model, PatchExperts
+from tracker.learning.patches import LEVELS, PatchFilters
 from tracker.learning.shape import ShapeModel
 from tracker.potentials.landmarks import CHANNELS, PATCH
 from tracker.shapes import Curves
@@ -16,7 +16,7 @@ KIND, VERSION = "shape model", 1
 
 
 def save_model(path: Path, model: Model) -> None:
-    shape, looks = model.shape, model.looks
+    shape, experts = model.shape, model.experts
     arrays: dict[str, Any] = {
         "kind": KIND,
         "version": VERSION,
@@ -28,11 +28,11 @@ def save_model(path: Path, model: Model) -> None:
         "deviations": shape.deviations,
         "explained": shape.explained,
     }
-    if looks is not None:
-        patches = looks.patches
+    if experts is not None:
+        patches = experts.patches
         arrays |= {"filters": patches.filters, "biases": patches.biases, "typical": patches.typical}
-        if looks.detector is not None:
-            arrays |= {"detector": looks.detector.weights, "detector_bias": looks.detector.bias}
+        if experts.detector is not None:
+            arrays |= {"detector": experts.detector.weights, "detector_bias": experts.detector.bias}
     with path.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -61,7 +61,7 @@ def read_model(archive: np.lib.npyio.NpzFile) -> Model:
     shape = ShapeModel(
         Curves(points, starts, closed), modes, deviations, array("explained", float, -1)
     )
-    looks = detector = None
+    experts = detector = None
     if "detector" in archive:
         side = archive["detector"].shape[-1] | 1
         weights = array("detector", np.float32, CHANNELS, side, side)
@@ -69,7 +69,7 @@ def read_model(archive: np.lib.npyio.NpzFile) -> Model:
     if "filters" in archive:
         filters = array("filters", np.float32, len(LEVELS), len(points), CHANNELS, PATCH, PATCH)
         biases = array("biases", np.float32, *filters.shape[:2])
-        looks = Looks(
-            Patches(shape, filters, biases, array("typical", float, len(LEVELS))), detector
+        experts = PatchExperts(
+            PatchFilters(shape, filters, biases, array("typical", float, len(LEVELS))), detector
         )
-    return Model(shape, bool(archive["outline"]), looks)
+    return Model(shape, bool(archive["outline"]), experts)

@@ -1,6 +1,6 @@
 """Templates that bend only as their class does, learned from examples."""
 
-from tracker.learning.lesson import Lesson, learn_model
 from tracker.learning.model import Model
+from tracker.learning.training import TrainingResult, learn_model
 
-__all__ = ["Lesson", "Model", "learn_model"]
+__all__ = ["Model", "TrainingResult", "learn_model"]

@@ -79,7 +79,7 @@ def _most_central(rings: list[np.ndarray]) -> int:
 
 def _lay(reference: np.ndarray, ring: np.ndarray, size: float) -> tuple[np.ndarray, bool]:
     """The ring's points for the reference's, trying it at several turns and as a mirror image."""
-    trials = []
+    hypotheses = []
     for mirrored in (False, True):
         dense = _even(_flipped(ring) if mirrored else ring, _DENSE * len(reference))
         turns = _correlations(reference, dense[::_DENSE])
@@ -91,8 +91,8 @@ def _lay(reference: np.ndarray, ring: np.ndarray, size: float) -> tuple[np.ndarr
                 points, cost = _slide(reference, np.roll(dense, -_DENSE * start), size)
                 turned = abs(np.angle(turns[start])) / np.pi
                 handicap = _TURNED**turned * _MIRRORED**mirrored
-                trials.append(((cost + _ALIKE) * handicap, points, mirrored))
-    return min(trials, key=lambda trial: trial[0])[1:]
+                hypotheses.append(((cost + _ALIKE) * handicap, points, mirrored))
+    return min(hypotheses, key=lambda hypothesis: hypothesis[0])[1:]
 
 
 def _slide(reference: np.ndarray, dense: np.ndarray, size: float) -> tuple[np.ndarray, float]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from tracker.learning.patches import covariance, discriminant, wobbled
+from tracker.learning.patches import covariance, discriminant, jittered
 from tracker.learning.shape import ShapeModel
 from tracker.localisation import Candidate, EdgePyramid, Search
 from tracker.localisation.coarse import spread
@@ -22,7 +22,7 @@ ACROSS = 8
 _RIM = 1.5  # cells of its surroundings that the filter takes in
 _TURN = 18.0  # degrees between the angles tried, at most
 _GROWTH = 1.2  # between the sizes tried, at most
-_WOBBLE = 0.07  # so examples are learned about this far off in log size and in radians
+_JITTER = 0.07  # so examples are learned about this far off in log size and in radians
 _RIDGE = 0.3
 _WORTHWHILE = 0.35  # of a typical example's response: weaker places are not listed
 _LIKELY = 0.6  # and from this share on, all are, so that a crowd is found whole
@@ -85,7 +85,7 @@ class Detector:
         return np.column_stack([best[rows, columns], turn, places])[within <= cell / 2]
 
 
-def glances(
+def detector_samples(
     shape: ShapeModel, image: np.ndarray, points: np.ndarray, count: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """The filter's cells on one example, averaged over small errors of pose; and `count` rows of
@@ -98,7 +98,7 @@ def glances(
         corner = Pose(shift=-width / 2 * (1 + 1j))
         return look(image, middle @ corner, (width, width))
 
-    right = [cells_at(wobbled(shape, pose, _WOBBLE, rng) @ cell, side + 4) for _ in range(4)]
+    right = [cells_at(jittered(shape, pose, _JITTER, rng) @ cell, side + 4) for _ in range(4)]
     wrong = []
     for _ in range(math.ceil(count / 40)):
         turn = cmath.rect(math.exp(rng.uniform(-1.2, 0.5)), rng.uniform(0, math.tau))
@@ -111,7 +111,7 @@ def glances(
 
 
 def learn_detector(shape: ShapeModel, seen: Sequence[tuple[np.ndarray, np.ndarray]]) -> Detector:
-    """From each example's `glances`."""
+    """From each example's `detector_samples`."""
     right, wrong = np.array([r for r, _ in seen]), np.concatenate([w for _, w in seen])
     usual = np.zeros((CHANNELS, right.shape[1] // CHANNELS), np.float32)
     usual[0] = wrong[:, : usual.shape[1]].mean()  # in the world at large, no direction is usual

@@ -1,4 +1,4 @@
-"""A learned model as a template: its shape, and its looks where the examples had pictures."""
+"""A learned model as a template: its shape, and its patch experts if the examples had pictures."""
 
 import math
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from tracker.learning.detector import Detector
-from tracker.learning.patches import Patches
+from tracker.learning.patches import PatchFilters
 from tracker.learning.shape import ShapeModel
-from tracker.localisation import Candidate, EdgePyramid, Finished, Pattern, Search
+from tracker.localisation import AppearanceFit, Candidate, EdgePyramid, Pattern, Search
 from tracker.shapes import Curves, Template
 
 _EVEN = 0.5  # the likeness at which a fit is as likely false as true
@@ -20,10 +20,10 @@ _STAGES = ((0, 0.3), (0, 0.4), (1, 0.3), (2, 0.2), (2, 0.0))
 
 
 @dataclass(frozen=True, eq=False)
-class Looks:
+class PatchExperts:
     """The last stage of a search with a model that knows what its landmarks look like."""
 
-    patches: Patches
+    patches: PatchFilters
     detector: Detector | None
     """Outlines lie on edges, and are found by them; other landmarks need this."""
 
@@ -36,7 +36,7 @@ class Looks:
     ) -> list[Candidate]:
         return [] if self.detector is None else self.detector.propose(pyramid, search, scales)
 
-    def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
+    def fit(self, image: np.ndarray, start: Template, score: float) -> AppearanceFit:
         """Fit from coarse to fine. An outline that looks unlike the examples keeps its edge fit."""
         fitted, likeness = start, {}
         for level, least in _STAGES:
@@ -47,8 +47,11 @@ class Looks:
         mean = mean if likeness[level] >= least else likeness[level]
         own = 1 / (1 + math.exp(min(_STEEPNESS * (_EVEN - mean), 50)))
         if not self.needs_edges:
-            return Finished(fitted, own)
-        return Finished(fitted, max(own, score)) if own > 0.5 else Finished(start, score)
+            return AppearanceFit(fitted, own)
+        return AppearanceFit(fitted, max(own, score)) if own > 0.5 else AppearanceFit(start, score)
+
+
+Looks = PatchExperts  # until tracking has moved
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +59,7 @@ class Model:
     shape: ShapeModel
     is_outline: bool
     """Whether the points are a region's rings, and not landmarks that people placed."""
-    looks: Looks | None = None
+    experts: PatchExperts | None = None
 
     def pattern(self) -> Pattern:
         """The model as `locate` and the tracker take it. Landmarks stand for the ring that they
@@ -67,4 +70,4 @@ class Model:
             ring = mean.points if is_ring else cv2.convexHull(mean.points.astype(np.float32))
             clockwise = ring if Curves.of([ring]).areas[0] > 0 else ring[::-1]
             region = Curves.of([clockwise]).resampled(self.shape.size / 16)
-        return Pattern(mean, region, basis=self.shape.basis, finisher=self.looks)
+        return Pattern(mean, region, basis=self.shape.basis, appearance_model=self.experts)

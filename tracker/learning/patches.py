@@ -28,15 +28,15 @@ _MODES = (8, 20, None)  # that each level fits: it cannot see the finer ones
 _NEAR = 2  # cells: a landmark learns to tell itself from the places this near
 _REACH = 3  # cells that a landmark looks each way
 _SPREADS = (2.0, 1.0)  # of the landmark potential, in each level's passes
-_STIFFNESS = 0.03  # for misses in cells
+_PRIOR_WEIGHT = 0.03  # for misses in cells
 _NEIGHBOURS = 300  # patches that estimate a landmark's covariance
 _SHARED, _OWN, _RIDGE = 0.2, 0.3, 0.3  # of it: all landmarks' patches, its true ones, and white
 _BUSY = 0.4  # the gradient strength of even texture
-_WOBBLE = 0.04  # in log size and in radians: how far off a pose is when a level starts
+_JITTER = 0.04  # in log size and in radians: how far off a pose is when a level starts
 
 
 @dataclass(frozen=True, eq=False)
-class Patches:
+class PatchFilters:
     """A linear filter for each landmark, which gives the difference of two Mahalanobis distances:
     from its surroundings in the examples, and from itself there."""
 
@@ -59,7 +59,7 @@ class Patches:
         back = view.inverse()
         cells, origins = look(image, view, size), back.apply(start.curves.points)
         likelihoods = self._responses(windows(cells, origins, PATCH + 2 * _REACH), level)
-        stiffness = _STIFFNESS * (SIZE / LEVELS[level]) ** 2
+        stiffness = _PRIOR_WEIGHT * (SIZE / LEVELS[level]) ** 2
         settings = Pass(_REACH + 1, 0.5, smoothness=0, stiffness=stiffness, grip=0, contrast=1)
         corners, basis = self._pins[level]
         pinned = Template.of(corners, basis, back @ start.pose, start.coefficients[: len(basis)])
@@ -81,7 +81,7 @@ def surroundings(
     """(levels, N, CHANNELS, side, side): the cells round one example's landmarks."""
     pose, around = Pose.between(shape.mean.points, points), []
     for level in range(len(LEVELS)):
-        placed = Template.of(shape.mean, shape.basis, wobbled(shape, pose, _WOBBLE, rng))
+        placed = Template.of(shape.mean, shape.basis, jittered(shape, pose, _JITTER, rng))
         view, size = _view(shape, replace(placed, curves=shape.mean.at(points)), level)
         cells = look(image, view, size)
         around.append(windows(cells, view.inverse().apply(points), PATCH + 2 * _NEAR))
@@ -90,7 +90,7 @@ def surroundings(
 
 def learn_patches(
     shape: ShapeModel, examples: Sequence[np.ndarray], rng: np.random.Generator
-) -> tuple[Patches, np.ndarray]:
+) -> tuple[PatchFilters, np.ndarray]:
     """From each example's stack of `surroundings`. Also gives each one's likeness to the rest."""
     count, repeats, landmarks = len(examples), len(examples[0]), len(shape.mean.points)
     filters = np.empty((len(LEVELS), landmarks, CHANNELS * PATCH * PATCH), np.float32)
@@ -114,7 +114,9 @@ def learn_patches(
             responses[level] += (left_out + near - biases[level, i]) / landmarks
     typical = np.maximum(np.median(responses, axis=1), 1e-3)
     filters = filters.reshape(*biases.shape, CHANNELS, PATCH, PATCH)
-    return Patches(shape, filters, biases, typical), (responses / typical[:, None]).mean(axis=0)
+    return PatchFilters(shape, filters, biases, typical), (responses / typical[:, None]).mean(
+        axis=0
+    )
 
 
 def discriminant(
@@ -137,7 +139,7 @@ def covariance(rows: np.ndarray) -> np.ndarray:
     return centred.T @ centred / len(rows)
 
 
-def wobbled(shape: ShapeModel, pose: Pose, amount: float, rng: np.random.Generator) -> Pose:
+def jittered(shape: ShapeModel, pose: Pose, amount: float, rng: np.random.Generator) -> Pose:
     """`pose`, turned and scaled a little at random about the shape's middle."""
     turn = complex(np.exp(complex(*rng.normal(0, amount, 2))))
     return pose @ Pose(turn, (1 - turn) * shape.centre)

@@ -6,27 +6,6 @@ import numpy as np
 from tracker.jit import kernel
 from tracker.shapes import Curves
 
-_NEIGHBOURS = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.float32)  # a bit each, clockwise
-
-
-def thinned(strokes: np.ndarray) -> np.ndarray:
-    """A bool mask worn down to lines one pixel wide (Guo and Hall 1989).
-
-    scikit-image's takes longer to import than a whole search takes to run.
-    """
-    n, ne, e, se, s, sw, w, nw = (np.arange(256) >> np.arange(8)[:, None]) & 1
-    sides, ahead, behind = np.array([[n, e, s, w], [ne, se, sw, nw], [nw, ne, se, sw]])
-    runs = ((1 - sides) & (ahead | np.roll(sides, -1, axis=0))).sum(axis=0)
-    breadth = np.minimum((sides | ahead).sum(axis=0), (sides | behind).sum(axis=0))
-    needed = (runs != 1) | (breadth < 2) | (breadth > 3)
-    stays = np.array([needed | w & (s | sw | 1 - nw), needed | e & (n | ne | 1 - se)], np.uint8)
-    left, before = strokes.astype(np.uint8), -1
-    while before != (before := cv2.countNonZero(left)):
-        for table in stays:
-            codes = cv2.filter2D(left, -1, _NEIGHBOURS, borderType=cv2.BORDER_CONSTANT)
-            left &= cv2.LUT(codes, table)
-    return left.view(np.bool_)
-
 
 def link(thin: np.ndarray, shortest: int) -> Curves:
     """Smooth chains of at least `shortest` pixels, which run straight on through junctions."""

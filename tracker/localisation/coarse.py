@@ -3,7 +3,6 @@
 import cmath
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
@@ -11,7 +10,7 @@ import cv2
 import numpy as np
 
 from tracker.jit import kernel
-from tracker.localisation.pattern import PART, SIZE, Pattern
+from tracker.localisation.pattern import PART, SIZE, Candidate, Pattern
 from tracker.localisation.pyramid import DIRECTIONS, FULL, STEPS, STRIDE, EdgePyramid, Level
 from tracker.localisation.settings import Search
 from tracker.shapes import Box, Pose
@@ -42,19 +41,6 @@ _OWN_SIZE = 0.07  # an example from a photo most often recurs at its own size, s
 _SMALL = 0.1  # of the picture's size: smaller objects lose no more than this one
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    """A place that is worth a fit."""
-
-    score: float
-    """About 0 to 1; comparable between pictures, but not with a `Match`'s score."""
-    pose: Pose
-    """From the pattern's pixels to the picture's."""
-    stretch: complex = 0j
-    """Each point `z`, from the pattern's centre, first moves by `stretch * z.conjugate()`: the
-    real part widens and flattens it, and the imaginary part shears it."""
-
-
 def propose(pattern: Pattern, pyramid: EdgePyramid, search: Search, count: int) -> list[Candidate]:
     """The best `count` places for `pattern` within the search's angles, scales and region."""
     return list(islice(candidates(pattern, pyramid, search), count))
@@ -62,9 +48,9 @@ def propose(pattern: Pattern, pyramid: EdgePyramid, search: Search, count: int) 
 
 def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterator[Candidate]:
     """Every place that beats its neighbours, best first."""
-    low, high = search.scale_range(pattern, pyramid.size)
-    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
-        yield from finisher.propose(pyramid, search, (low, high))
+    low, high = search.scale_range(pattern.size, pyramid.size)
+    if (model := pattern.model_for(search)) is not None and not model.needs_edges:
+        yield from model.propose(pyramid, search, (low, high))
         return
     indices = range(level_for(pattern, low), level_for(pattern, high) + 1 if low <= high else -99)
     tables = [np.empty((0, 4), np.complex128)]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.localisation.chains import centred, joined, link, thinned
+from tracker.localisation.chains import centred, joined, link
 from tracker.localisation.pattern import Pattern
 from tracker.localisation.pyramid import as_rgb
 from tracker.localisation.sources import from_curves, from_photo, from_rings, outline_of
@@ -146,7 +146,9 @@ def _from_ink(ink: np.ndarray, shrink: int) -> Pattern:
 
 
 def _centre_lines(strokes: np.ndarray, ink: np.ndarray, width: float) -> Curves:
-    lines = link(thinned(strokes), round(max(4, 1.5 * width)))
+    from skimage.morphology import thin  # slow to load, and only drawings need it
+
+    lines = link(thin(strokes), round(max(4, 1.5 * width)))
     if not len(lines):
         return lines
     return centred(lines, cv2.GaussianBlur(ink, (0, 0), max(0.7, width / 4)), max(1.5, width / 2))

@@ -22,7 +22,7 @@ _BLUR = 3.0  # level pixels by which an island is wider than its object
 
 def islands(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterator[Search]:
     """`search` narrowed to each island that is too small for its default scales, largest first."""
-    lowest, _ = search.scale_range(pattern, pyramid.size)
+    lowest, _ = search.scale_range(pattern.size, pyramid.size)
     level = pyramid.level(level_for(pattern, _COARSER * lowest))
     steps = cv2.morphologyEx(cv2.blur(level.colours, (3, 3)), cv2.MORPH_GRADIENT, None)
     edges = (cv2.transform(steps, _GAINS) > _EDGE).view(np.uint8)

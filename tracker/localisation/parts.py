@@ -10,9 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from tracker.localisation.coarse import Candidate, propose
+from tracker.localisation.coarse import propose
 from tracker.localisation.fragments import align, edge_chains, fragments_of, resampled
-from tracker.localisation.pattern import Pattern
+from tracker.localisation.pattern import Candidate, Pattern
 from tracker.localisation.pyramid import STEPS, EdgePyramid
 from tracker.localisation.settings import Search
 from tracker.shapes import Pose, Template
@@ -89,7 +89,7 @@ class PartSearch:
 
     def _is_allowed(self, pose: Pose) -> bool:
         low, high = self._search.angles
-        least, most = self._search.scale_range(self._pattern, self._pyramid.size)
+        least, most = self._search.scale_range(self._pattern.size, self._pyramid.size)
         inside = self._search.covers(pose.at(self._pattern.centre), self._pyramid.size)
         return inside and least <= pose.scale <= most and (pose.angle - low) % 360 <= high - low
 

@@ -2,23 +2,20 @@
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.localisation.appearance import Appearance, Shading
 from tracker.localisation.chains import lengths
-from tracker.shapes import Basis, Curves, Template
+from tracker.localisation.histograms import Histograms, Shading
+from tracker.localisation.pyramid import EdgePyramid
+from tracker.localisation.settings import Search
+from tracker.shapes import Basis, Curves, Pose, Template
 from tracker.shapes.pose import as_complex
-
-if TYPE_CHECKING:
-    from tracker.localisation.coarse import Candidate
-    from tracker.localisation.pyramid import EdgePyramid
-    from tracker.localisation.settings import Search
 
 SIZE = 56.0
 """Objects are searched for at the level where they are this many pixels across."""
@@ -30,15 +27,28 @@ _PERIODS = (90.0, 60.0, 180.0)  # a disc takes the first, since its stretches ne
 _SAME = 0.01  # of the size: curves this close are the same
 
 
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A place that is worth a fit."""
+
+    score: float
+    """About 0 to 1; comparable between pictures, but not with a `Match`'s score."""
+    pose: Pose
+    """From the pattern's pixels to the picture's."""
+    stretch: complex = 0j
+    """Each point `z`, from the pattern's centre, first moves by `stretch * z.conjugate()`: the
+    real part widens and flattens it, and the imaginary part shears it."""
+
+
 @dataclass(frozen=True, slots=True, eq=False)
-class Finished:
+class AppearanceFit:
     template: Template
     """The pattern's curves as fitted, in the picture's pixels."""
     score: float
     landmarks: np.ndarray | None = None
 
 
-class Finisher(Protocol):
+class AppearanceModel(Protocol):
     """The last stage of a pattern that knows more about its object than where its edges run."""
 
     @property
@@ -46,11 +56,11 @@ class Finisher(Protocol):
         """If not, its own `propose` takes the place of the coarse search and the edge fit."""
 
     def propose(
-        self, pyramid: "EdgePyramid", search: "Search", scales: tuple[float, float]
-    ) -> "list[Candidate]":
+        self, pyramid: EdgePyramid, search: Search, scales: tuple[float, float]
+    ) -> list[Candidate]:
         """Places within the search's angles and region and these scales, best first."""
 
-    def finish(self, image: np.ndarray, start: Template, score: float) -> Finished:
+    def fit(self, image: np.ndarray, start: Template, score: float) -> AppearanceFit:
         """Refit `start`, which was placed on the RGB `image` with that `score`."""
 
 
@@ -61,16 +71,38 @@ class Pattern:
     curves: Curves
     region: Curves
     """Rings round the object: `curves` itself, where those are its outline and nothing more."""
-    appearance: Appearance | None = None
+    histograms: Histograms | None = None
     basis: Basis | None = None
     """Its own way of bending, with a row for each point of `curves`."""
-    finisher: Finisher | None = None
+    appearance_model: AppearanceModel | None = None
     shading: Shading | None = None
 
     def __post_init__(self) -> None:
         points = self.curves.points
         if not len(points) or not np.isfinite(points).all() or max(self.curves.box[2:]) <= 0:
             raise TrackerError("the template has no outline; give a drawing or a silhouette")
+
+    @property
+    def finisher(self) -> AppearanceModel | None:  # until tracking has moved
+        return self.appearance_model
+
+    def model_for(self, search: Search) -> AppearanceModel | None:
+        """Its appearance model, unless the search asks for a generic basis or for none."""
+        return self.appearance_model if search.basis is None and search.stiffness < 1 else None
+
+    def narrowed(self, search: Search) -> Search:
+        """Where fits start: `near` as a region and scales, and no angle that repeats another."""
+        low, high = search.angles
+        if high - low > self.period:
+            middle, half = (low + high) / 2, self.period / 2
+            search = replace(search, angles=(middle - half, middle + half))
+        if search.near is None:
+            return search
+        x, y, w, h = search.near
+        scale = math.hypot(w, h) / math.hypot(*self.curves.box[2:])
+        scales = search.scales or (scale / 1.6, scale * 1.4)
+        region = x + w / 5, y + h / 5, w * 0.6, h * 0.6
+        return replace(search, near=None, region=region, scales=scales)
 
     @cached_property
     def centre(self) -> complex:

@@ -9,9 +9,7 @@ import numpy as np
 
 from tracker.fitting import energy
 from tracker.jit import is_cached
-from tracker.localisation.appearance import Appearance
 from tracker.localisation.coarse import (
-    Candidate,
     _score_places,
     candidates,
     level_for,
@@ -20,12 +18,13 @@ from tracker.localisation.coarse import (
 )
 from tracker.localisation.deformation import carried, placed, reposed, settle
 from tracker.localisation.evidence import weigh
+from tracker.localisation.histograms import Histograms
 from tracker.localisation.islands import islands
 from tracker.localisation.match import Match
 from tracker.localisation.parts import PartSearch
-from tracker.localisation.pattern import SIZE, Pattern
+from tracker.localisation.pattern import SIZE, Candidate, Pattern
 from tracker.localisation.pyramid import EdgePyramid
-from tracker.localisation.selection import Trial, distinct, finish, select
+from tracker.localisation.selection import Hypothesis, distinct, finish, select
 from tracker.localisation.settings import Search
 
 _FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
@@ -60,11 +59,11 @@ def refine(
     pattern: Pattern, pyramid: EdgePyramid, places: Iterable[Candidate], search: Search
 ) -> list[Match]:
     """Fit each candidate, and return the distinct matches among them, best first."""
-    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
+    if (model := pattern.model_for(search)) is not None and not model.needs_edges:
         starts = [(placed(pattern, search, c.pose), c.score) for c in places]
         return finish(pattern, pyramid, starts, search)
-    trials = [_try(pattern, pyramid, place, search) for place in places]
-    return select(pattern, pyramid, trials, search)
+    hypotheses = [_try(pattern, pyramid, place, search) for place in places]
+    return select(pattern, pyramid, hypotheses, search)
 
 
 def is_compiled() -> bool:
@@ -73,57 +72,59 @@ def is_compiled() -> bool:
 
 
 def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:
-    scope = search.scope(pattern)
-    if (finisher := search.finisher(pattern)) is not None and not finisher.needs_edges:
+    scope = pattern.narrowed(search)
+    if (model := pattern.model_for(search)) is not None and not model.needs_edges:
         return refine(pattern, pyramid, candidates(pattern, pyramid, scope), search)
     fits = search.effort * (_FITS + _FITS_PER_DEGREE * (search.angles[1] - search.angles[0]))
-    trials: list[Trial] = []
+    hypotheses: list[Hypothesis] = []
     found = np.empty(0, np.complex128)
     for place in candidates(pattern, pyramid, scope):
-        trials.append(trial := _try(pattern, pyramid, place, search))
-        if trial.log_odds > 0 and len(found) < (search.most or math.inf):
-            pose = trial.template.pose
+        hypotheses.append(hypothesis := _try(pattern, pyramid, place, search))
+        if hypothesis.log_odds > 0 and len(found) < (search.most or math.inf):
+            pose = hypothesis.template.pose
             centre = pose.at(pattern.centre)
             if (np.abs(found - centre) > 0.2 * pattern.size * pose.scale).all():
                 found = np.append(found, centre)
-        if len(trials) >= fits * (1 + _MORE_PER_OBJECT * len(found)):
+        if len(hypotheses) >= fits * (1 + _MORE_PER_OBJECT * len(found)):
             break
     if search.parts:
         parts = PartSearch(pattern, pyramid, scope)
-        trials += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
-        gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in trials)
-        trials = [replace(t, log_odds=t.log_odds + g) for t, g in zip(trials, gains, strict=True)]
-    trials = _less_chance(trials)
+        hypotheses += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
+        gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in hypotheses)
+        hypotheses = [
+            replace(t, log_odds=t.log_odds + g) for t, g in zip(hypotheses, gains, strict=True)
+        ]
+    hypotheses = _less_chance(hypotheses)
     if scope.scales is None and len(found) < (search.most or math.inf):
-        trials += _on_islands(pattern, pyramid, scope, search)
-    return select(pattern, pyramid, trials, search)
+        hypotheses += _on_islands(pattern, pyramid, scope, search)
+    return select(pattern, pyramid, hypotheses, search)
 
 
 def _on_islands(
     pattern: Pattern, pyramid: EdgePyramid, scope: Search, search: Search
-) -> list[Trial]:
+) -> list[Hypothesis]:
     """Fits to small things that stand alone, for as long as they go on holding objects."""
-    trials, patience = [], _ISLANDS * search.effort
+    hypotheses, patience = [], _ISLANDS * search.effort
     for island in islands(pattern, pyramid, scope):
         places = propose(pattern, pyramid, island, _ISLAND_FITS)
         own = [_try(pattern, pyramid, place, search) for place in places]
-        trials += own
-        patience += _ISLANDS if any(trial.log_odds > 0 for trial in own) else -1
+        hypotheses += own
+        patience += _ISLANDS if any(hypothesis.log_odds > 0 for hypothesis in own) else -1
         if patience <= 0:
             break
-    return trials
+    return hypotheses
 
 
-def _less_chance(trials: list[Trial]) -> list[Trial]:
+def _less_chance(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
     """Where many places that fail look nearly right, as in crisp clutter, a match means less."""
-    failures = sorted((t.start.score for t in trials if t.log_odds < 0), reverse=True)
+    failures = sorted((t.start.score for t in hypotheses if t.log_odds < 0), reverse=True)
     if len(failures) < _CHANCE_RANK:
-        return trials
+        return hypotheses
     loss = min(_CHANCE * max(failures[_CHANCE_RANK - 1] - _USUAL_CHANCE, 0), _MOST_CHANCE)
-    return [replace(trial, log_odds=trial.log_odds - loss) for trial in trials]
+    return [replace(hypothesis, log_odds=hypothesis.log_odds - loss) for hypothesis in hypotheses]
 
 
-def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Search) -> Trial:
+def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Search) -> Hypothesis:
     centre, scale = place.pose.at(pattern.centre), place.pose.scale
     box = surroundings(pattern, scale, (centre.real, centre.imag, 0, 0))
     level = pyramid.level(level_for(pattern, scale), box)
@@ -132,9 +133,9 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     evidence = weigh(pattern, fitted, level, place.score)
     template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds
     likeness = 1.0
-    if pattern.appearance is not None:
-        seen = Appearance.of(level, carried(pattern.region, template))
-        likeness = pattern.appearance.likeness(seen)
+    if pattern.histograms is not None:
+        seen = Histograms.of(level, carried(pattern.region, template))
+        likeness = pattern.histograms.likeness(seen)
         log_odds += float(np.interp(likeness, *_LIKENESS))
     if pattern.shading is not None:
         firm = replace(search, stiffness=1)
@@ -144,4 +145,4 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     support = -energy(fitted, level.edges)
     prior = fitted.deformation_cost * (SIZE / pattern.size) ** 2 / len(fitted.curves.points)
     objective = 1 - float(support.mean()) + 0.1 * prior
-    return Trial(template, place, log_odds, objective, support, evidence.is_line)
+    return Hypothesis(template, place, log_odds, objective, support, evidence.is_line)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
 from tracker.errors import TrackerError
-from tracker.localisation.pattern import Finisher, Pattern
 from tracker.shapes import Box, Size
 
 BASES = ("trigonometric", "spline", "wavelet")
@@ -85,10 +84,6 @@ class Search:
     def most(self) -> int | None:
         return self.max_matches if self.near is None else 1
 
-    def finisher(self, pattern: Pattern) -> Finisher | None:
-        """The pattern's own last stage, unless a generic basis or none is asked for."""
-        return pattern.finisher if self.basis is None and self.stiffness < 1 else None
-
     def check_within(self, size: Size) -> None:
         """Refuse a box that misses a picture of this size."""
         for name, box in (("region", self.region), ("near", self.near)):
@@ -113,41 +108,27 @@ class Search:
         )
         return replace(self, angles=(-self.angles[1], -self.angles[0]), region=region, near=near)
 
-    def scope(self, pattern: Pattern) -> "Search":
-        """Where fits start: `near` as a region and scales, and no angle that repeats another."""
-        (low, high), search = self.angles, self
-        if high - low > pattern.period:
-            middle, half = (low + high) / 2, pattern.period / 2
-            search = replace(self, angles=(middle - half, middle + half))
-        if self.near is None:
-            return search
-        x, y, w, h = self.near
-        scale = math.hypot(w, h) / math.hypot(*pattern.curves.box[2:])
-        scales = self.scales or (scale / 1.6, scale * 1.4)
-        return replace(
-            search, near=None, region=(x + w / 5, y + h / 5, w * 0.6, h * 0.6), scales=scales
-        )
-
-    def scale_range(self, pattern: Pattern, size: Size) -> tuple[float, float]:
-        """The scales to search in a picture of this size; none if the first is the larger."""
+    def scale_range(self, own: float, size: Size) -> tuple[float, float]:
+        """The scales at which to search for a template `own` pixels across in a picture of this
+        size; none if the first is the larger."""
         across = math.sqrt(size[0] * size[1])
         if self.scales is None:
-            low = max(_SMALLEST_SHARE * across, 3 * _SMALLEST) / pattern.size
-            if pattern.size >= max(_SMALLEST_OWN_SHARE * across, 2 * _SMALLEST):
+            low = max(_SMALLEST_SHARE * across, 3 * _SMALLEST) / own
+            if own >= max(_SMALLEST_OWN_SHARE * across, 2 * _SMALLEST):
                 low = min(low, 1.0)
-            return low, max(1.05 * across / pattern.size, low)
+            return low, max(1.05 * across / own, low)
         low, high = self.scales
-        if high * pattern.size < _SMALLEST:
+        if high * own < _SMALLEST:
             raise TrackerError(
                 f"at scales up to {high:.3g} the object is under {_SMALLEST:.0f} pixels across; "
                 "search for a larger one"
             )
-        if max(low * pattern.size, _SMALLEST) * _WIDEST < across and self.region is None:
+        if max(low * own, _SMALLEST) * _WIDEST < across and self.region is None:
             raise TrackerError(
                 f"at scale {low:.3g} the object is under 1/{_WIDEST} of the picture, which takes "
                 "too long to search; raise the lowest scale or give a region"
             )
-        return max(low, _SMALLEST / pattern.size), min(high, 2 * max(size) / pattern.size)
+        return max(low, _SMALLEST / own), min(high, 2 * max(size) / own)
 
 
 def _numbers(name: str, values: tuple[float, ...], count: int) -> tuple[float, ...]:

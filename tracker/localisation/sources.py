@@ -7,8 +7,8 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.fitting import Pass, energy, fit
-from tracker.localisation.appearance import Appearance, Shading
 from tracker.localisation.chains import joined, lengths, link
+from tracker.localisation.histograms import Histograms, Shading
 from tracker.localisation.pattern import SIZE, Pattern, size_of
 from tracker.localisation.polish import sharp_view, zooms
 from tracker.localisation.pyramid import EdgePyramid
@@ -64,10 +64,10 @@ def from_photo(image: np.ndarray, mask: np.ndarray | None = None) -> Pattern:
         inner = _clearest_edges(pyramid, region, _EDGE_LENGTH / 3)
         curves = joined(region, inner) if len(inner) else region
     level = pyramid.view(SIZE / size_of(curves.points), region.box)
-    return Pattern(curves, region, Appearance.of(level, region), shading=Shading.of(level, region))
+    return Pattern(curves, region, Histograms.of(level, region), shading=Shading.of(level, region))
 
 
-def appearance_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Appearance:
+def histograms_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Histograms:
     """Of an example cut out by `alpha`, or else cropped close, so that its middle is the object."""
     pyramid = EdgePyramid(image)
     if alpha is not None and alpha.min() < 128:
@@ -75,7 +75,7 @@ def appearance_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Appeara
     else:
         around = np.linspace(0, 2 * np.pi, 24, endpoint=False)
         region = Curves.of([(0.5 + 0.45 * np.c_[np.cos(around), np.sin(around)]) * pyramid.size])
-    return Appearance.of(pyramid.view(SIZE / size_of(region.points), region.box), region)
+    return Histograms.of(pyramid.view(SIZE / size_of(region.points), region.box), region)
 
 
 def outline_of(coverage: np.ndarray) -> Curves:

@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from tracker.learning import Lesson
+from tracker.learning import TrainingResult
 from tracker.learning.shape import LIMIT
 
 _MODES, _DOUBTS, _EXAMPLES = 6, 4, 150  # the most that are drawn
@@ -16,12 +16,12 @@ _COLUMNS = 4
 _MEAN, _LESS, _MORE, _WRONG = "#333333", "#0072b2", "#e69f00", "#d5302a"
 
 
-def modes_figure(lesson: Lesson, names: Sequence[str]) -> Figure:
+def modes_figure(training: TrainingResult, names: Sequence[str]) -> Figure:
     """`names` has one for each example; those that look mislabelled are shown on the last row."""
-    shape, doubts = lesson.model.shape, lesson.doubts[:_DOUBTS]
+    shape, outliers = training.model.shape, training.outliers[:_DOUBTS]
     mean, modes = shape.mean.points, min(len(shape.explained), _MODES)
     mode_rows = -(-(2 + modes) // _COLUMNS)
-    rows = mode_rows + bool(doubts)
+    rows = mode_rows + bool(outliers)
     figure = Figure(figsize=(3 * _COLUMNS, 3 * rows + 0.3), dpi=110, layout="constrained")
     bends = LIMIT * shape.deviations[:modes, None, None] * shape.modes[:modes]
     extent = np.concatenate([mean[None], mean + bends, mean - bends]).reshape(-1, 2)
@@ -42,12 +42,12 @@ def modes_figure(lesson: Lesson, names: Sequence[str]) -> Figure:
         ]
         drawn = LineCollection(lines, colors=colour, alpha=alpha, linewidths=1.2)
         axes.add_collection(drawn)
-        if not lesson.model.is_outline:
+        if not training.model.is_outline:
             axes.plot(*shapes.reshape(-1, 2).T, ".", color=colour, alpha=alpha, markersize=3)
         axes.autoscale_view()
         return drawn
 
-    sound = np.delete(lesson.aligned, [doubt.example for doubt in lesson.doubts], axis=0)
+    sound = np.delete(training.aligned, [outlier.example for outlier in training.outliers], axis=0)
     axes = panel(0, f"{len(sound)} examples, aligned")
     some = sound[:: -(-len(sound) // _EXAMPLES)]
     draw(axes, some, "grey", max(len(some) ** -0.5, 0.1))
@@ -58,10 +58,10 @@ def modes_figure(lesson: Lesson, names: Sequence[str]) -> Figure:
         draw(axes, mean[None], _MEAN, 0.35)
         legend[f"−{LIMIT:g}σ"] = draw(axes, (mean - bend)[None], _LESS)
         legend[f"+{LIMIT:g}σ"] = draw(axes, (mean + bend)[None], _MORE)
-    for i, doubt in enumerate(doubts):
-        axes = panel(mode_rows * _COLUMNS + i, names[doubt.example][-36:])
+    for i, outlier in enumerate(outliers):
+        axes = panel(mode_rows * _COLUMNS + i, names[outlier.example][-36:])
         draw(axes, mean[None], _MEAN, 0.35)
-        legend["looks mislabelled"] = draw(axes, lesson.aligned[doubt.example][None], _WRONG)
+        legend["looks mislabelled"] = draw(axes, training.aligned[outlier.example][None], _WRONG)
     figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
     return figure
 

@@ -6,7 +6,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 import numpy as np
 
@@ -183,9 +184,15 @@ def open_store(path: Path, create: bool = False) -> Iterator[Store]:
         raise TrackerError(f"{path} is damaged ({error}); delete it and index again") from error
 
 
+def sqlite_address(path: PurePath) -> str:
+    """SQLite refuses a URI that names a host, so a share's `//host` stays part of the path."""
+    name = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{name}" if name.startswith("/") else f"file:///{name}"
+
+
 def _connect(path: Path, how: str) -> closing[sqlite3.Connection]:
-    address = f"{path.resolve().as_uri()}?{how}"
-    return closing(sqlite3.connect(address, _PATIENCE, isolation_level=None, uri=True))
+    address = f"{sqlite_address(path.resolve())}?{how}"
+    return closing(sqlite3.connect(address, timeout=_PATIENCE, isolation_level=None, uri=True))
 
 
 def _check_untouched(path: Path) -> None:

@@ -12,7 +12,7 @@ from tracker.shapes import Box
 from tracker.workflows.find.hits import Hit, as_json, hits_of
 from tracker.workflows.find.indexing import Changes, Progress, update_index
 from tracker.workflows.find.queries import Query
-from tracker.workflows.find.templates import Example
+from tracker.workflows.find.templates import FileOrArray
 
 _SHEET_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 _MOST_TILES = 1000  # a sheet of more would pass 80 megapixels
@@ -57,8 +57,8 @@ class Index:
     def search(
         self,
         *,
-        sketch: Example | Pattern | None = None,
-        like: Example | None = None,
+        sketch: FileOrArray | Pattern | None = None,
+        like: FileOrArray | None = None,
         region: Box | None = None,
         by: str | None = None,
         top: int = 10,

@@ -23,7 +23,7 @@ _SAVE_SECONDS = 1.0
 
 Progress = Callable[[int, int], None]
 """Takes how many pictures are done, and of how many."""
-Outcome = tuple[Entry, Description | TrackerError]
+Described = tuple[Entry, Description | TrackerError]
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +130,7 @@ def _describe_all(
     workers: int | None,
     scheduler: str | None,
     chunk: int = _CHUNK,
-) -> Generator[Outcome, None, None]:
+) -> Generator[Described, None, None]:
     jobs = [(folder, entries[i : i + chunk]) for i in range(0, len(entries), chunk)]
     suspects: list[Entry] = []
     for (_, part), outcomes in map_jobs(_describe, jobs, workers=workers, scheduler=scheduler):
@@ -159,7 +159,7 @@ def _describe(job: tuple[Path, list[Entry]]) -> list[Description | TrackerError]
 
 
 def _save(
-    store: Store, outcomes: Iterator[Outcome], advance: Callable[[int], None]
+    store: Store, outcomes: Iterator[Described], advance: Callable[[int], None]
 ) -> dict[str, str]:
     """Commit every so often, so that a killed run loses little. Returns the failures by name."""
     failed: dict[str, str] = {}

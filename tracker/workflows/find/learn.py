@@ -12,7 +12,7 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.formats.models import save_model
 from tracker.learning import learn_model
-from tracker.learning.lesson import LEAST
+from tracker.learning.training import LEAST
 from tracker.localisation import Pattern
 from tracker.media.outputs import PathLike, check_outputs, replacing
 from tracker.parsing import Objects, parse_objects
@@ -77,25 +77,25 @@ def learn(
 
     is_outline, shown = found[0].is_outline, found[0].picture is not None
     curves = _in_one_order(found)
-    lesson = learn_model(curves, is_outline, pictures if shown else None, keep_all)
-    if lesson.mirrored:
+    training = learn_model(curves, is_outline, pictures if shown else None, keep_all)
+    if training.mirrored:
         notes.append(
-            f"Flipped to face as the others do: {len(lesson.mirrored)}, such as"
-            f" {found[lesson.mirrored[0]].name}. Search with --mirror to find both ways."
+            f"Flipped to face as the others do: {len(training.mirrored)}, such as"
+            f" {found[training.mirrored[0]].name}. Search with --mirror to find both ways."
         )
     if not (shown or is_outline or shape_only):
         notes.append("No pictures were found, so the model takes its landmarks to lie on edges.")
     with ExitStack() as outputs:
         if output is not None:
-            save_model(outputs.enter_context(replacing(output)), lesson.model)
+            save_model(outputs.enter_context(replacing(output)), training.model)
         if figure is not None:
             from tracker.render.modes import modes_figure
 
-            drawn = modes_figure(lesson, [Path(example.name).name for example in found])
+            drawn = modes_figure(training, [Path(example.name).name for example in found])
             drawn.savefig(outputs.enter_context(replacing(figure)))
-    suspects = tuple((found[doubt.example].name, doubt.reason) for doubt in lesson.doubts)
-    explained = tuple(lesson.model.shape.explained.tolist())
-    return Learned(lesson.model.pattern(), len(found), explained, suspects, tuple(notes))
+    suspects = tuple((found[outlier.example].name, outlier.reason) for outlier in training.outliers)
+    explained = tuple(training.model.shape.explained.tolist())
+    return Learned(training.model.pattern(), len(found), explained, suspects, tuple(notes))
 
 
 def _check_enough(found: list[Example], sources: list[Path]) -> None:

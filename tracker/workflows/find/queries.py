@@ -21,7 +21,7 @@ from tracker.retrieval.store import Store
 from tracker.retrieval.structure import drawn, search_structures
 from tracker.shapes import Box
 from tracker.workflows.find.indexing import Progress, read_still
-from tracker.workflows.find.templates import Example, open_template
+from tracker.workflows.find.templates import FileOrArray, open_template
 
 WAYS = ("shape", "colour", "texture", "structure")
 _MOST_SCREENED = 1500  # pictures whose colours let them go on to the shape search
@@ -32,8 +32,8 @@ _NEAR_BEST = 0.6  # and they must score this share of the best
 class Query:
     """The arguments of `Index.search`."""
 
-    sketch: Example | Pattern | None
-    like: Example | None
+    sketch: FileOrArray | Pattern | None
+    like: FileOrArray | None
     region: Box | None
     by: str | None
     top: int

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from tracker.errors import TrackerError
 from tracker.formats.masks import read_mask
 from tracker.localisation import Pattern, from_curves, from_photo, from_picture
-from tracker.localisation.sources import appearance_of
+from tracker.localisation.sources import histograms_of
 from tracker.media.images import read_image
 from tracker.media.outputs import PathLike, check_outputs, replacing
 from tracker.parsing import parse_points
@@ -25,15 +25,15 @@ _KIND, _VERSION = "selection", 1
 _MARGIN = 0.1  # of a selection's extent is kept round it, so that its edges stay whole
 _MOST_BYTES = 1 << 30  # unpacked; an 8K frame with its mask takes an eighth of this
 
-Example = PathLike | np.ndarray
+FileOrArray = PathLike | np.ndarray
 
 
 def open_template(
     source: PathLike | ArrayLike,
     *,
     crop: Box | None = None,
-    mask: Example | None = None,
-    like: Example | Iterable[Example] = (),
+    mask: FileOrArray | None = None,
+    like: FileOrArray | Iterable[FileOrArray] = (),
 ) -> Pattern:
     """What to search for: a picture, `.svg` or `.npz` file, a picture as an array, or a polygon.
 
@@ -48,10 +48,10 @@ def open_template(
     else:
         pattern = _from_array(np.asarray(source), crop, mask)
     examples = [like] if isinstance(like, str | os.PathLike | np.ndarray) else like
-    looks = [appearance_of(*_split_alpha(_pixels(example))) for example in examples]
-    if pattern.appearance is not None:
-        looks.append(pattern.appearance)
-    return replace(pattern, appearance=sum(looks[1:], looks[0])) if looks else pattern
+    known = [histograms_of(*_split_alpha(_pixels(example))) for example in examples]
+    if pattern.histograms is not None:
+        known.append(pattern.histograms)
+    return replace(pattern, histograms=sum(known[1:], known[0])) if known else pattern
 
 
 def save_template(
@@ -76,7 +76,7 @@ def _is_polygon(text: str) -> bool:
     return "," in text and bool(re.fullmatch(r"[-+\d\s.,;()\[\]]*", text))
 
 
-def _open_file(path: Path, crop: Box | None, mask: Example | None) -> Pattern:
+def _open_file(path: Path, crop: Box | None, mask: FileOrArray | None) -> Pattern:
     suffix = path.suffix.lower()
     if suffix not in (".svg", ".npz"):
         pixels = read_image(path, alpha=True)
@@ -114,7 +114,7 @@ def _open_archive(path: Path) -> Pattern:
         ) from None
 
 
-def _from_array(array: np.ndarray, crop: Box | None, mask: Example | None) -> Pattern:
+def _from_array(array: np.ndarray, crop: Box | None, mask: FileOrArray | None) -> Pattern:
     if array.ndim == 2 and array.shape[1] == 2 and array.dtype.kind in "iuf":
         if len(array) < 3 or crop is not None or mask is not None:
             raise TrackerError("a polygon needs 3 points or more, and takes no crop or mask")
@@ -140,7 +140,7 @@ def _slices(crop: Box, shape: tuple[int, ...]) -> tuple[slice, slice]:
     return np.s_[max(round(y), 0) : round(y + h), max(round(x), 0) : round(x + w)]
 
 
-def _pixels(example: Example) -> np.ndarray:
+def _pixels(example: FileOrArray) -> np.ndarray:
     return example if isinstance(example, np.ndarray) else read_image(example, alpha=True)
 
 

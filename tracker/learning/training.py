@@ -1,4 +1,4 @@
-"""From examples to a model: correspond, leave out mistakes, then learn shape and looks."""
+"""From examples to a model: correspond, leave out mistakes, then learn shape and appearance."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 
 from tracker.learning.correspondence import correspond
-from tracker.learning.detector import glances, learn_detector
-from tracker.learning.model import Looks, Model
+from tracker.learning.detector import detector_samples, learn_detector
+from tracker.learning.model import Model, PatchExperts
 from tracker.learning.patches import learn_patches, surroundings
 from tracker.learning.shape import ShapeModel, align, learn_shape, surprises
 from tracker.shapes import Curves, Pose
@@ -18,7 +18,7 @@ from tracker.shapes.pose import as_complex
 
 LEAST = 3
 """Examples that a model needs."""
-_JURY = 6  # fewer examples cannot outvote one
+_FEWEST_VOTERS = 6  # fewer examples cannot outvote one
 _STRANGE, _STRAY = 3.5, 5.0  # times the usual misfit: of a whole example, and of its worst point
 _SLIGHT = 0.03  # of the size: a smaller misfit is no mistake, however exact the others are
 _NAMED = 8  # stray landmarks that are listed
@@ -33,7 +33,7 @@ Pictures = Callable[[list[int]], Iterable[np.ndarray]]
 
 
 @dataclass(frozen=True, slots=True)
-class Doubt:
+class Outlier:
     """An example that looks mislabelled."""
 
     example: int
@@ -41,18 +41,18 @@ class Doubt:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Lesson:
+class TrainingResult:
     model: Model
     aligned: np.ndarray
     """(examples, N, 2): every example, laid on the mean."""
-    doubts: list[Doubt]
+    outliers: list[Outlier]
     mirrored: list[int]
     """The outlines that were flipped to face the way of the others."""
 
 
 def learn_model(
     examples: Sequence[Curves], is_outline: bool, pictures: Pictures | None, keep_all: bool = False
-) -> Lesson:
+) -> TrainingResult:
     """From at least `LEAST` regions' rings, or sets of as many landmarks each.
 
     Examples that look mislabelled are left out, unless `keep_all`.
@@ -64,9 +64,9 @@ def learn_model(
     else:
         points, mirrored = np.array([e.points for e in examples]), np.zeros(len(examples), bool)
         chains = _chains(examples[0], align(points)[0])
-    doubts = _misshapen(points, is_outline)
-    kept = np.setdiff1d(np.arange(len(points)), [] if keep_all else [d.example for d in doubts])
-    shape, looks = learn_shape(points[kept], chains), None
+    outliers = _misshapen(points, is_outline)
+    kept = np.setdiff1d(np.arange(len(points)), [] if keep_all else [d.example for d in outliers])
+    shape, experts = learn_shape(points[kept], chains), None
     if pictures is not None:
         most = _MOST_PATCHES // len(chains.points)
         chosen = kept[np.unique(np.linspace(0, len(kept) - 1, most).astype(int))].tolist()
@@ -75,14 +75,14 @@ def learn_model(
             for i, picture in zip(chosen, pictures(chosen), strict=True)
         )
         with _on_one_thread():
-            looks, unlike = _learn_looks(shape, shown, len(chosen), is_outline, keep_all)
+            experts, unlike = _learn_experts(shape, shown, len(chosen), is_outline, keep_all)
         reason = "the picture there is unlike the others; is it the right one?"
-        doubts += [Doubt(chosen[i], reason) for i in unlike]
+        outliers += [Outlier(chosen[i], reason) for i in unlike]
     mean = shape.mean.points
     aligned = np.array([Pose.between(own, mean).apply(own) for own in points])
-    doubts.sort(key=lambda doubt: doubt.example)
-    return Lesson(
-        Model(shape, is_outline, looks), aligned, doubts, np.flatnonzero(mirrored).tolist()
+    outliers.sort(key=lambda outlier: outlier.example)
+    return TrainingResult(
+        Model(shape, is_outline, experts), aligned, outliers, np.flatnonzero(mirrored).tolist()
     )
 
 
@@ -94,13 +94,13 @@ def _on_one_thread() -> AbstractContextManager[object]:
     return threadpool_limits(1, "blas")
 
 
-def _learn_looks(
+def _learn_experts(
     shape: ShapeModel,
     shown: Iterable[tuple[np.ndarray, np.ndarray]],
     count: int,
     is_outline: bool,
     keep_all: bool,
-) -> tuple[Looks, list[int]]:
+) -> tuple[PatchExperts, list[int]]:
     """From `count` grey pictures with their points. Also gives those that are unlike the rest."""
     rng = np.random.default_rng(0)  # the same examples give the same model
     repeats = max(
@@ -110,20 +110,20 @@ def _learn_looks(
     for grey, points in shown:
         around.append(np.array([surroundings(shape, grey, points, rng) for _ in range(repeats)]))
         if not is_outline:
-            seen.append(glances(shape, grey, points, _BACKGROUNDS // count, rng))
+            seen.append(detector_samples(shape, grey, points, _BACKGROUNDS // count, rng))
     patches, likeness = learn_patches(shape, around, rng)
     least = min(_UNLIKE, 1 - _SCATTER * np.median(abs(likeness - 1)))
-    unlike = np.flatnonzero(likeness < least).tolist() if count >= _JURY else []
+    unlike = np.flatnonzero(likeness < least).tolist() if count >= _FEWEST_VOTERS else []
     if unlike and not keep_all:
         around = [own for i, own in enumerate(around) if i not in unlike]
         seen = [own for i, own in enumerate(seen) if i not in unlike]
         patches, _ = learn_patches(shape, around, rng)
-    return Looks(patches, None if is_outline else learn_detector(shape, seen)), unlike
+    return PatchExperts(patches, None if is_outline else learn_detector(shape, seen)), unlike
 
 
-def _misshapen(points: np.ndarray, is_outline: bool) -> list[Doubt]:
+def _misshapen(points: np.ndarray, is_outline: bool) -> list[Outlier]:
     """The examples that a model of the others fits far worse than it usually does."""
-    if len(points) < _JURY:
+    if len(points) < _FEWEST_VOTERS:
         return []
     mean, aligned = align(points)
     slight = _SLIGHT * 2 * np.sqrt(mean.var(axis=0).sum())
@@ -131,7 +131,7 @@ def _misshapen(points: np.ndarray, is_outline: bool) -> list[Doubt]:
     whole, worst = np.sqrt((misses**2).mean(axis=1)), misses.max(axis=1)
     strange = whole > max(_STRANGE * np.median(whole), slight)
     stray = (worst > max(_STRAY * np.median(worst), 3 * slight)) & (not is_outline)
-    doubts = []
+    outliers = []
     for i in np.flatnonzero(strange | stray).tolist():
         far = np.flatnonzero(misses[i] > 0.5 * worst[i]) + 1
         reason = "its shape is unlike the others"
@@ -139,8 +139,8 @@ def _misshapen(points: np.ndarray, is_outline: bool) -> list[Doubt]:
             reason = f"check landmark{'s' * (len(far) > 1)} {', '.join(map(str, far))} (from 1)"
         elif not is_outline:
             reason += "; are its landmarks in the same order?"
-        doubts.append(Doubt(i, reason))
-    return doubts
+        outliers.append(Outlier(i, reason))
+    return outliers
 
 
 def _chains(given: Curves, mean: np.ndarray) -> Curves:

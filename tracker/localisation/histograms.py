@@ -23,14 +23,14 @@ _SPREAD_LUMA, _SPREAD_CHROMA, _SPREAD_GRAIN = _blur(_LUMA, 1), _blur(_CHROMA, 0.
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Appearance:
+class Histograms:
     """Square roots of histograms, a row for each example."""
 
     colours: np.ndarray
     grains: np.ndarray
 
     @classmethod
-    def of(cls, level: Level, region: Curves) -> "Appearance":
+    def of(cls, level: Level, region: Curves) -> "Histograms":
         """Of the pixels within `region`, which is in the picture's own coordinates."""
         rings = region.moved(level.pose)
         x, y, w, h = rings.box
@@ -47,11 +47,11 @@ class Appearance:
         grains = _SPREAD_GRAIN @ np.bincount(steps.astype(int), minlength=_GRAIN)
         return cls(*(np.sqrt(h / max(h.sum(), 1e-9)).reshape(1, -1) for h in (colours, grains)))
 
-    def __add__(self, other: "Appearance") -> "Appearance":
+    def __add__(self, other: "Histograms") -> "Histograms":
         """The examples of both."""
-        return Appearance(np.r_[self.colours, other.colours], np.r_[self.grains, other.grains])
+        return Histograms(np.r_[self.colours, other.colours], np.r_[self.grains, other.grains])
 
-    def likeness(self, other: "Appearance") -> float:
+    def likeness(self, other: "Histograms") -> float:
         """From 0 to 1: the Bhattacharyya coefficients of the closest examples, multiplied."""
         return float(((self.colours @ other.colours.T) * (self.grains @ other.grains.T)).max())
 
