@@ -15,6 +15,7 @@ from tracker.shapes import Box
 _OFF, _ON, _TOP_LEFT, _BOTTOM_RIGHT, _PADDING = range(5)
 _WINDOW = 14  # tokens to a side of the attention windows that the encoder was trained with
 _FIRST_SLOT = 6  # the temporal embedding of a memory that the user marked
+_TIE, _STABLE = 0.05, 0.98  # the makers' test of a mask's stability
 _LARGE = 640 * 640  # pixels, above which the encoder's working memory is worth handing back
 
 
@@ -46,6 +47,12 @@ class Masks:
     def best(self) -> int:
         """Which of the three readings the network prefers."""
         return 1 + int(self.overlaps[1:].argmax())
+
+    @property
+    def single(self) -> int:
+        """The first answer, unless much of it is a toss-up: then the preferred reading."""
+        sure, possible = (np.count_nonzero(self.logits[0] > level) for level in (_TIE, -_TIE))
+        return 0 if sure >= _STABLE * possible else self.best
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -102,9 +109,7 @@ class Network:
 
     def memorise(self, encoding: Encoding, mask: np.ndarray, pointer: np.ndarray) -> Memory:
         """`mask` is the chance that each of the view's pixels is the object's."""
-        (tokens,) = self._runtime.run(
-            "memory_encoder", features=encoding.features, mask=mask[None, ..., None]
-        )
+        (tokens,) = self._runtime.run("memory_encoder", features=encoding.features, mask=mask)
         return Memory(tokens, np.arange(len(tokens)), encoding.features.shape[1:3], pointer)
 
     def recall(

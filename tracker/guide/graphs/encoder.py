@@ -1,6 +1,7 @@
 """The image encoder: a Hiera transformer (Ryali et al. 2023) and a feature pyramid."""
 
 import numpy as np
+from onnx import TensorProto
 
 from tracker.guide.graphs.builder import Graph, Value
 
@@ -23,7 +24,9 @@ def image_encoder(g: Graph) -> list[Value]:
     tall, wide = window.part(0, 0, 1), window.part(0, 1, 2)
     windows: list[Window] = [(8, 8), (4, 4), (tall, wide), (tall / 2, wide / 2)]
 
-    x = (g.op("Cast", pixels, to=1) - 255 * _MEAN) * (1 / (255 * _DEVIATION))
+    planes = g.op("Cast", pixels, to=TensorProto.FLOAT).transpose(0, 3, 1, 2)
+    planes = (planes - 255 * _MEAN[:, None, None]) * (1 / (255 * _DEVIATION[:, None, None]))
+    x = planes.transpose(0, 2, 3, 1)
     x = _with_positions(g, g.convolution(x, f"{_BACKBONE}.patch_embed.projection", 4, 3))
     levels = []
     for stage, blocks in enumerate(_STAGES):
@@ -66,7 +69,9 @@ def _block(g: Graph, x: Value, name: str, heads: int, window: Window | None, poo
         x = x.reshape(1, normed.size(1) / 2, -1, channels)
     tall, wide = window or (normed.size(1), normed.size(2))
     tokens, columns = _partitioned(g, normed, tall, wide, channels // 2 if pools else channels)
-    query, key, value = g.split(g.linear(tokens, f"{name}.attn.qkv", int8=True), 3)
+    matrix, bias = g.layer(f"{name}.attn.qkv")
+    thirds = zip(np.hsplit(matrix, 3), np.split(bias, 3), strict=True)
+    query, key, value = (g.affine(tokens, *third, int8=True) for third in thirds)
     if pools:
         query = _pooled(g, query, wide, channels).reshape(query.size(0), -1, channels)
         tall, wide = g.integers(tall) / 2, g.integers(wide) / 2

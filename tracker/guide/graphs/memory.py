@@ -10,7 +10,8 @@ _EPSILON = 1e-6
 def memory_encoder(g: Graph) -> list[Value]:
     """Features, and the share of each pixel that is the object's, to 64 numbers a token."""
     features = g.input("features", 1, "height", "width", 256)
-    x = g.input("mask", 1, "height16", "width16", 1) * 20.0 - 10.0
+    mask = g.input("mask", "height16", "width16")
+    x = (mask * 20.0 - 10.0).reshape(1, mask.size(0), -1, 1)
     for i in range(4):
         name = f"memory_encoder.mask_downsampler.layers.{i}"
         x = g.norm(g.convolution(x, f"{name}.conv", 2, 1), f"{name}.layer_norm", _EPSILON)
