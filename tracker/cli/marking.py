@@ -22,7 +22,7 @@ def option(name: str, metavar: str | None, help: str, panel: str, *short: str) -
 
 Masks = Annotated[
     list[Path] | None,
-    option("--mask", "PNG", "An exact mask; each id in it is an object.", OBJECTS),
+    option("--mask", "FILE", "An exact mask or label stack; each id in it is an object.", OBJECTS),
 ]
 Boxes = Annotated[list[str] | None, option("--box", "X,Y,W,H", "A box round the object.", OBJECTS)]
 Polygons = Annotated[

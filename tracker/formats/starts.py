@@ -112,10 +112,13 @@ def _one_line(text: str) -> str:
     return " ".join(re.sub(r"[\x00-\x1f\x7f\ud800-\udfff]", " ", text).split())
 
 
-def mask_outlines(mask: Any, size: Size) -> dict[int, Curves]:
-    """The exact outline of each object in a mask, which is a file or an array."""
+def mask_outlines(mask: Any, size: Size, frame: int = 0) -> dict[int, Curves]:
+    """The exact outline of each object in a mask, which is a file or an array.
+
+    `frame` picks the page of a label stack.
+    """
     if isinstance(mask, str | os.PathLike):
-        labels = read_mask(mask, size)
+        labels = read_mask(mask, size, frame)
     else:
         labels = mask_values(mask, size)
         if labels.dtype == bool or set(np.unique(labels)) <= {0, 255}:
@@ -131,10 +134,16 @@ def keyframe_of(start: Start, size: Size, frame: int, object: int) -> Keyframe:
     prompt, template = prompt_of(start, size), start.template
     if isinstance(template, str | os.PathLike) and Path(template).exists():
         template = str(Path(template).resolve())
-    keyframe = Keyframe(
-        frame, object, prompt.outline, prompt.exact, prompt.box, prompt.point or None, template
+    return Keyframe(
+        frame,
+        object,
+        outline=prompt.outline,
+        exact=prompt.exact,
+        box=prompt.box,
+        point=prompt.point or None,
+        exclude=prompt.exclude or None,
+        template=template,
     )
-    return replace(keyframe, exclude=prompt.exclude) if prompt.exclude else keyframe
 
 
 def shaped(keyframe: Keyframe, kind: str, shape: Any, size: Size, what: str) -> Keyframe:
@@ -147,7 +156,7 @@ def _keyframes(start: Start, size: Size, frame: int) -> list[Keyframe]:
     if start.mask is None:
         return [keyframe_of(start, size, frame, start.object or 0)]
     check_kinds(start)
-    outlines = mask_outlines(start.mask, size)
+    outlines = mask_outlines(start.mask, size, frame)
     if not outlines:
         name = f" {start.mask}" if isinstance(start.mask, str | os.PathLike) else ""
         raise TrackerError(f"the mask{name} is empty; mark the object in white on black")

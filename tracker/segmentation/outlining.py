@@ -1,5 +1,7 @@
 """From a start to its first outline."""
 
+from functools import cache
+
 import cv2
 import numpy as np
 
@@ -8,10 +10,11 @@ from tracker.imaging.frame import Frame
 from tracker.imaging.window import crop
 from tracker.picture import Picture
 from tracker.segmentation.prompt import prompt_of
+from tracker.segmentation.regions import rectangle
 from tracker.segmentation.segmenter import Segmenter
 from tracker.segmentation.snapping import Snapper
 from tracker.segmentation.start import Start, resolve  # noqa: F401
-from tracker.shapes import Box, Curves
+from tracker.shapes import Curves, Spline
 
 _FEWEST = 15  # pixels: less than a traced 4x4 square has no shape
 _LEAST_SHARE = 0.04  # of what was drawn: less than this is a speck in it, not the object
@@ -31,14 +34,18 @@ def first_outlines(
     other objects in the same picture are quick. Motion towards a `later` frame helps to tell the
     object from its surroundings.
     """
+    if start.snapped is not None:
+        return [start.snapped]
     frame = _as_frame(frame)
     prompt = prompt_of(start, frame.size)
-    drawn = prompt.outline if prompt.box is None else _corners(prompt.box).within(frame.size)
+    drawn = prompt.outline if prompt.box is None else rectangle(prompt.box).within(frame.size)
     if drawn is not None:
         _check_holds(frame, "box" if prompt.box else "outline", drawn)
         if prompt.is_final:
             return [drawn]
-    found = _segmenter(quality).segment(frame, prompt, None if later is None else _as_frame(later))
+    found = _segmenter(quality != "fast").segment(
+        frame, prompt, None if later is None else _as_frame(later)
+    )
     least = max(_FEWEST, _LEAST_SHARE * drawn.area if drawn and not prompt.exact else 0)
     outlines = [rings.within(frame.size) for rings in found if rings.area >= least]
     if drawn is not None:
@@ -52,12 +59,12 @@ def first_outlines(
 
 def prepare(frame: Frame | Picture, quality: str) -> None:
     """Do the slow part of `first_outlines` for this picture now, before the user has clicked."""
-    _segmenter(quality).prepare(_as_frame(frame))
+    _segmenter(quality != "fast").prepare(_as_frame(frame))
 
 
 def is_exact(start: Start) -> bool:
     """Whether a start gives the outline itself, so that nothing is snapped."""
-    given = start.mask is not None or hasattr(start.outline, "controls")
+    given = start.mask is not None or isinstance(start.outline, Spline)
     clicked = any(np.size(c) for c in (start.point, start.exclude) if c is not None)
     return (given or (start.exact and start.outline is not None)) and not clicked
 
@@ -66,17 +73,17 @@ def first_outline(frame: Frame, start: Start, later: Frame | None = None) -> Cur
     return first_outlines(frame, start, "fast", later)[0]
 
 
-def _segmenter(quality: str) -> Segmenter:
-    return Snapper()
+@cache
+def _segmenter(guided: bool) -> Segmenter:
+    if not guided:
+        return Snapper()
+    from tracker.segmentation.guided import GuidedSegmenter  # `fast` never loads the network
+
+    return GuidedSegmenter()
 
 
 def _as_frame(frame: Frame | Picture) -> Frame:
     return frame if isinstance(frame, Frame) else Frame.of(frame)
-
-
-def _corners(box: Box) -> Curves:
-    x, y, w, h = box
-    return Curves.of([np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h)])])
 
 
 def _check_holds(frame: Frame, what: str, rings: Curves) -> None:

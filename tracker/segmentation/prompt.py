@@ -8,7 +8,7 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.parsing import Point, parse_box, parse_points, split_exclusions
 from tracker.segmentation.start import Start, check_kinds
-from tracker.shapes import Box, Curves, Size, fill, oriented, trace
+from tracker.shapes import Box, Curves, Size, Spline, fill, oriented, trace
 
 MAX_CLICKS = 1000
 _FARTHEST = 10  # frames: a corner further off than this is a slip, such as a lost decimal point
@@ -50,8 +50,8 @@ def prompt_of(start: Start, size: Size) -> Prompt:
     box, outline, exact = None, None, False
     if start.mask is not None:
         outline, exact = trace(_mask(start.mask, size)), True
-    elif hasattr(start.outline, "controls"):
-        outline, exact = _polygons(start.outline.curves().within(size), size), True  # type: ignore[union-attr]
+    elif isinstance(start.outline, Spline):
+        outline, exact = _polygons(start.outline.curves().within(size), size), True
     elif start.outline is not None:
         outline, exact = _polygons(shapes["outline"], size), bool(start.exact)
     elif start.box is not None:

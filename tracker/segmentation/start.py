@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tracker.errors import TrackerError
-from tracker.shapes import Curves
+from tracker.shapes import Curves, Spline
 
 KINDS = ("mask", "box", "outline", "point", "template")
 
@@ -23,7 +23,7 @@ class Start:
     """The size of the frame, and non-zero on the object (above 0.5 for floats); taken as exact."""
     box: ArrayLike | None = None
     """x, y, width, height."""
-    outline: ArrayLike | Curves | None = None
+    outline: ArrayLike | Curves | Spline | None = None
     """One polygon or several (nested ones are holes); snaps to the object unless `exact`.
 
     A result's `spline` is always exact, and its control points keep their ids.
@@ -42,6 +42,8 @@ class Start:
     """Where `locate` has already found `template` in this frame."""
     exclude: ArrayLike | None = None
     """One click off the object, or several."""
+    snapped: Curves | None = None
+    """The outline that this start has already been found to have in this frame."""
 
 
 def resolve(start: Start | None, where: dict[str, Any]) -> Start:

@@ -1,0 +1,106 @@
+"""Cutting, tidying and patching outlines, to a fraction of a pixel."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tracker.parsing import Point
+from tracker.shapes import Box, Curves, Pose, Size, coverage, trace
+
+_MOST_CELLS = 1500  # each way: larger regions are worked on at less than the frame's resolution
+_FEWEST_CELLS = 100  # and smaller ones at more
+_SPECK = 0.01  # of the largest piece: smaller pieces and holes are noise
+_SLIVER = 0.01  # of the size: two outlines of one edge differ by about this much
+
+
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """Cells over a part of the frame, in line with its pixels."""
+
+    pose: Pose
+    size: Size
+
+    @classmethod
+    def around(cls, *regions: Curves) -> "Grid":
+        x, y, w, h = Curves.of(region.points for region in regions).box
+        side = max(w, h, 1)
+        step = math.ceil(side / _MOST_CELLS) / math.ceil(_FEWEST_CELLS / side)
+        size = math.ceil((w + 5) / step), math.ceil((h + 5) / step)
+        return cls(Pose(complex(step), complex(int(x) - 2, int(y) - 2)), size)
+
+    def cover(self, rings: Curves) -> np.ndarray:
+        return coverage(rings.moved(self.pose.inverse()), self.size)
+
+    def outline(self, cover: np.ndarray) -> Curves:
+        return trace(cover).moved(self.pose)
+
+    def cell(self, point: Point) -> tuple[int, int]:
+        """The row and column of a place in the frame."""
+        x, y = self.pose.inverse().apply(np.array([point], float))[0]
+        return int(y), int(x)
+
+
+def rectangle(box: Box) -> Curves:
+    x, y, w, h = box
+    return Curves.of([np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h)])])
+
+
+def disc(centre: Point, radius: float) -> Curves:
+    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+    return Curves.of([np.column_stack([np.cos(turns), np.sin(turns)]) * radius + centre])
+
+
+def depth_at(rings: Curves, point: Point) -> float:
+    """The distance from a point to the outline: positive inside, and negative outside."""
+    depths = np.array(
+        [cv2.pointPolygonTest(p.astype(np.float32), point, True) for p in rings.pieces]
+    )
+    inside = np.sign(rings.areas)[depths >= 0].sum() > 0
+    return max(float(np.abs(depths).min(initial=np.inf)), 1e-6) * (1 if inside else -1)
+
+
+def without_specks(rings: Curves, clicks: tuple[Point, ...] = ()) -> Curves:
+    """The rings less tiny pieces and holes, except for those that have been clicked on."""
+    areas = np.abs(rings.areas)
+    keep = areas > _SPECK * areas.max(initial=0)
+    for i, piece in enumerate(rings.pieces if clicks else ()):
+        keep[i] |= any(cv2.pointPolygonTest(piece.astype(np.float32), c, False) > 0 for c in clicks)
+    return rings.select(keep)
+
+
+def clipped(rings: Curves, limit: Curves, slack: float) -> Curves:
+    """The part of a region that is inside `limit`, or within `slack` pixels of it."""
+    if not len(rings):
+        return rings
+    grid = Grid.around(rings)
+    gaps = cv2.distanceTransform((grid.cover(limit) < 0.5).view(np.uint8), cv2.DIST_L2, 5)
+    cover, allowed = grid.cover(rings), (slack / grid.pose.scale + 1 - gaps).clip(0, 1)
+    return rings if (cover <= allowed).all() else grid.outline(np.minimum(cover, allowed))
+
+
+def patched(rings: Curves, other: Curves, click: Point, add: bool) -> Curves:
+    """`rings` with the one part at `click` added that `other` has, or removed that it lacks."""
+    grid = Grid.around(rings, other, disc(click, 1))
+    ours, theirs = grid.cover(rings), grid.cover(other)
+    change = ((theirs - ours if add else ours - theirs) > 0.5).view(np.uint8)
+    # Slivers along the shared edge would join the part to every other difference.
+    width = 2 * max(round(_SLIVER * math.sqrt(ours.sum())), 1) + 1
+    brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (width, width))
+    for parts in (cv2.morphologyEx(change, cv2.MORPH_OPEN, brush), change):
+        if parts[grid.cell(click)]:
+            labels = cv2.connectedComponents(parts)[1]
+            near = cv2.dilate(
+                (labels == labels[grid.cell(click)]).view(np.uint8), brush, iterations=2
+            )
+            merged = np.maximum(ours, theirs) if add else np.minimum(ours, theirs)
+            return grid.outline(np.where(near, merged, ours))
+    return rings
+
+
+def stamped(rings: Curves, stamp: Curves, add: bool) -> Curves:
+    """The union of two regions, or the first less the second."""
+    grid = Grid.around(rings, stamp)
+    ours, theirs = grid.cover(rings), grid.cover(stamp)
+    return grid.outline(np.minimum(ours + theirs, 1) if add else np.maximum(ours - theirs, 0))
