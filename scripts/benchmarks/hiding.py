@@ -1,7 +1,7 @@
-"""How well `render --effect blur` hides a face: python -m scripts.benchmarks.hiding DATA [CLIP...]
+"""How well `render --effect blur` hides: python -m scripts.benchmarks.hiding DATA [CLIP...]
 
-Each clip in DATA/boxes is tracked from its first box with the defaults. A pixel counts as covered
-only where the effect replaces it entirely; the soft edge outside does not count.
+Each clip in DATA/boxes is tracked from its first box. A pixel counts as covered only where the
+effect replaces it entirely, but the soft edge counts towards the area that is hidden.
 """
 
 import argparse
@@ -13,48 +13,52 @@ import numpy as np
 import tracker
 from scripts.benchmarks.datasets import Clip
 from tracker.render.covers import Cover
-from tracker.render.paths import corners, courses_of
+from tracker.render.effects import Effect
+from tracker.render.hiding import opacity
+from tracker.render.tracks import sides_of, tracks_of
 from tracker.results import ResultFile
-from tracker.shapes import Curves, fill
 
-ENOUGH = 0.99
+COVERED, EXPOSED = 0.99, 0.9  # shares of the true box
 
 
 def score(result: ResultFile, boxes: np.ndarray) -> str:
-    source = result.header.source
-    cover = Cover(courses_of(result, result.header.keyframes)[1], source.rate)
-    shares, areas, wholes = [], [], []
-    for frame, (x, y, w, h) in enumerate(boxes):
-        truth = fill(Curves.of([[(x, y), (x + w, y), (x + w, y + h), (x, y + h)]]), source.size)
-        hidden = fill(Curves.of([corners(cover.at(frame)[0])]), source.size)
-        shares.append(hidden[truth].mean())
-        areas.append(hidden.sum() / truth.sum())
-        wholes.append(hidden.mean())
-    covered = np.mean(np.array(shares) >= ENOUGH)
-    reported = sum(last - first + 1 for first, last in cover.doubtful) / len(boxes)
+    size, frames = result.header.source.size, range(len(boxes))
+    cover = Cover(tracks_of(result, result.header)[1], result.header.source.rate, size)
+    shares, hidden, truths = np.zeros((3, len(boxes)))
+    for frame, box in enumerate(boxes):
+        layer, alpha = opacity(cover.at(frame), Effect("blur"), size), np.zeros(size[::-1], "u1")
+        alpha[layer.place] = layer.alpha
+        left, top, right, bottom = np.maximum(np.rint(sides_of(box)), 0).astype(int)
+        truth = alpha[top:bottom, left:right] == 255
+        shares[frame], hidden[frame], truths[frame] = truth.mean(), (alpha > 0).sum(), truth.size
+    listed = cover.doubtful(frames)
     return (
-        f"{len(boxes)} | {covered:.1%} | {min(shares):.0%} | {np.median(areas):.1f} | "
-        f"{np.mean(wholes):.0%} | {reported:.0%}"
+        f"{np.mean(shares >= COVERED):.1%} | {np.sum((shares <= EXPOSED) & ~listed)} | "
+        f"{shares.min():.0%} | {np.median((hidden / truths)[~listed]):.1f} | {listed.mean():.0%} | "
+        f"{np.mean(hidden == size[0] * size[1]):.0%}"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds boxes/")
-    parser.add_argument("clips", nargs="*", default=["girl", "faceocc2"])
+    parser.add_argument("clips", nargs="*", help="by default, all")
+    parser.add_argument("--quality", default="balanced")
     parser.add_argument("--work", type=Path, help="keep the results here, and use those it holds")
     arguments = parser.parse_args()
+    folder = arguments.data / "boxes"
     print(
-        f"| clip | frames | with {ENOUGH:.0%} of the box covered | worst frame | "
-        "median area hidden, in boxes | mean share of the picture | frames reported |"
+        "| clip | frames covered | exposed and not listed | worst frame | "
+        "area when sure, in boxes | frames listed | whole picture hidden |"
     )
     print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.clips:
-            clip = Clip(arguments.data / f"boxes/{name}.mp4")
+        for name in arguments.clips or sorted(path.stem for path in folder.glob("*.mp4")):
+            clip = Clip(folder / f"{name}.mp4")
             path = (arguments.work or Path(scratch)) / f"{name}.jsonl"
             if not path.exists():
-                tracker.track_video(clip.video, box=clip.boxes[0], result=path).finish()
+                start, quality = clip.boxes[0], arguments.quality
+                tracker.track_video(clip.video, box=start, quality=quality, result=path).finish()
             print(f"| {name} | {score(tracker.open_result(path), clip.boxes)} |", flush=True)
 
 

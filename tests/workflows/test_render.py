@@ -106,7 +106,7 @@ def test_skipped_frames_are_hidden_and_untracked_ones_left_out(checks):
     pictures, report = rendered(result, "pixelate")
     assert len(pictures) == 21
     assert not any(detail(p)[distance(i) < 22].any() for i, p in enumerate(pictures, 4))
-    assert "4 to 24" in report.notes[0]
+    assert "4 to 24" in report.notes[-1]
     mattes, _ = rendered(result, "matte", feather=0)
     assert all(
         ((m[..., 0] > 127) != (distance(i) < 20)).sum() < 20 for i, m in enumerate(mattes, 4)
@@ -197,7 +197,7 @@ def test_the_command_restyles_a_span(cards, capsys):
         ({"effect": "crop", "grow": 2}, "does nothing"),
         ({"effect": "crop", "size": "999x10"}, "larger than"),
         ({"effect": "matte", "feather": float("nan")}, "out of range"),
-        ({"grow": 2}, "need an --effect"),
+        ({"grow": 2}, "needs an --effect"),
         ({"first": 9, "last": 3}, "no tracked frame"),
         ({"last": "9s"}, "outside"),
     ],

@@ -8,9 +8,6 @@ from tracker.cli import reopening, styling
 from tracker.cli.console import announce_compilation, interruptible, progress, say
 from tracker.cli.marking import FRAMES, option
 
-_EFFECTS = "Effects (they draw no overlay)"
-_NAMES = "blur, pixelate, blur-background, cutout (.mov or a folder), matte or crop."
-
 
 def command(
     result: reopening.ResultIn,
@@ -20,19 +17,18 @@ def command(
             "--output", "-o", metavar="PATH", help="MP4, MOV, MKV, WebM, GIF or a folder of PNGs."
         ),
     ],
-    effect: Annotated[str | None, option("--effect", "NAME", _NAMES, _EFFECTS)] = None,
-    strength: Annotated[
-        float | None, option("--strength", "TIMES", "More or less blur; 1 is usual.", _EFFECTS)
-    ] = None,
-    grow: Annotated[
-        float | None, option("--grow", "PIXELS", "Move the edge out (or in, below 0).", _EFFECTS)
-    ] = None,
-    feather: Annotated[
-        float | None, option("--feather", "PIXELS", "Soften the edge.", _EFFECTS)
-    ] = None,
+    effect: styling.EffectOption = None,
+    background: styling.BackgroundOption = None,
+    strength: styling.StrengthOption = None,
+    grow: styling.GrowOption = None,
+    feather: styling.FeatherOption = None,
     size: Annotated[
-        str | None, option("--size", "WxH", "Of the crop; by default it fits the object.", _EFFECTS)
+        str | None,
+        option("--size", "WxH", "Of the crop; by default it fits the object.", styling.EFFECTS),
     ] = None,
+    full_length: Annotated[
+        bool, option("--full-length", None, "Write the frames that were not tracked too.", FRAMES)
+    ] = False,
     first: Annotated[str | None, option("--from", "WHEN", "The first frame.", FRAMES)] = None,
     last: Annotated[str | None, option("--to", "WHEN", "The last frame, included.", FRAMES)] = None,
     objects: reopening.Objects = None,
@@ -59,6 +55,8 @@ def command(
                 grow=grow,
                 feather=feather,
                 size=size,
+                background=background,
+                full_length=full_length,
                 first=first,
                 last=last,
                 crf=crf,
@@ -67,6 +65,6 @@ def command(
                 progress=checked,
             )
     except KeyboardInterrupt:
-        say(f"Stopped before the end, so {output} is not complete.")
+        say(f"Stopped before the end, so {output} was not finished.")
         raise
     reopening.summarise(report)

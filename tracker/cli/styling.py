@@ -1,13 +1,33 @@
-"""The options for overlays and encoding that `track`, `live` and `render` share."""
+"""The options for overlays, effects and encoding that `track`, `live` and `render` share."""
 
 from typing import Annotated
 
 import typer
 
+from tracker.cli.marking import option
 from tracker.parsing import parse_words
+from tracker.render.effects import SETTINGS
 from tracker.render.style import DEFAULT_PARTS, PARTS, Style
 
 _PANEL = "Video"
+EFFECTS = "Effects (they draw no overlay)"
+
+EffectOption = Annotated[
+    str | None, option("--effect", "NAME", f"One of {', '.join(SETTINGS)}.", EFFECTS)
+]
+BackgroundOption = Annotated[
+    str | None,
+    option("--background", "COLOUR|PATH", "A colour, picture or video behind the cutout.", EFFECTS),
+]
+StrengthOption = Annotated[
+    float | None, option("--strength", "TIMES", "More or less blur; 1 is usual.", EFFECTS)
+]
+GrowOption = Annotated[
+    float | None, option("--grow", "PIXELS", "Move the edge out (or in, below 0).", EFFECTS)
+]
+FeatherOption = Annotated[
+    float | None, option("--feather", "PIXELS", "Fade the edge over this width.", EFFECTS)
+]
 
 OverlayOption = Annotated[
     str | None,

@@ -1,6 +1,7 @@
 """Painting on a picture in the form it came in, so that video planes never go through RGB."""
 
 from dataclasses import replace
+from functools import cache
 
 import cv2
 import numpy as np
@@ -23,6 +24,12 @@ class Layer:
         self.left, right = _span(x - margin, x + w + margin, size[0], grid)
         self.top, bottom = _span(y - margin, y + h + margin, size[1], grid)
         self.alpha = np.zeros((bottom - self.top, right - self.left), np.uint8)
+
+    @property
+    def place(self) -> tuple[slice, slice]:
+        """The index of its pixels in the picture."""
+        height, width = self.alpha.shape
+        return slice(self.top, self.top + height), slice(self.left, self.left + width)
 
     def fill(self, rings: Curves, opacity: float) -> None:
         """To within half a pixel, which does not show in a tint."""
@@ -80,13 +87,51 @@ def with_planes(picture: Picture, new: list[np.ndarray]) -> Picture:
     return new[0]
 
 
-def yuv_matrix(like: Planes) -> np.ndarray:
-    """The 3x4 affine map from RGB to the Y, U and V of these planes."""
-    red, blue = (0.2126, 0.0722) if like.bt709 else (0.299, 0.114)
+def yuv_matrix(like: Picture) -> np.ndarray:
+    """The 3x4 affine map from RGB to the Y, U and V of these planes, or else of JPEG."""
+    return _yuv_matrix(
+        *((like.bt709, like.full_range) if isinstance(like, Planes) else (False, True))
+    )
+
+
+@cache
+def _yuv_matrix(bt709: bool, full_range: bool) -> np.ndarray:
+    red, blue = (0.2126, 0.0722) if bt709 else (0.299, 0.114)
     luma = np.array([red, 1 - red - blue, blue])
     rows = [luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)]
-    gains, black = ((255, 255, 255), 0) if like.full_range else ((219, 224, 224), 16)
+    gains, black = ((255, 255, 255), 0) if full_range else ((219, 224, 224), 16)
     return np.column_stack([np.array(rows) * np.array(gains)[:, None] / 255, (black, 128, 128)])
+
+
+def yuv_of(picture: Picture, layer: Layer) -> np.ndarray:
+    """A copy of the part under a layer, as an (H, W, 3) array of Y, U and V."""
+    rows, columns = layer.place
+    height, width = layer.alpha.shape
+    if not layer.alpha.size:
+        return np.empty((height, width, 3), np.uint8)
+    if not isinstance(picture, Planes):
+        part = picture[rows, columns]
+        return cv2.transform(np.dstack([part] * 3) if part.ndim == 2 else part, yuv_matrix(picture))
+    halves = np.s_[rows.start // 2 : -(-rows.stop // 2), columns.start // 2 : -(-columns.stop // 2)]
+    u, v = (cv2.resize(plane[halves], None, fx=2, fy=2) for plane in (picture.u, picture.v))
+    return cv2.merge([picture.y[rows, columns], u[:height, :width], v[:height, :width]])
+
+
+def rgb_of_yuv(yuv: np.ndarray, like: Picture) -> np.ndarray:
+    return cv2.transform(yuv, np.linalg.inv(np.vstack([yuv_matrix(like), (0, 0, 0, 1)]))[:3])
+
+
+def from_yuv(yuv: np.ndarray, like: Picture) -> Picture:
+    """What `yuv_of` gives, as planes if `like` is planes, and otherwise as RGB."""
+    if not isinstance(like, Planes):
+        return rgb_of_yuv(yuv, like)
+    y, u, v = cv2.split(yuv)
+    return with_planes(like, [y, shrunk(u, 2), shrunk(v, 2)])
+
+
+def converted(rgb: np.ndarray, like: Picture) -> Picture:
+    """An RGB array as planes in the colour space of `like`, if that is planes."""
+    return from_yuv(cv2.transform(rgb, yuv_matrix(like)), like) if isinstance(like, Planes) else rgb
 
 
 def encoded(colour: Colour, like: Planes) -> np.ndarray:

@@ -1,81 +1,167 @@
-"""Where to hide an object. Wherever the tracker may be wrong, the cover grows."""
+"""The rule of hiding: cover wherever the object could be, and list every frame that is unsure.
 
-from functools import lru_cache
+| what is known of the object in a frame | its cover |
+|---|---|
+| it is followed with confidence from a mark | its box, with a small margin |
+| it is doubtful or hidden, but was or will be proved | wider, the longer it may have strayed |
+| the frame was not examined | as far as anything could move from the frames that were |
+| it is lost, or was found again without proof | the whole picture |
+"""
 
+import math
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 
-from tracker.render.paths import DOWN, RIGHT, Course, centres, spans_of, widths
+from tracker.render.identity import HOPELESS, centres, extents, proved, seen_in, sizes, unbroken
+from tracker.render.tracks import Track
+from tracker.shapes import Size
 
 _SURE = 0.5  # the confidence from which a tracked outline is believed
-_SETTLING = 0.2  # seconds before and after doubt: a tracker drifts before it knows, and mis-finds
-_MARGIN = 0.3  # of the object's size; a corner of its box lies 0.21 outside its ellipse
-_DOUBT = 0.25  # more of its size, at no confidence
-_MEMORY = 2  # seconds either way, in which a larger outline shows that this one is partial
-_SHRINKAGE = 1.8  # up to this factor, an outline smaller than was drawn is taken to be partial
-_WANDER = 0.5  # sizes that an unseen object may stray in a second; it grows as the root of time
-_COASTING = 0.5  # seconds for which an unseen object may keep its speed, in any direction
+_SETTLING = 0.2  # seconds before and after doubt, since a tracker drifts before it knows
+_MARGIN = 0.18  # of the object's size; a sure outline's box is seldom further out than this
+_SMEAR = 0.3  # of the distance moved in a frame; motion blur reaches past the outline
+_MEMORY = 1.5  # seconds either way, in which larger outlines show that this one is partial
+_SLOWEST = 1.5  # sizes a second at which even a resting object may stray
+_LEAST_DOUBT = 0.25  # of that speed, for an outline that is only just unsure
+_FASTEST = 4.0  # picture diagonals a second; anything faster is only a streak
+_UNSEEN = 0.5  # of the picture's shorter side
+_OUTWARD = np.array([-1, -1, 1, 1], np.float32)
+
+
+class Patch(NamedTuple):
+    """What to hide of one frame."""
+
+    sides: np.ndarray
+    """Left, top, right and bottom; they may be infinite."""
+    size: float
+    """Of the object, which sets how strong the blur must be."""
+
+    @classmethod
+    def everything(cls, picture: Size) -> "Patch":
+        """For an object that has never been seen, and so may be large."""
+        return cls(_OUTWARD * np.inf, _UNSEEN * min(picture))
 
 
 class Cover:
-    """A convex region for each frame in which one object is, or may be, in the picture."""
+    """Where to hide one object. It must have been seen in some frame of its track."""
 
-    def __init__(self, course: Course, rate: float) -> None:
-        self._course, self._rate = course, rate
-        sure = _believed(course, _SETTLING * rate)
-        self.doubtful = spans_of(course.frames, ~sure)
-        """The spans in which the cover is a guess."""
-        self._rows = np.flatnonzero(sure if sure.any() else course.placed)
-        self._frames = course.frames[self._rows]
-        self._usual = lru_cache(maxsize=4)(self._usual_widths)
+    def __init__(
+        self, track: Track, rate: float, size: Size, known: np.ndarray | None = None
+    ) -> None:
+        """`known` flags rows that are already proved; by default those that the user marked."""
+        rows = track.rows
+        self._track, self._frames = track, rows["frame"].copy()
+        self._fastest = _FASTEST * math.hypot(*size) / rate
+        self.proved = proved(rows, rate, rows["marked"] if known is None else known)
+        """For each row, whether its outline is known to be on the object."""
+        self._sure = _sure(rows, self.proved, _SETTLING * rate)
+        self._sides, self._sizes = _covers(rows, self.proved, self._sure, rate)
 
-    def at(self, frame: int) -> tuple[np.ndarray, float] | None:
-        """The cover's reach and the object's size; None where it is absent, or was never seen."""
-        course = self._course
-        span = course.present[(course.present[:, 0] <= frame) & (frame <= course.present[:, 1])]
-        if not len(span) or not len(self._rows):
+    def at(self, frame: int) -> Patch | None:
+        """None where the object is absent."""
+        if not self._track.present(range(frame, frame + 1))[0]:
             return None
-        after = int(np.searchsorted(self._frames, frame))
-        if after < len(self._frames) and self._frames[after] == frame:
-            return self._round(self._rows[after], self._usual(int(frame / self._rate)))
-        ends = [end for end in (after - 1, after) if 0 <= end < len(self._frames)]
-        ends = [end for end in ends if span[0, 0] <= self._frames[end] <= span[0, 1]] or ends
-        usual = np.max([self._usual(int(self._frames[end] / self._rate)) for end in ends], axis=0)
-        reaches, sizes = zip(*(self._round(self._rows[end], usual) for end in ends), strict=True)
-        unseen = min(abs(frame - self._frames[end]) for end in ends) / self._rate
-        growth = _WANDER * max(sizes) * unseen**0.5
-        growth += max(map(self._speed, ends)) * min(unseen, _COASTING)
-        row = min(int(np.searchsorted(course.frames, frame)), len(course.frames) - 1)
-        # The tracker's own guess is covered too; `fmax` passes over the NaN of a lost object.
-        return np.fmax(np.max(reaches, axis=0) + growth, self._round(row, usual)[0]), max(sizes)
+        ends = np.concatenate(self._rows_around(np.array([frame])))
+        reach = _OUTWARD * self._sides[ends]
+        # It is within reach of the examined frames on both sides, and may go straight between.
+        moved = self._fastest * np.abs(self._frames[ends] - frame)[:, None]
+        reach = np.maximum((reach + moved).min(axis=0), reach.max(axis=0))
+        return Patch(_OUTWARD * reach, float(self._sizes[ends].max()))
 
-    def _round(self, row: int, usual: np.ndarray) -> tuple[np.ndarray, float]:
-        """The cover of one row's shape, and the object's size there."""
-        reach = self._course.reach[row]
-        whole = np.maximum(usual, widths(reach))
-        size = float(np.sqrt(whole[RIGHT] * whole[DOWN]))
-        margin = (_MARGIN + _DOUBT * (1 - self._course.confidence[row])) * size + 2
-        # The part that an outline lacks may lie on either side of it.
-        return reach + whole - widths(reach) + margin, size
+    def doubtful(self, frames: range) -> np.ndarray:
+        """For each of `frames`, whether the cover is a guess."""
+        return self._track.present(frames) & ~np.isin(frames, self._frames[self._sure])
 
-    def _usual_widths(self, second: int) -> np.ndarray:
-        """How wide the whole object is about then, going by its outlines and by what was drawn."""
-        bounds = (second - _MEMORY) * self._rate, (second + 1 + _MEMORY) * self._rate
-        nearby = self._rows[slice(*np.searchsorted(self._frames, bounds))]
-        usual = np.median(widths(self._course.reach[nearby]), axis=0)
-        marks = self._course.marks or {0: self._course.reach[self._rows[0]]}
-        drawn = widths(marks[min(marks, key=lambda frame: abs(frame - second * self._rate))])
-        return np.clip(drawn, usual, _SHRINKAGE * usual)
+    def unbounded(self, frames: range) -> np.ndarray:
+        """For each of `frames`, whether the object is lost, or was found again without proof."""
+        before, after = self._rows_around(np.array(frames))
+        anywhere = np.isinf(self._sides[:, 0])
+        return self._track.present(frames) & (anywhere[before] | anywhere[after])
 
-    def _speed(self, place: int) -> float:
-        a, b = self._rows[np.clip((place - 2, place + 2), 0, len(self._rows) - 1)]
-        moved = np.linalg.norm(np.diff(centres(self._course.reach[[a, b]]), axis=0))
-        return float(moved * self._rate / max(self._course.frames[b] - self._course.frames[a], 1))
+    def _rows_around(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest at or before each frame, and at or after it, as far as there are any."""
+        before = np.searchsorted(self._frames, frames, "right") - 1
+        after = np.searchsorted(self._frames, frames)
+        return np.maximum(before, 0), np.minimum(after, len(self._frames) - 1)
 
 
-def _believed(course: Course, settling: float) -> np.ndarray:
-    """The rows that are confident, with no doubt within `settling` frames; and the user's own."""
-    confident = course.tracked & course.placed & (course.confidence >= _SURE)
-    doubts = course.frames[~confident]
-    first = np.searchsorted(doubts, course.frames - settling)
-    settled = first == np.searchsorted(doubts, course.frames + settling, "right")
-    return settled | (confident & np.isin(course.frames, list(course.marks)))
+def _sure(rows: np.ndarray, proved: np.ndarray, settling: float) -> np.ndarray:
+    """The rows that are proved and confident, with no doubt nearby; and the user's own."""
+    frames = rows["frame"]
+    confident = proved & rows["tracked"] & (rows["confidence"] >= _SURE)
+    jumped = confident[:-1] & ~unbroken(rows) & ~rows["marked"][1:]
+    doubts = frames[~confident | np.append(False, jumped)]
+    first = np.searchsorted(doubts, frames - settling)
+    settled = first == np.searchsorted(doubts, frames + settling, "right")
+    return settled | (rows["marked"] & proved & rows["tracked"])
+
+
+def _covers(
+    rows: np.ndarray, proved: np.ndarray, sure: np.ndarray, rate: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the sides of its cover and the size of the object."""
+    seen = seen_in(rows)
+    before, after = _nearest(seen)
+    held = np.where(before >= 0, before, np.minimum(after, len(rows) - 1))
+    gaps = np.diff(rows["frame"], prepend=rows["frame"][0] - 1)
+    memory = np.ones((2 * round(_MEMORY * rate / np.median(gaps)) + 1, 1), np.uint8)
+
+    own = extents(rows["sides"][held])
+    whole = np.maximum(cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory), _as_drawn(rows, own))
+    size = sizes(whole)
+    steps = np.zeros_like(own)
+    steps[1:] = np.abs(np.diff(centres(rows["sides"][held]), axis=0)) * unbroken(rows)[:, None]
+    steps /= gaps[:, None]
+    # The part that an outline lacks may lie on both sides of it, or all on either.
+    lacking = whole - own
+    margin = np.maximum(_MARGIN * size[:, None] + lacking / 2, lacking) + 1
+    margin += _SMEAR * np.maximum(steps, np.roll(steps, -1, axis=0))
+    reach = _OUTWARD * rows["sides"][held] + np.tile(margin, 2)
+    # A hidden object is somewhere between its two sightings, or where the tracker expects it.
+    reach = np.fmax(
+        np.maximum(reach, reach[np.minimum(after, held.max())]), _OUTWARD * rows["sides"]
+    )
+
+    speed = np.maximum(
+        cv2.dilate(np.hypot(*steps.T)[:, None], memory)[:, 0], _SLOWEST * size / rate
+    )
+    doubt = np.clip((_SURE - rows["confidence"] * seen) / (_SURE - HOPELESS), _LEAST_DOUBT, 1)
+    reach += _strayed(speed * doubt * gaps, sure)[:, None]
+
+    trusted = np.append(proved, False)  # rows past either end are at -1 and len(rows)
+    anywhere = np.isnan(rows["sides"][:, 0]) | ~(trusted[before] & trusted[after])
+    reach[anywhere] = np.inf
+    return _OUTWARD * reach, np.where(anywhere, size.max(), size)
+
+
+def _nearest(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, the flagged one at or before it, or -1; and at or after it, or the length."""
+    flagged = np.concatenate([[-1], np.flatnonzero(flags), [len(flags)]])
+    rows = np.arange(len(flags))
+    return flagged[np.searchsorted(flagged, rows, "right") - 1], flagged[flagged.searchsorted(rows)]
+
+
+def _as_drawn(rows: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """The width and height that the user drew, scaled as far as both of the outline's have
+    changed since. A change in only one is a part that is missed, or clutter."""
+    drawn = ~np.isnan(rows["drawn"][:, 0]) & rows["outlined"]
+    if not drawn.any():
+        return own
+    before, after = _nearest(drawn)
+    mark = np.where(before >= 0, before, after)
+    ratios = own / own[mark]
+    scale = np.clip(1, ratios.min(axis=1), ratios.max(axis=1))
+    return extents(rows["drawn"][mark]) * scale[:, None]
+
+
+def _strayed(steps: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """The sum of the steps from the nearer sure row, or from the track's start if none is sure."""
+    total = np.cumsum(steps, dtype=np.float64)
+    if not sure.any():
+        return total
+    before, after = _nearest(sure)
+    return np.minimum(
+        total - np.append(total, -np.inf)[before], np.append(total, np.inf)[after] - total
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.picture import Picture
 from tracker.render.canvas import planes, with_planes
-from tracker.render.paths import DOWN, LEFT, RIGHT, UP, Course
+from tracker.render.tracks import Track
 from tracker.shapes import Size
 
 _STEADINESS = 0.4  # seconds: the standard deviation of the smoothing
@@ -22,15 +22,15 @@ class SteadyCrop:
 
     def __init__(
         self,
-        courses: Iterable[Course],
+        tracks: Iterable[Track],
         frames: range,
         rate: float,
         picture: Size,
         size: Size | None,
     ) -> None:
         self._first = frames.start
-        sides = _sides(courses, frames)
-        low, high = -sides[:, 2:], sides[:, :2]
+        sides = _sides(tracks, frames)
+        low, high = sides[:, :2], sides[:, 2:]
         middle = _smoothed((low + high) / 2, _STEADINESS * rate)
         if size is None:
             needed = _ROOM * 2 * np.quantile(np.maximum(high - middle, middle - low), 0.98, axis=0)
@@ -59,13 +59,14 @@ class SteadyCrop:
         return with_planes(picture, parts)
 
 
-def _sides(courses: Iterable[Course], frames: range) -> np.ndarray:
-    """How far the objects reach right, down, left and up in each frame."""
+def _sides(tracks: Iterable[Track], frames: range) -> np.ndarray:
+    """The left, top, right and bottom of all the objects together, in each frame."""
     sides = np.full((len(frames), 4), np.nan)
-    for course in courses:
-        rows = course.placed & (course.frames >= frames.start) & (course.frames < frames.stop)
-        places = course.frames[rows] - frames.start
-        sides[places] = np.fmax(sides[places], course.reach[:, [RIGHT, DOWN, LEFT, UP]][rows])
+    for track in tracks:
+        rows = track.rows[slice(*np.searchsorted(track.rows["frame"], (frames.start, frames.stop)))]
+        places = rows["frame"] - frames.start
+        sides[places, :2] = np.fmin(sides[places, :2], rows["sides"][:, :2])
+        sides[places, 2:] = np.fmax(sides[places, 2:], rows["sides"][:, 2:])
     known = np.flatnonzero(~np.isnan(sides[:, 0]))
     if not len(known):
         raise TrackerError("no object is seen in these frames, so a crop has nothing to follow")

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from tracker.picture import Picture, Planes
-from tracker.render.canvas import Canvas, Layer, planes, with_planes, yuv_matrix
-from tracker.render.mixing import shrunk
+from tracker.picture import Picture
+from tracker.render.canvas import Canvas, Layer, converted, planes, with_planes
 from tracker.render.overlay import text_height
 from tracker.render.text import draw_tag
 from tracker.shapes import Size
@@ -22,10 +21,7 @@ def add_panels(picture: Picture, panels: Panels | None) -> Picture:
     """`picture` (RGB or planes) made taller by `strip_height`. With no panels the strip is dark."""
     size = picture.shape[1], picture.shape[0]
     strip = draw_strip(panels, size[0], strip_height(size), text_height(size))
-    below = [strip]
-    if isinstance(picture, Planes):
-        y, u, v = cv2.split(cv2.transform(strip, yuv_matrix(picture)))
-        below = [y, shrunk(u, 2), shrunk(v, 2)]
+    below = planes(converted(strip, picture))
     return with_planes(
         picture, [np.vstack(pair) for pair in zip(planes(picture), below, strict=True)]
     )

@@ -33,19 +33,20 @@ class Style:
         if self.line_width is not None and not 0 < self.line_width <= 100:
             raise TrackerError(f"line width {self.line_width:g} is out of range; give up to 100")
         for name in self.colours:
-            _named(name)
+            if not colour_named(name):
+                raise TrackerError(f"{name!r} is not a colour; give a name or #rrggbb")
 
     def colour(self, object: int) -> Colour:
-        if self.colours:
-            return _named(self.colours[(object - 1) % len(self.colours)])
-        return _COLOURS[(object - 1) % len(_COLOURS)]
+        chosen = self.colours and colour_named(self.colours[(object - 1) % len(self.colours)])
+        return chosen or _COLOURS[(object - 1) % len(_COLOURS)]
 
 
-def _named(name: str) -> Colour:
+def colour_named(name: str) -> Colour | None:
+    """From a CSS name or `#rrggbb`; None if it is neither."""
     from PIL import ImageColor
 
     try:
         red, green, blue = ImageColor.getrgb(name)[:3]
     except ValueError:
-        raise TrackerError(f"{name!r} is not a colour; give a name or #rrggbb") from None
+        return None
     return red, green, blue

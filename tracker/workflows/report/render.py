@@ -1,30 +1,32 @@
-"""Making a video from a result, without tracking again."""
+"""Making a video from a result."""
 
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from tracker.errors import TrackerError
-from tracker.media.outputs import PathLike, check_outputs, is_folder, replacing_folder
+from tracker.media.outputs import PathLike, claimed, is_folder, replacing_folder
 from tracker.media.pictures import NUMBERED_PNGS, save_picture
 from tracker.media.threads import Worker
 from tracker.media.video import Frame, Video
-from tracker.media.writer import PLAYBACK_RATE, VideoWriter
+from tracker.media.writer import VideoWriter
 from tracker.parsing import Objects, parse_size, parse_when
 from tracker.picture import Picture
-from tracker.render.effects import Effect, Painter, Spans
+from tracker.render.effects import choose_effect
 from tracker.render.overlay import Overlay
-from tracker.render.paths import courses_of
+from tracker.render.painters import Painter
 from tracker.render.style import Style
 from tracker.render.tweening import every_frame
-from tracker.results import ResultFile
+from tracker.results import ResultFile, open_result
 from tracker.shapes import Size
-from tracker.workflows import Progress
-from tracker.workflows.report.reopening import Reopened, Report, title_of
+from tracker.workflows import OnProgress
+from tracker.workflows.report.reopening import Reopened, Report
 
-Sink = Callable[[Frame, Callable[[], Picture]], None]
-"""Takes a frame and the function that draws it, to be run on the writing thread."""
+Sink = Callable[[Frame, Picture], None]
+"""Takes a frame and what is to be written in its place."""
 
 
 def render_result(
@@ -38,40 +40,58 @@ def render_result(
     grow: float | None = None,
     feather: float | None = None,
     size: str | Size | None = None,
+    background: PathLike | None = None,
     first: int | str | None = None,
     last: int | str | None = None,
+    full_length: bool = False,
     crf: float | None = None,
     video: PathLike | None = None,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
 ) -> Report:
     """Write a video, or a folder of PNGs, with an overlay in `style` or else with an `effect`:
     `blur`, `pixelate`, `blur-background`, `cutout`, `matte` or `crop`.
 
     The keywords are the options of `tracker render`; `first` and `last` are `--from` and `--to`.
-    Only the span that was tracked is written, so nothing unhidden slips in at either end.
+    `background` is a colour's name or `#rrggbb`, or a picture or video, to go behind a cut-out.
+    Only the span that was tracked is written, unless `full_length` is set. The report's `doubtful`
+    has the frames to look at.
     """
-    chosen = _effect(effect, style, strength, grow, feather, size)
+    chosen = choose_effect(
+        effect, style, strength=strength, grow=grow, feather=feather, background=background,
+        size=None if size is None else parse_size(size),
+    )  # fmt: skip
     source = Reopened(result, objects, video)
     pictures = source.video()
-    frames = _span(source, pictures, first, last)
+    frames = _span(source, pictures, first, last, full_length)
     path, folder = Path(output), is_folder(output)
     if folder and crf is not None:
         raise TrackerError(f"--crf does nothing for the PNGs in {path}; leave it out")
-    writer = None if folder else VideoWriter(path, pictures, crf=crf, alpha=effect == "cutout")
+    transparent = bool(chosen and chosen.transparent)
+    writer = None if folder else VideoWriter(path, pictures, crf=crf, alpha=transparent)
     files, folders = ([], [path]) if folder else ([path], [])
-    check_outputs(files, folders, inputs=source.inputs, overwrite=overwrite)
-
+    inputs = [*source.inputs, *(chosen.inputs if chosen else ())]
     report = Report(path, notes=source.notes)
-    paint = _painter(chosen, style, source, pictures, frames, report)
-    step = source.file.header.options.step or len(frames)
-    tracked = every_frame(source.between(frames.start - step), frames, step)
-    with (
-        closing(pictures.frames(frames.start, frames.stop)) as decoded,
-        _video_sink(writer) if writer else _folder_sink(path) as sink,
-    ):
+
+    with claimed(files, folders, inputs=inputs, overwrite=overwrite), ExitStack() as stack:
+        overlay, painter = Overlay(style), None
+        if chosen:
+            if chosen.hides:
+                source = stack.enter_context(_without_gaps(source, pictures, progress))
+            header = source.header(None, None)
+            painter = Painter(chosen, source.between(), header, frames, pictures.playback_rate)
+            stack.callback(painter.close)
+            report.doubtful = painter.doubtful
+            report.notes += painter.notes()
+        step = source.file.header.options.step or len(frames)
+        tracked = every_frame(source.between(frames.start - step), frames, step)
+        decoded = stack.enter_context(closing(pictures.frames(frames.start, frames.stop)))
+        sink = stack.enter_context(_video_sink(writer) if writer else _folder_sink(path))
         for frame, results in zip(decoded, tracked, strict=False):
-            sink(frame, partial(paint, frame.picture, frame.index, results))
+            if painter:
+                sink(frame, painter.step(frame.picture, frame.index, results)())
+            else:
+                sink(frame, overlay.draw(frame.picture, results))
             report.frames += 1
             if progress:
                 progress(report.frames, len(frames))
@@ -79,31 +99,22 @@ def render_result(
             raise TrackerError(
                 f"{pictures.path} ends before frame {frames.start}; give the whole video"
             )
-    report.notes += _source_notes(source, pictures, whole=first is None and last is None)
+    if first is None and last is None and (frames.start or pictures.has(frames.stop)):
+        report.notes.append(
+            f"Only frames {frames[0]} to {frames[-1]} were tracked; the rest are left out. "
+            "--full-length keeps them."
+        )
+    if pictures.hdr:
+        report.notes.append(f"{pictures.path} is HDR; it was converted to standard range (BT.709).")
+    if pictures.damage:
+        report.notes.append(pictures.damage)
     return report
 
 
-def _effect(
-    name: str | None,
-    style: Style | None,
-    strength: float | None,
-    grow: float | None,
-    feather: float | None,
-    size: str | Size | None,
-) -> Effect | None:
-    if name is None:
-        if any(setting is not None for setting in (strength, grow, feather, size)):
-            raise TrackerError("--strength, --grow, --feather and --size need an --effect; add one")
-        return None
-    if style is not None:
-        raise TrackerError(
-            "an effect draws no overlay; leave out --effect or the overlay's options"
-        )
-    return Effect(name, strength, grow, feather, None if size is None else parse_size(size))
-
-
-def _span(source: Reopened, video: Video, first: int | str | None, last: int | str | None) -> range:
-    begin, end = source.first, source.last
+def _span(
+    source: Reopened, video: Video, first: int | str | None, last: int | str | None, whole: bool
+) -> range:
+    begin, end = (0, video.count() - 1) if whole else (source.first, source.last)
     if first is not None:
         begin = max(begin, video.index_at(parse_when(first, "--from")))
     if last is not None:
@@ -116,68 +127,44 @@ def _span(source: Reopened, video: Video, first: int | str | None, last: int | s
     return range(begin, end + 1)
 
 
-def _painter(
-    effect: Effect | None,
-    style: Style | None,
-    source: Reopened,
-    video: Video,
-    frames: range,
-    report: Report,
-) -> Painter:
-    if effect is None:
-        overlay = Overlay(style)
-        return lambda picture, frame, results: overlay.draw(picture, results)
-    courses = courses_of(source.between(), source.file.header.keyframes)
-    for subject in source.objects:
-        if effect.hides and subject.id in courses and not courses[subject.id].placed.any():
-            raise TrackerError(
-                f"{title_of(subject)} was never found, so it cannot be hidden; track it again, "
-                "or leave it out with --objects"
-            )
-    paint, doubtful = effect.prepare(courses, frames, video.rate or PLAYBACK_RATE, video.size)
-    report.doubtful = _within(doubtful, frames)
-    action = "a wider area is hidden" if effect.hides else "its outline is partial or missing"
-    for subject in source.objects:
-        if spans := report.doubtful.get(subject.id):
-            listed = ", ".join(str(a) if a == b else f"{a}-{b}" for a, b in spans)
-            report.notes.append(
-                f"Check frames {listed}: {title_of(subject)} is in doubt, so {action}."
-            )
-    return paint
+@contextmanager
+def _without_gaps(
+    source: Reopened, video: Video, progress: OnProgress | None
+) -> Iterator[Reopened]:
+    """A result that `--step` thinned out, tracked again in every frame from its keyframes.
 
+    Where that cannot be done it is used as it is, and the frames between are covered widely.
+    """
+    header = source.file.header
+    if (header.options.step or 1) == 1 or not header.keyframes:
+        yield source
+        return
+    from tracker.workflows.track.run import Run  # the engine is slow to load
+    from tracker.workflows.track.sinks import Outputs
 
-def _within(doubtful: Spans, frames: range) -> Spans:
-    clipped = {
-        object: [
-            (max(a, frames[0]), min(b, frames[-1]))
-            for a, b in spans
-            if b >= frames[0] and a <= frames[-1]
-        ]
-        for object, spans in doubtful.items()
-    }
-    return {object: spans for object, spans in clipped.items() if spans}
-
-
-def _source_notes(source: Reopened, video: Video, whole: bool) -> Iterator[str]:
-    if whole and (source.first or video.has(source.last + 1)):
-        yield f"Only frames {source.first} to {source.last} were tracked; the rest are left out."
-    if video.hdr:
-        yield f"{video.path} is HDR; it was converted to standard range (BT.709)."
-    if video.damage:
-        yield video.damage
+    last = header.options.last if source.file.complete else source.last
+    # An approval was of the outlines in the result, and says nothing of new ones.
+    objects = tuple(replace(subject, approved=()) for subject in source.file.objects)
+    options = replace(header.options, step=1, last=last)
+    header = replace(header, options=options, objects=objects, outputs=())
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "every-frame.jsonl")
+        with suppress(TrackerError):
+            Run(video, header, Outputs(result=path), None, progress).finish()
+            source.notes.append("The result skips frames, so every frame was tracked first.")
+            source = Reopened(open_result(path), [subject.id for subject in source.objects], None)
+        yield source
 
 
 @contextmanager
 def _video_sink(writer: VideoWriter) -> Iterator[Sink]:
     with writer:
-        yield lambda frame, draw: writer.write(draw, frame.time, frame.duration)
+        yield lambda frame, picture: writer.write(picture, frame.time, frame.duration)
 
 
 @contextmanager
 def _folder_sink(path: Path) -> Iterator[Sink]:
     with replacing_folder(path, NUMBERED_PNGS) as draft, Worker(depth=4) as worker:
-
-        def save(index: int, draw: Callable[[], Picture]) -> None:
-            save_picture(draw(), draft / f"{index:05d}.png")
-
-        yield lambda frame, draw: worker.submit(partial(save, frame.index, draw))
+        yield lambda frame, picture: worker.submit(
+            partial(save_picture, picture, draft / f"{frame.index:05d}.png")
+        )
