@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from tracker.errors import TrackerError
-from tracker.media.addresses import redacted
 from tracker.render.style import Colour, Style, colour_named
 
 MAX_EDGE = 500  # pixels of growth or feathering
@@ -74,6 +73,8 @@ class Effect:
         if isinstance(self.background, str) and (colour := colour_named(self.background)):
             return colour
         if not self.background or not os.path.exists(self.background):  # noqa: PTH110
+            from tracker.media.addresses import redacted  # it loads OpenCV, which `--help` need not
+
             raise TrackerError(
                 f"--background {redacted(self.background)} is neither a colour nor a file; give a "
                 "name such as green, #rrggbb, a picture or a video"
