@@ -5,13 +5,11 @@ import math
 import cv2
 import numpy as np
 
-from tracker.localisation import suppression as overlap
+from tracker.shapes import overlap
 
 
-def region_overlap(found: np.ndarray, truth: np.ndarray) -> float:
-    """DAVIS's J: intersection over union, and 1 where both masks are empty."""
-    union = np.count_nonzero(found | truth)
-    return np.count_nonzero(found & truth) / union if union else 1.0
+region_overlap = overlap.mask_overlap
+"""DAVIS's J."""
 
 
 def boundary_accuracy(found: np.ndarray, truth: np.ndarray) -> float:

@@ -13,7 +13,7 @@ from tracker.errors import TrackerError
 
 COMMANDS = (
     "track", "live", "edit", "render", "export", "plot", "locate", "learn", "index", "search",
-    "batch",
+    "batch", "download",
 )  # fmt: skip
 
 _HEADLESS = "on a server, run: pip uninstall -y opencv-python && pip install opencv-python-headless"
@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     words = sys.argv[1:] if arguments is None else arguments  # Typer forgets their order
     atexit.register(gc.freeze)  # a last collection of numba's objects would only delay the exit
     try:
-        build_app()(words, prog_name="tracker", obj=words)
+        build_app()(arguments, prog_name="tracker", obj=words)
     except TrackerError as error:
         sys.exit(f"error: {error}")
     except ImportError as error:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.imaging.pixels import F32, byte, log_ratio
+from tracker.imaging.window import Window
 from tracker.jit import inline, kernel
 
 GRID = 8
@@ -36,16 +37,32 @@ class ColourSettings(NamedTuple):
     outer_rim: float = 1.5
 
 
+class ColourCue(NamedTuple):
+    odds: np.ndarray
+    """The histograms' weighted log ratios."""
+    weight: float
+    shape: np.ndarray
+    conviction: float
+    """From 0 to 1: how far colour is disbelieved outside the remembered `shape`."""
+
+    def log_odds(self, window: Window) -> np.ndarray:
+        return _weighed(self.odds, F32(self.weight), self.shape, F32(self.conviction))
+
+
 class ColourMemory:
     """Each bin holds four masses: object and background, as first seen and as seen lately.
 
     Recent masses fade by a common factor that is applied on reading, so that learning touches only
-    the bins of the colours in view. `depth` is positive on the object, and `to_grid` is the affine
-    map from pixels to the grid.
+    the bins of the colours in view. `distance` is positive on the object, and `to_grid` is the
+    affine map from pixels to the grid.
     """
 
     def __init__(
-        self, pixels: np.ndarray, depth: np.ndarray, to_grid: np.ndarray, settings: ColourSettings
+        self,
+        pixels: np.ndarray,
+        distance: np.ndarray,
+        to_grid: np.ndarray,
+        settings: ColourSettings,
     ) -> None:
         self._settings = settings
         self._overall = np.zeros((_BINS, 4), F32)
@@ -53,9 +70,9 @@ class ColourMemory:
         self._fade = (1.0, 1.0, 1.0)
         self._turn = 0
         for slot in (_FIRST, _RECENT):
-            self._add(pixels, depth, to_grid, self._fade, slot, range(len(pixels)))
+            self._add(pixels, distance, to_grid, self._fade, slot, range(len(pixels)))
 
-    def learn(self, pixels: np.ndarray, depth: np.ndarray, to_grid: np.ndarray) -> None:
+    def learn(self, pixels: np.ndarray, distance: np.ndarray, to_grid: np.ndarray) -> None:
         """Blend a window into the recent histograms, from every third row in turn."""
         s = self._settings
         a, b, c = self._fade
@@ -68,7 +85,7 @@ class ColourMemory:
         a, b, c = a * (1 - s.object_rate), b * (1 - s.background_rate), c * (1 - s.local_rate)
         self._fade, self._turn = (a, b, c), (self._turn + 1) % 3
         gains = (s.object_rate / a, s.background_rate / b, s.local_rate / c)
-        self._add(pixels, depth, to_grid, gains, _RECENT, range(self._turn, len(pixels), 3))
+        self._add(pixels, distance, to_grid, gains, _RECENT, range(self._turn, len(pixels), 3))
 
     def evidence(self, pixels: np.ndarray, to_grid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The weighted sum of the two log ratios, and the overall one alone."""
@@ -81,14 +98,16 @@ class ColourMemory:
     def _add(
         self,
         pixels: np.ndarray,
-        depth: np.ndarray,
+        distance: np.ndarray,
         to_grid: np.ndarray,
         gains: tuple[float, float, float],
         slot: int,
         rows: range,
     ) -> None:
         tables = self._overall, self._local
-        _learn(pixels, depth, to_grid, *tables, gains, slot, rows.start, rows.step, self._settings)
+        _learn(
+            pixels, distance, to_grid, *tables, gains, slot, rows.start, rows.step, self._settings
+        )
 
 
 @inline
@@ -135,7 +154,7 @@ def _bins(row: np.ndarray, y: int, to_grid: np.ndarray, bins: np.ndarray) -> Non
 @kernel
 def _learn(
     pixels: np.ndarray,
-    depth: np.ndarray,
+    distance: np.ndarray,
     to_grid: np.ndarray,
     overall: np.ndarray,
     local: np.ndarray,
@@ -151,8 +170,8 @@ def _learn(
     inside = outside = F32(1e-3)
     for y in range(first_row, height, row_step):
         for x in range(width):
-            inside += min(max(depth[y, x] * inward, F32(0)), F32(1))
-            outside += min(max(depth[y, x] * outward, F32(0)), F32(1))
+            inside += min(max(distance[y, x] * inward, F32(0)), F32(1))
+            outside += min(max(distance[y, x] * outward, F32(0)), F32(1))
     inside, outside, each = (
         F32(gains[0]) / inside,
         F32(gains[1]) / outside,
@@ -161,8 +180,8 @@ def _learn(
     for y in range(first_row, height, row_step):
         _bins(pixels[y], y, to_grid, bins)
         for x in range(width):
-            out = depth[y, x] < 0
-            weight = min(depth[y, x] * (outward if out else inward), F32(1))
+            out = distance[y, x] < 0
+            weight = min(distance[y, x] * (outward if out else inward), F32(1))
             at, share = np.uint32(slot + out), weight * (outside if out else inside)
             overall[bins[1, x], at] += share
             local[bins[0, x], at] += weight * each
@@ -209,3 +228,15 @@ def _likeness(
             ours, theirs = _masses(overall, bins[x], blend)
             chances[y, x] = ours / (ours + theirs + floor)
     return chances
+
+
+@kernel
+def _weighed(
+    odds: np.ndarray, weight: np.float32, shape: np.ndarray, conviction: np.float32
+) -> np.ndarray:
+    out = np.empty(odds.shape, F32)
+    for y in range(len(out)):
+        for x in range(out.shape[1]):
+            doubt = conviction * min(max(F32(-2) * shape[y, x], F32(0)), F32(1))
+            out[y, x] = weight * (odds[y, x] - doubt * max(odds[y, x], F32(0)))
+    return out

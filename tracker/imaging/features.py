@@ -1,4 +1,4 @@
-"""What the scout sees: gradient orientation and colour in small cells, whatever the light."""
+"""What the correlation filter sees: gradient orientation and colour in cells, in any light."""
 
 import numpy as np
 

@@ -41,7 +41,7 @@ def match_patches(
 def densify(
     now: np.ndarray, before: np.ndarray, moves: np.ndarray, softness: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's move in x and y, from whichever of its four patches fit it, and their misfit."""
+    """Each pixel's move, from those of its four patches that fit it, and the residual."""
     return _densify(now, before, moves, F32(softness))
 
 
@@ -145,7 +145,7 @@ def _densify(
     """Every second patch of a row tiles that row, which lets whole rows be compared at once."""
     height, width = now.shape
     flow_x, flow_y = np.zeros((height, width), F32), np.zeros((height, width), F32)
-    total, misfit = np.zeros((height, width), F32), np.zeros((height, width), F32)
+    total, residual = np.zeros((height, width), F32), np.zeros((height, width), F32)
     source = np.zeros((PATCH, width), np.uint32)
     move_x, move_y, trust = np.zeros(width, F32), np.zeros(width, F32), np.zeros(width, F32)
     gaps = np.zeros((PATCH, width + 2), F32)
@@ -182,12 +182,12 @@ def _densify(
                     weight *= weight * weight * trust[x]
                     flow_x[y, x] += weight * move_x[x]
                     flow_y[y, x] += weight * move_y[x]
-                    misfit[y, x] += weight * mean
+                    residual[y, x] += weight * mean
                     total[y, x] += weight
     for y in range(height):
         for x in range(width):
             share = F32(1) / (total[y, x] + F32(1e-20))
             flow_x[y, x] *= share
             flow_y[y, x] *= share
-            misfit[y, x] *= share
-    return flow_x, flow_y, misfit
+            residual[y, x] *= share
+    return flow_x, flow_y, residual

@@ -30,12 +30,16 @@ class Motion:
 
     x: np.ndarray
     y: np.ndarray
-    misfit: np.ndarray
+    residual: np.ndarray
     """The colour difference that the flow leaves at each pixel."""
     object: Pose
     background: Pose
     rigidity: float
     """The share of the object's patches that agree with its similarity."""
+
+    @property
+    def misfit(self) -> np.ndarray:
+        return self.residual
 
     def carry(self, field: np.ndarray) -> np.ndarray:
         """A map of the last window, moved along with the picture."""
@@ -57,11 +61,11 @@ class Motion:
 def measure_motion(
     now: list[np.ndarray],
     before: list[np.ndarray],
-    depth: np.ndarray,
+    distance: np.ndarray,
     guesses: Sequence[Pose],
     settings: MotionSettings,
 ) -> Motion:
-    """`depth` is the signed distance into the object in the last window.
+    """`distance` is the signed distance into the object in the last window.
 
     The first two `guesses` at the map back to it are the object's and the background's.
     """
@@ -69,12 +73,12 @@ def measure_motion(
     poses, shares = [], []
     for guess, low, high in ((guesses[0], 1.0, np.inf), (guesses[1], -np.inf, -5.0)):
         turn, shift, share = _consensus(
-            moves, depth, low, high, guess.turn, guess.shift, settings.tolerance
+            moves, distance, low, high, guess.turn, guess.shift, settings.tolerance
         )
         poses.append(Pose(turn, shift))
         shares.append(share)
-    x, y, misfit = densify(now[0], before[0], moves, settings.softness)
-    return Motion(x, y, misfit, poses[0], poses[1], shares[0])
+    x, y, residual = densify(now[0], before[0], moves, settings.softness)
+    return Motion(x, y, residual, poses[0], poses[1], shares[0])
 
 
 def difference(now: np.ndarray, moved: np.ndarray) -> np.ndarray:
@@ -136,7 +140,7 @@ def _forward(x: np.ndarray, y: np.ndarray, probes: np.ndarray, guesses: np.ndarr
 @kernel
 def _consensus(
     moves: np.ndarray,
-    depth: np.ndarray,
+    distance: np.ndarray,
     low: float,
     high: float,
     turn: complex,
@@ -151,8 +155,8 @@ def _consensus(
         for column in range(moves.shape[1]):
             x, y = (column + 1) * STRIDE, (row + 1) * STRIDE
             u, v = x + moves[row, column, 0], y + moves[row, column, 1]
-            inside = 0 <= u < depth.shape[1] and 0 <= v < depth.shape[0]
-            if inside and low < depth[int(v), int(u)] < high:
+            inside = 0 <= u < distance.shape[1] and 0 <= v < distance.shape[0]
+            if inside and low < distance[int(v), int(u)] < high:
                 sharp = max(moves[row, column, 3], 0.0) + 0.01
                 xs[count], ys[count], us[count], vs[count] = x, y, u, v
                 weights[count] = sharp / (sharp + 1)

@@ -10,16 +10,18 @@ _GREY = 2.0  # a spread of chroma, in levels, that is only noise
 _MOST_GAIN = 8.0
 
 
-class ToneSettings(NamedTuple):
+class PhotometrySettings(NamedTuple):
     grey_stretch: float = 6.0
     """In grey video an idle chroma channel magnifies the levels round the background's."""
     light_rate: float = 0.01
     """How fast a change in the object's brightness is evened out."""
 
 
-class Tone:
-    def __init__(self, pixels: np.ndarray, depth: np.ndarray, settings: ToneSettings) -> None:
-        colours, inside = pixels[..., :3].reshape(-1, 3), depth.ravel() >= min(depth.max(), 0)
+class Photometry:
+    def __init__(
+        self, pixels: np.ndarray, distance: np.ndarray, settings: PhotometrySettings
+    ) -> None:
+        colours, inside = pixels[..., :3].reshape(-1, 3), distance.ravel() >= min(distance.max(), 0)
         self._settings, self._gain = settings, 1.0
         self._luma = float(colours[inside, 0].mean())
         self._grey = bool(colours[:, 1:].std(axis=0).max() < _GREY)

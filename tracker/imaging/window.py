@@ -22,13 +22,19 @@ class Window:
     pose: Pose
     """From the window's coordinates to the picture's; it never rotates."""
     pixels: np.ndarray
-    """(H, W, 4), as `potentials.pixels` describes."""
+    """(H, W, 4), as `imaging.pixels` describes."""
     levels: list[np.ndarray]
     """The same, packed, at full, half and quarter size."""
 
     @property
     def size(self) -> Size:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def box(self) -> Box:
+        """In the picture's pixels."""
+        (width, height), step, corner = self.size, self.pose.scale, self.pose.shift
+        return corner.real, corner.imag, width * step, height * step
 
 
 def crop(frame: Frame, box: Box, step: float, margin: float) -> Window:

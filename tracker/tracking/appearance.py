@@ -1,88 +1,97 @@
-"""What is remembered of an object: its colours and its shape, laid out in its own coordinates."""
+"""What is learned about one object. Only learning changes it; the other steps only read it."""
 
-from typing import NamedTuple
+import math
 
-import cv2
-import numpy as np
-
-from tracker.cues.colour import GRID, ColourMemory, ColourSettings
+from tracker.cues.colour import ColourMemory
 from tracker.cues.colour_distance import ColourDistance
-from tracker.imaging.pixels import F32, warp
-from tracker.imaging.window import Window
-from tracker.shapes import Curves, Pose, oriented
-from tracker.tracking.outline import Outline
+from tracker.cues.prior import ShapePrior
+from tracker.imaging.frame import Frame
+from tracker.imaging.photometry import Photometry
+from tracker.imaging.pixels import warp
+from tracker.shapes import Curves, Pose
+from tracker.tracking.correlation import CELLS, CorrelationFilter
+from tracker.tracking.state import TrackState
+from tracker.tracking.statistics import FitStatistics
+from tracker.tracking.stiffness import Stiffness
+from tracker.tracking.tuning import Tuning
 
-_SHAPE = 64  # pixels each way of the remembered shape
-
-
-class ShapeSettings(NamedTuple):
-    border: float = 0.6
-    """The grid is wider than the object by this share of its size."""
-    softness: float = 3.0
-    """The width of the remembered shape's edge, in window pixels."""
-    rate: float = 0.15
-    first: float = 0.2
-    """The first shape's share; stiffness raises it to 1."""
+FILTER_EVERY = 8
+"""Frames between uses of the correlation filter, while the flow alone copes."""
+_SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
+_MOSTLY_IN_VIEW = 0.6  # with less of the object, the filter would learn the picture's edge
 
 
 class Appearance:
-    """Outlines are in the window's pixels; `anchor` maps the object's to the frame's."""
-
     def __init__(
         self,
-        window: Window,
-        outline: Outline,
-        anchor: Pose,
-        exact: bool,
-        colours: ColourSettings,
-        settings: ShapeSettings,
+        frame: Frame,
+        state: TrackState,
+        photometry: Photometry,
+        stiffness: Stiffness,
+        tuning: Tuning,
+        phase: int,
     ) -> None:
-        self._settings, rings, depth = settings, outline.rings, outline.depth
-        self._lessons = 0
-        self.prototype = rings.moved(anchor.inverse() @ window.pose)
-        x, y, w, h = self.prototype.box
-        self._centre = complex(x + w / 2, y + h / 2)
-        self._cells = GRID / (w + settings.border), GRID / (h + settings.border)
-        grid = self.grid(window, anchor)
-        self.colours = ColourMemory(window.levels[0], depth, grid, colours)
-        self.distance = ColourDistance(window.pixels, depth >= min(0.4, depth.max()), rings, grid)
-        self._first = self._flatten(depth, grid)
-        self._recent, self._rigid = self._first.copy(), self._first
-        self.hollowness = 0.0
-        """How much larger than the prototype the shape is that stiffness insists on."""
-        if not exact:  # the hollows of a snapped outline are too doubtful to insist on
-            hull = oriented(Curves.of([cv2.convexHull(rings.points.astype(F32))]))
-            self.hollowness = hull.area / max(rings.area, 1) - 1
-            self._rigid = self._flatten(Outline.of(hull, window.size).depth, grid)
+        """Objects with different phases use their correlation filters on different frames."""
+        self.photometry, self.tuning = photometry, tuning
+        self._stiffness, self._phase, self._frames = stiffness, phase, 0
+        self.memorise(state)
+        _, _, width, height = self.prior.prototype.box
+        self.filter = CorrelationFilter((width, height), tuning.filter)
+        self._teach_filter(frame, state)
 
-    def grid(self, window: Window, anchor: Pose) -> np.ndarray:
-        """The affine map from the window to the grid over the object."""
-        turn = window.pose.turn / anchor.turn
-        shift = (window.pose.shift - anchor.shift) / anchor.turn - self._centre
-        across, down = self._cells
-        return np.array(
-            [
-                [across * turn.real, -across * turn.imag, across * shift.real + GRID / 2],
-                [down * turn.imag, down * turn.real, down * shift.imag + GRID / 2],
-            ]
-        )
+    @property
+    def exact(self) -> bool:
+        """Whether the first outline was given, not guessed."""
+        return self._stiffness.exact
 
-    def shape(self, window: Window, grid: np.ndarray, stiffness: float) -> np.ndarray:
-        """From -1 outside the remembered shape to 1 inside, over the window."""
-        first = self._settings.first + (1 - self._settings.first) * stiffness
-        blend = cv2.addWeighted(self._first, first, self._recent, 1 - first, 0)
-        if self._rigid is not self._first:
-            blend = cv2.addWeighted(self._rigid, stiffness, blend, 1 - stiffness, 0)
-        return warp(blend, grid * (_SHAPE / GRID), window.size, -1)
+    @property
+    def settling(self) -> bool:
+        return not self.exact and self._frames < _SETTLING[-1]
 
-    def learn(self, window: Window, depth: np.ndarray, anchor: Pose) -> None:
-        grid = self.grid(window, anchor)
-        self.colours.learn(window.levels[0], depth, grid)
-        self._lessons += 1
-        if self._lessons % 2:  # the shape changes slowly enough
-            cv2.accumulateWeighted(self._flatten(depth, grid), self._recent, self._settings.rate)
+    @property
+    def stiffness(self) -> float:
+        return self._stiffness.value(self.settling)
 
-    def _flatten(self, depth: np.ndarray, grid: np.ndarray) -> np.ndarray:
-        back = cv2.invertAffineTransform(grid * (_SHAPE / GRID))
-        steps = warp(depth, back, (_SHAPE, _SHAPE), -30)
-        return steps / np.sqrt(steps * steps + F32(self._settings.softness**2))
+    @property
+    def conviction(self) -> float:
+        return self._stiffness.conviction
+
+    @property
+    def beat(self) -> int:
+        """Counts the frames learned from, for work that is not done on each."""
+        return self._frames + self._phase
+
+    def whole(self, pose: Pose) -> Curves:
+        """The first shape at this pose, hidden parts and all."""
+        return self.prior.prototype.moved(pose)
+
+    def learn(self, frame: Frame, state: TrackState, statistics: FitStatistics) -> complex:
+        """Take in a frame. Returns the filter's advice on how the pose should grow and turn."""
+        self._frames += 1
+        if not self.exact and self._frames in _SETTLING:
+            self.memorise(state)
+        grid, distance = self.prior.grid(state.window, state.pose), state.outline.distance
+        self.colours.learn(state.window.levels[0], distance, grid)
+        if self._frames % 2:  # the shape changes slowly enough
+            self.prior.learn(distance, grid)
+        every = FILTER_EVERY if state.calm else 2
+        due = self.beat % every == every - 1 and statistics.in_view > _MOSTLY_IN_VIEW
+        advice = self._teach_filter(frame, state) if due else 0j
+        self._stiffness.learn(statistics)
+        self.photometry.learn(statistics.luma)
+        return advice
+
+    def memorise(self, state: TrackState) -> None:
+        """Take this view as the first, for colour and shape."""
+        window, rings, distance = state.window, state.outline.rings, state.outline.distance
+        self.prior = ShapePrior(window, rings, distance, state.pose, self.tuning.prior)
+        grid, inside = self.prior.grid(window, state.pose), distance >= min(0.4, distance.max())
+        self.colours = ColourMemory(window.levels[0], distance, grid, self.tuning.colour)
+        self.colour_distance = ColourDistance(window.pixels, inside, rings.resampled(1), grid)
+
+    def _teach_filter(self, frame: Frame, state: TrackState) -> complex:
+        view, window = self.filter.view(state.pose), state.window.pose
+        view[:, 2] -= window.shift.real, window.shift.imag
+        distance = warp(state.outline.distance, view / window.scale, (CELLS, CELLS), -30)
+        cell = math.hypot(view[0, 0], view[1, 0]) / window.scale
+        return self.filter.learn(frame, state.pose, (distance / (3 * cell) + 0.8).clip(0, 1))

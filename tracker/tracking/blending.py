@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -67,4 +66,4 @@ def _outlined(result: Result, field: np.ndarray, grid: Pose) -> Result:
     rings = rings.select(np.abs(rings.areas) > _SPECK)
     if not len(rings):
         return result
-    return replace(result, curves=rings.resampled(2).moved(grid).within(result.size))
+    return result.with_outline(rings.resampled(2).moved(grid).within(result.size))

@@ -9,7 +9,7 @@ import numpy as np
 from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
 from tracker.shapes import Pose
-from tracker.tracking.exemplar import Glimpse
+from tracker.tracking.exemplar import Exemplar
 
 _ACROSS = 12  # thumbnail pixels across the object
 _THUMBNAIL = 160  # its longest side; a larger frame is covered in tiles
@@ -17,13 +17,13 @@ _SHAPE_ACROSS, _SHAPE_TILE = 40, 160
 
 
 class Candidates:
-    """`turn` is the size and angle to look for, as in an anchor, and `tile` counts up."""
+    """`turn` is the size and angle to look for, as in a pose, and `tile` counts up."""
 
-    def __init__(self, glimpse: Glimpse) -> None:
-        self.curves = glimpse.curves.moved(glimpse.anchor.inverse())
-        view, self._cover = glimpse.framed(_ACROSS)
-        self._corner = (glimpse.anchor.inverse() @ view).shift
-        self._luma = glimpse.picture(view, self._cover.shape[::-1])[..., 0].astype(np.uint8)
+    def __init__(self, exemplar: Exemplar) -> None:
+        self.curves = exemplar.curves.moved(exemplar.pose.inverse())
+        view, self._cover = exemplar.framed(_ACROSS)
+        self._corner = (exemplar.pose.inverse() @ view).shift
+        self._luma = exemplar.picture(view, self._cover.shape[::-1])[..., 0].astype(np.uint8)
 
     def by_appearance(
         self, frame: Frame, turn: complex, tile: int, likeness: Callable[[np.ndarray], np.ndarray]

@@ -28,7 +28,7 @@ _TAPER = np.outer(*[np.sin(np.pi * (_INDEX + 0.5) / CELLS) ** 0.7] * 2).astype(F
 _RADIUS = np.hypot(*np.meshgrid(_INDEX - _HALF, _INDEX - _HALF)).astype(F32)
 
 
-class ScoutSettings(NamedTuple):
+class FilterSettings(NamedTuple):
     stretch: float = 1.3
     """The view is this many times the object's width and height, plus `padding` of its size."""
     padding: float = 1.3
@@ -50,10 +50,10 @@ class ScoutSettings(NamedTuple):
     """The cost of a peak at the view's edge."""
 
 
-class Scout:
-    """Poses are the object's anchor: its origin is the centre, and its unit the object's size."""
+class CorrelationFilter:
+    """A pose's origin is the centre, and its unit the object's size."""
 
-    def __init__(self, extent: tuple[float, float], settings: ScoutSettings) -> None:
+    def __init__(self, extent: tuple[float, float], settings: FilterSettings) -> None:
         self._settings = settings
         self._span = [side * settings.stretch + settings.padding for side in extent]
         self._body = [
@@ -63,18 +63,18 @@ class Scout:
         self._first: np.ndarray | None = None
         self._weights: np.ndarray
 
-    def view(self, anchor: Pose, across: int = CELLS) -> np.ndarray:
+    def view(self, pose: Pose, across: int = CELLS) -> np.ndarray:
         """The affine map to the frame from a view with this many pixels each way."""
-        x, y = anchor.turn * self._span[0] / across, anchor.turn * 1j * self._span[1] / across
-        corner = anchor.shift - (x + y) * across / 2
+        x, y = pose.turn * self._span[0] / across, pose.turn * 1j * self._span[1] / across
+        corner = pose.shift - (x + y) * across / 2
         return np.array([[x.real, y.real, corner.real], [x.imag, y.imag, corner.imag]])
 
     def find(
-        self, frame: Frame, anchor: Pose, likeness: Callable[[np.ndarray], np.ndarray]
+        self, frame: Frame, pose: Pose, likeness: Callable[[np.ndarray], np.ndarray]
     ) -> tuple[complex, float, float]:
-        """The object's centre near `anchor`, the response there (1 for the view last learned),
+        """The object's centre near `pose`, the response there (1 for the view last learned),
         and that response with the colours' say added."""
-        pixels, features = self._look(frame, anchor)
+        pixels, features = self._look(frame, pose)
         response = _image((self._filter * _spectrum(features)).sum(axis=0))
         colours = cv2.resize(likeness(pixels), (CELLS, CELLS), interpolation=cv2.INTER_AREA)
         s = self._settings
@@ -85,15 +85,15 @@ class Scout:
         )
         best = int(merit.argmax())
         x, y, strength = _summit(response, best)
-        return complex(*(self.view(anchor) @ (x, y, 1))), strength, float(merit.flat[best])
+        return complex(*(self.view(pose) @ (x, y, 1))), strength, float(merit.flat[best])
 
-    def learn(self, frame: Frame, anchor: Pose, mask: np.ndarray) -> complex:
+    def learn(self, frame: Frame, pose: Pose, mask: np.ndarray) -> complex:
         """Blend in this view, where `mask` covers the object's cells.
 
-        Returns the way in which the anchor should grow (real) and turn (imaginary) to fit better.
+        Returns the way in which the pose should grow (real) and turn (imaginary) to fit better.
         """
         s = self._settings
-        features = self._look(frame, anchor)[1]
+        features = self._look(frame, pose)[1]
         whole = _spectrum(features)
         ours = _spectrum(features * (mask * F32(1 - s.context) + F32(s.context)))
         power = _power(whole)
@@ -108,9 +108,9 @@ class Scout:
         )
         return twist
 
-    def _look(self, frame: Frame, anchor: Pose) -> tuple[np.ndarray, np.ndarray]:
+    def _look(self, frame: Frame, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
         across, s = CELLS * CELL, self._settings
-        pixels = frame.glance(self.view(anchor, across), (across, across))
+        pixels = frame.glance(self.view(pose, across), (across, across))
         features = describe(pixels, s.luma, s.chroma, s.flat)
         features *= _TAPER
         return pixels, features

@@ -3,25 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tracker.imaging.motion import Motion
 from tracker.imaging.window import Window
-from tracker.shapes import Box, Curves, Pose, coverage, fill, trace
+from tracker.shapes import Curves, Pose, coverage, fill, trace
+from tracker.shapes.overlap import boxes_meet
 from tracker.tracking.result import Result, State
 
 _OBJECTION = 10  # in log odds: more than colour and motion can say for a pixel
+_FLOW_ERROR = 0.7  # window pixels
 _NONE = np.empty((0, 2))
-
-
-def meet(a: Box, b: Box) -> bool:
-    return a[0] < b[0] + b[2] and b[0] < a[0] + a[2] and a[1] < b[1] + b[3] and b[1] < a[1] + a[3]
 
 
 def disputed(a: Curves, b: Curves) -> np.ndarray:
     """(N, 2) centres of the pixels inside both."""
-    if not (len(a) and len(b) and meet(a.box, b.box)):
+    if not (len(a) and len(b) and boxes_meet(a.box, b.box)):
         return _NONE
     (ax, ay, aw, ah), (bx, by, bw, bh) = a.box, b.box
     left, top = math.floor(max(ax, bx)), math.floor(max(ay, by))
@@ -31,21 +30,21 @@ def disputed(a: Curves, b: Curves) -> np.ndarray:
     return np.argwhere(both)[:, ::-1] + (left + 0.5, top + 0.5)
 
 
-def objection(
-    rivals: Sequence[Curves], window: Window, motion: Motion, shape: np.ndarray
-) -> np.ndarray | float:
+class RivalCue(NamedTuple):
     """The evidence against pixels that others hold, which colour cannot give for a lookalike.
 
     Within its remembered `shape`, an object may still claim those that move as it does.
     """
-    corner, (width, height) = window.pose.shift, window.size
-    view = corner.real, corner.imag, width * window.pose.scale, height * window.pose.scale
-    near = [rival.moved(window.pose.inverse()) for rival in rivals if meet(rival.box, view)]
-    if not near:
-        return 0.0
-    held = np.maximum.reduce([coverage(rival, window.size) for rival in near])
-    foreign = np.maximum(-2 * shape, motion.departure(motion.object) - 0.7).clip(0, 1)
-    return _OBJECTION * held * foreign
+
+    rivals: Sequence[Curves]
+    motion: Motion
+    shape: np.ndarray
+
+    def log_odds(self, window: Window) -> np.ndarray:
+        inward, motion = window.pose.inverse(), self.motion
+        held = np.maximum.reduce([coverage(r.moved(inward), window.size) for r in self.rivals])
+        foreign = np.maximum(-2 * self.shape, motion.departure(motion.object) - _FLOW_ERROR)
+        return -_OBJECTION * held * foreign.clip(0, 1)
 
 
 def without(result: Result, rival: Curves) -> Result:
@@ -57,8 +56,8 @@ def without(result: Result, rival: Curves) -> Result:
     # Clear of a half on the right side, so that rounding in a file moves no pixel.
     rings = trace(np.where(kept, np.maximum(cover, 0.6), np.minimum(cover, 0.4)))
     if not len(rings):
-        return replace(result, state=State.OCCLUDED, curves=rings, predicted=box)
-    return replace(result, curves=rings.moved(outward).within(result.size))
+        return replace(result.with_outline(rings), state=State.OCCLUDED, predicted=box)
+    return result.with_outline(rings.moved(outward).within(result.size))
 
 
 def apart(results: Sequence[Result]) -> list[Result]:

@@ -15,12 +15,12 @@ _PLAY = 3  # how far they may be out of register
 _NOISE = 150.0  # a variance too small to count as a marking
 
 
-class Glimpse(NamedTuple):
-    """The object in one frame: `curves` and `anchor` are in the frame's pixels."""
+class Exemplar(NamedTuple):
+    """The object in one frame: `curves` and `pose` are in the frame's pixels."""
 
     window: Window
     curves: Curves
-    anchor: Pose
+    pose: Pose
 
     def picture(self, view: Pose, size: Size) -> np.ndarray:
         """The window as seen by a `view`, which maps its own pixels to the frame's."""
@@ -30,13 +30,13 @@ class Glimpse(NamedTuple):
 
     def framed(self, across: int) -> tuple[Pose, np.ndarray]:
         """A view that just holds the object, `across` pixels to its size, and its cover there."""
-        x, y, w, h = self.curves.moved(self.anchor.inverse()).box
-        view = self.anchor @ Pose(1 / across, complex(x, y))
+        x, y, w, h = self.curves.moved(self.pose.inverse()).box
+        view = self.pose @ Pose(1 / across, complex(x, y))
         size = max(round(w * across), 3), max(round(h * across), 3)
         return view, coverage(self.curves.moved(view.inverse()), size)
 
 
-def same_markings(known: Glimpse, found: Glimpse) -> float:
+def same_markings(known: Exemplar, found: Exemplar) -> float:
     """How alike the insides of two outlines look, from -1 to 1; two plain objects are alike.
 
     Lookalikes share colours and silhouette, so only the markings tell them apart.
@@ -50,7 +50,7 @@ def same_markings(known: Glimpse, found: Glimpse) -> float:
     weights = np.repeat(inner[..., None], 3, axis=2)
     # Lay one outline on the other by centre and area.
     zoom = math.sqrt(max(found.curves.area, 1) / max(known.curves.area, 1))
-    turn = found.anchor.turn / known.anchor.turn
+    turn = found.pose.turn / known.pose.turn
     turn *= zoom / abs(turn)
     onto = Pose(turn, complex(*found.curves.centroid) - turn * complex(*known.curves.centroid))
     size = width + 2 * _PLAY, height + 2 * _PLAY

@@ -1,5 +1,6 @@
 """Several objects in the same frames."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import Any
@@ -10,8 +11,9 @@ from tracker.errors import TrackerError
 from tracker.picture import Picture
 from tracker.segmentation.outlining import resolve
 from tracker.segmentation.start import Start
-from tracker.shapes import Box
-from tracker.tracking.disputes import disputed, meet, without
+from tracker.shapes import Box, Curves
+from tracker.shapes.overlap import boxes_meet
+from tracker.tracking.disputes import disputed, without
 from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.tracker import Tracker
@@ -73,13 +75,18 @@ class MultiTracker:
         del self._trackers[object]
         self._nested = {pair for pair in self._nested if object not in pair}
 
-    def update(self, frame: Picture, time: float | None = None) -> list[Result]:
+    def update(
+        self, frame: Picture, time: float | None = None, taken: Sequence[Curves] = ()
+    ) -> list[Result]:
+        """Follow every object into the next frame, keeping out of the regions that are `taken`."""
         reaches = {tracker: _reach(tracker.result) for tracker in self._trackers.values()}
         ahead = dict.fromkeys(reaches, 1)  # frames by which each is behind this one
         for tracker, reach in reaches.items():
-            near = (t for t, other in reaches.items() if t is not tracker and meet(reach, other))
-            taken = [other.territory(ahead[other]) for other in near]
-            tracker.update(frame, time, [curves for curves in taken if len(curves)])
+            near = (
+                t for t, other in reaches.items() if t is not tracker and boxes_meet(reach, other)
+            )
+            held = [*taken, *(other.territory(ahead[other]) for other in near)]
+            tracker.update(frame, time, [curves for curves in held if len(curves)])
             ahead[tracker] = 0
         self._separate()
         return self.results
@@ -104,7 +111,9 @@ class MultiTracker:
         """Where two outlines overlap, the object with the better evidence there is in front."""
         seen = [(t, t.result.curves.box) for t in self._trackers.values() if len(t.result.curves)]
         for (a, a_box), (b, b_box) in combinations(seen, 2):
-            if meet(a_box, b_box) and len(points := disputed(a.result.curves, b.result.curves)):
+            if boxes_meet(a_box, b_box) and len(
+                points := disputed(a.result.curves, b.result.curves)
+            ):
                 ahead = self._claim(a, b, points) >= self._claim(b, a, points)
                 front, back = (a, b) if ahead else (b, a)
                 back.give_way(without(back.result, front.result.curves))

@@ -1,6 +1,6 @@
-"""Fitting the spline to a frame's potential, with pieces and holes that come and go."""
+"""The fit: the last spline is carried by the flow, spliced where the evidence demands it, and
+settled on the potential."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,66 +9,62 @@ import numpy as np
 
 from tracker.cues.colour import GRID
 from tracker.fitting import Pass, fit
-from tracker.imaging.window import signed_distance
 from tracker.jit import kernel
 from tracker.potentials.fused import FusedPotential
 from tracker.shapes import Curves, coverage, trace
+from tracker.shapes.outline import POINTS_PER_SPAN
 from tracker.shapes.raster import encloses
-from tracker.shapes.spline import spline_template, spline_through
+from tracker.shapes.splicing import Splicing
+from tracker.tracking.observation import Observation
+from tracker.tracking.state import SPACING, Outline, TrackState
+
+_MAIN = 0.3  # of the largest piece's area: so large a piece is kept wherever it lies
 
 
 class OutlineSettings(NamedTuple):
-    knots: float = 2.5
-    """The spacing of the control points, in window pixels."""
+    """Lengths are in window pixels."""
+
+    inset: float = 1.5
+    """A control point moves with the flow this far inside it."""
+    hold: float = 0.3
+    """The evidence that it takes to overrule the warm start."""
+    closest: float = 0.7
+    detail: float = 2.5
+    tolerance: float = 0.7
+    capture: float = 3.0
+    """These four are those of `Splicing`, where the last is its reach."""
+    reach: float = 2.0
+    """How far a point looks along its normal."""
+    step: float = 0.5
     smoothness: float = 0.1
     inertia: float = 0.01
     ridge: float = 0.05
     """The precision of the prior on a control point's move; stiffness adds to it."""
-    hold: float = 0.3
-    """The evidence that it takes to overrule the warm start."""
-    reach: float = 2.0
-    """How far a point looks along its normal."""
     stray: float = 0.8
     """How far out a piece may lie, with the edge of the grid over the object as 1."""
     speck: float = 4.0
     """The area of the smallest piece or hole."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Outline:
-    """A spline in a window's pixels."""
-
-    rings: Curves
-    cover: np.ndarray
-    depth: np.ndarray
-
-    @classmethod
-    def of(cls, rings: Curves, size: tuple[int, int]) -> "Outline":
-        cover = coverage(rings, size)
-        return cls(rings, cover, signed_distance(cover))
-
-
-def fit_outline(
-    start: Curves,
-    potential: FusedPotential,
-    stiffness: float,
-    to_grid: np.ndarray,
-    settings: OutlineSettings,
-) -> Outline:
-    """Redraw the warm start where the evidence is against it, then fit a spline from there."""
-    size = potential.evidence.shape[::-1]
-    inside = cv2.addWeighted(
-        coverage(start, size), 2 * settings.hold, potential.evidence, 1, -settings.hold
-    )
+def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Outline:
+    if state.outline.model:
+        return state.outline.model.fit(state, seen, s.inset)
+    spline, potential = state.outline.spline, seen.potential
+    spline = spline.at(seen.motion.advance(spline.controls, s.inset).points)
+    cover = coverage(spline.curves(), seen.window.size)
+    inside = cv2.addWeighted(cover, 2 * s.hold, potential.evidence, 1, -s.hold)
     rings = trace(inside, 0)
-    rings = rings.select(_belong(rings, to_grid, settings))
+    rings = rings.select(_belong(rings, seen.grid, s))
+    spline, _ = spline.spliced(
+        rings, Splicing(SPACING, s.closest, s.detail, s.tolerance, s.capture)
+    )
     if len(rings):
-        template = spline_template(spline_through(rings, settings.knots))
         potential = FusedPotential(
             potential.evidence, potential.product, inside, potential.settings
         )
-        rings = fit(template, potential, [_pass(settings, round(stiffness**4, 2))]).curves
-    return Outline.of(rings, size)
+        rings = fit(spline.template(), potential, [_pass(s, round(seen.stiffness**4, 2))]).curves
+        spline = spline.at(rings.points[::POINTS_PER_SPAN].copy())
+    return Outline.of(spline, rings, seen.window)
 
 
 @lru_cache(maxsize=128)
@@ -76,7 +72,7 @@ def _pass(settings: OutlineSettings, more_ridge: float) -> Pass:
     # The warm start has the pose already, so only the deformation is fitted.
     return Pass(
         settings.reach,
-        step=0.5,
+        step=settings.step,
         smoothness=settings.smoothness,
         inertia=settings.inertia,
         stiffness=settings.ridge + more_ridge,
@@ -89,7 +85,7 @@ def _belong(rings: Curves, to_grid: np.ndarray, settings: OutlineSettings) -> np
     """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
     areas = rings.areas.tolist()
     remoteness = _remoteness(rings.points, rings.starts, to_grid).tolist()
-    pairs, large = list(zip(areas, remoteness, strict=True)), 0.3 * max(areas, default=0)
+    pairs, large = list(zip(areas, remoteness, strict=True)), _MAIN * max(areas, default=0)
     limit = max(settings.stray, min((far for area, far in pairs if area >= large), default=0))
     keep = [abs(area) > settings.speck and (area < 0 or far <= limit) for area, far in pairs]
     if any(area > settings.speck and not kept for area, kept in zip(areas, keep, strict=True)):

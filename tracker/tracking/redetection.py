@@ -7,107 +7,138 @@ from typing import NamedTuple
 
 from tracker.imaging.frame import Frame
 from tracker.shapes import Curves, Pose
+from tracker.tracking.appearance import Appearance
 from tracker.tracking.candidates import Candidates
-from tracker.tracking.exemplar import Glimpse, same_markings
-from tracker.tracking.follower import Follower, Sighting
-from tracker.tracking.outline import Outline
-from tracker.tracking.statistics import Signs, resemblance
+from tracker.tracking.exemplar import Exemplar, same_markings
+from tracker.tracking.observation import Observation
+from tracker.tracking.observing import observe_at_rest
+from tracker.tracking.outline import fit_outline
+from tracker.tracking.state import Outline, TrackState
+from tracker.tracking.statistics import FitStatistics, measure_fit, resemblance
 from tracker.tracking.visibility import Verdict
 
-# Logistic weights on `traits`, for a trial being the object; see `scripts/tuning/calibrate.py`.
+# Logistic weights on `features`, for a trial being the object.
 MATCH = (-5.9, 5.3, 7.2, 2.9, 5.5, 2.7)
 _SIZES = (0.75, 1.33, 0.55, 1.8, 0.87)  # other sizes, of which one is tried each frame
-_CLEARLY = 0.05  # how much better the scout must like that one
+_CLEARLY = 0.05  # how much better the correlation filter must like that one
 _SOON = 50  # frames
 _SHAPE_EVERY = 4  # frames; the localiser costs more than the other sources together
+_SAME_PLACE = 0.4  # of the object's size
+_MIDDLE = 0.35  # of a rival's box, from its centre: a candidate there is that rival
+_IN_VIEW, _THERE = 0.5, 0.15  # a trial needs this much of the object in the picture, and found
+
+
+class Proof(NamedTuple):
+    """What a trial must show: more, the likelier a lookalike is."""
+
+    odds: float
+    markings: float = -1.0
+
+
+_NEARBY = Proof(-1.5)  # the scene is the same, and the object is where it could have gone
+_AFTER_A_CUT = Proof(0.5)
+_ANYWHERE = Proof(1.5, 0.55)
+# What comes into a scene that the object walked out of is, as a rule, something else. Only if it
+# steps straight back may it have changed its pose, and so its markings.
+_STRAIGHT_BACK, _ENTERING = Proof(4, 0.4), Proof(4, 0.8)
+# In its own sizes, a hidden object may be `_REACH` from where it was, and each frame further by
+# `_CREEP` and by `_HURRY` times its speed. Each size beyond that takes `_FURTHER` more log odds.
+_REACH, _CREEP, _HURRY, _FURTHER = 0.6, 0.08, 1.5, 4.0
 
 
 class Trial(NamedTuple):
-    follower: Follower
-    seen: Sighting
+    """A fit from `state`, which is the object put at rest in a likely place."""
+
+    state: TrackState
+    seen: Observation
     outline: Outline
-    signs: Signs
+    fit: FitStatistics
     markings: float
 
 
-class Recovery:
-    """`glimpses` are the first and the latest good views, and `place` where it was last seen."""
+class Redetection:
+    """`exemplars` are the first and the latest good views, and `centre` where it was last seen."""
 
     def __init__(
-        self, glimpses: list[Glimpse], place: complex, usual: Signs, cause: Verdict
+        self, exemplars: list[Exemplar], centre: complex, usual: FitStatistics, cause: Verdict
     ) -> None:
-        self._glimpses, self._usual, self._cause = glimpses, usual, cause
-        self._anchor = Pose(glimpses[-1].anchor.turn, place)
-        self._candidates = Candidates(glimpses[-1])
+        self._exemplars, self._usual, self.cause = exemplars, usual, cause
+        self._pose = Pose(exemplars[-1].pose.turn, centre)
+        self._candidates = Candidates(exemplars[-1])
         self._frames = 0
 
-    def search(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:
+    def trial(
+        self, frame: Frame, state: TrackState, appearance: Appearance, taken: Sequence[Curves]
+    ) -> Trial | None:
         """Try the likeliest place that is not `taken` by another object."""
-        trial = self.trial(frame, follower, taken)
-        if trial is None:
+        found = self._likeliest(frame, appearance, taken)
+        if found is None:
             return None
-        odds = sum(w * x for w, x in zip(MATCH, self.traits(trial), strict=True))
-        distance = abs(trial.seen.anchor.shift - self._anchor.shift) / self._anchor.scale
-        least_odds, least_markings = self._proof(distance, follower.course.speed)
-        return trial if odds > least_odds and trial.markings > least_markings else None
-
-    def _proof(self, distance: float, speed: float) -> tuple[float, float]:
-        """The odds and the markings that are needed: more, the likelier a lookalike is."""
-        if self._cause is Verdict.HIDDEN:  # the scene is the same, and it cannot have gone far
-            return -1.5 + 4 * max(distance - 0.6 - (0.08 + 1.5 * speed) * self._frames, 0), -1
-        if self._cause is Verdict.VANISHED and self._frames < _SOON:
-            return 0.5, -1
-        if self._cause is not Verdict.LEFT:
-            return 1.5, 0.55
-        # What comes into a scene that the object walked out of is, as a rule, something else.
-        # Only if it steps straight back may it have changed its pose, and so its markings.
-        return 4, 0.4 if distance < 1 and self._frames < _SOON / 2 else 0.8
-
-    def trial(self, frame: Frame, follower: Follower, taken: Sequence[Curves]) -> Trial | None:
-        count, likeness = self._frames, follower.appearance.colours.likeness
-        self._frames += 1
-        turn = self._anchor.turn
-        places = [self._anchor.shift, *self._candidates.by_appearance(frame, turn, count, likeness)]
-        if count % _SHAPE_EVERY == _SHAPE_EVERY - 1:
-            places += self._candidates.by_shape(frame, turn, count // _SHAPE_EVERY)
-
-        def scouted(near: Pose) -> tuple[float, float, Pose]:
-            centre, response, merit = follower.scout.find(frame, near, likeness)
-            free = not any(_holds(curves, centre) for curves in taken)
-            return merit if free else -math.inf, response, Pose(near.turn, centre)
-
-        distinct = (
-            place
-            for i, place in enumerate(places)
-            if all(abs(place - other) > 0.4 * abs(turn) for other in places[:i])
-        )
-        best = max((scouted(Pose(turn, place)) for place in distinct), key=itemgetter(0))
-        resized = scouted(Pose(turn * _SIZES[count % len(_SIZES)], best[2].shift))
-        merit, response, anchor = resized if resized[0] > best[0] + _CLEARLY else best
-        if merit == -math.inf:
+        response, pose = found
+        curves = self._candidates.curves.moved(pose)
+        start = state.placed(frame, curves, pose, appearance.stiffness, appearance.tuning.window)
+        seen = observe_at_rest(frame, start, appearance, response)
+        outline = fit_outline(start, seen, appearance.tuning.outline)
+        fit = measure_fit(start, appearance.prior, seen, outline, frame.size)
+        if fit.in_view < _IN_VIEW or fit.area_ratio < _THERE:
             return None
-        twin = follower.placed(frame, self._candidates.curves.moved(anchor), anchor)
-        seen = twin.observe_at_rest(response)
-        outline = twin.fit(seen)
-        signs = twin.signs(frame, seen, outline)
-        if signs.in_view < 0.5 or signs.share < 0.15:
-            return None
-        glimpse = Glimpse(seen.window, outline.rings.moved(seen.window.pose), anchor)
-        markings = max(same_markings(known, glimpse) for known in self._glimpses)
-        return Trial(twin, seen, outline, signs, markings)
+        view = Exemplar(seen.window, outline.rings.moved(seen.window.pose), pose)
+        markings = max(same_markings(known, view) for known in self._exemplars)
+        return Trial(start, seen, outline, fit, markings)
 
-    def traits(self, trial: Trial) -> tuple[float, ...]:
-        now, usual = trial.signs, self._usual
+    def proves(self, trial: Trial, speed: float) -> bool:
+        odds = sum(w * x for w, x in zip(MATCH, self.features(trial), strict=True))
+        distance = abs(trial.seen.pose.shift - self._pose.shift) / self._pose.scale
+        proof = self._proof(distance, speed)
+        return odds > proof.odds and trial.markings > proof.markings
+
+    def features(self, trial: Trial) -> tuple[float, ...]:
+        now, usual = trial.fit, self._usual
         return (
             1,
             min(now.response, 1),
-            resemblance(now.palettes[0], usual.palettes[0]),
-            resemblance(now.palettes[1], usual.palettes[1]),
+            *map(resemblance, now.histograms, usual.histograms),
             min(now.contrast - usual.contrast, 0),
             trial.markings,
         )
 
+    def _proof(self, distance: float, speed: float) -> Proof:
+        if self.cause is Verdict.HIDDEN:
+            beyond = distance - _REACH - (_CREEP + _HURRY * speed) * self._frames
+            return Proof(_NEARBY.odds + _FURTHER * max(beyond, 0))
+        if self.cause is Verdict.LEFT:
+            return _STRAIGHT_BACK if distance < 1 and self._frames < _SOON / 2 else _ENTERING
+        return (
+            _AFTER_A_CUT if self.cause is Verdict.VANISHED and self._frames < _SOON else _ANYWHERE
+        )
+
+    def _likeliest(
+        self, frame: Frame, appearance: Appearance, taken: Sequence[Curves]
+    ) -> tuple[float, Pose] | None:
+        """The correlation filter's response at the candidate that it likes best, and that pose."""
+        count, likeness, turn = self._frames, appearance.colours.likeness, self._pose.turn
+        self._frames += 1
+        places = [self._pose.shift, *self._candidates.by_appearance(frame, turn, count, likeness)]
+        if count % _SHAPE_EVERY == _SHAPE_EVERY - 1:
+            places += self._candidates.by_shape(frame, turn, count // _SHAPE_EVERY)
+
+        def rated(near: Pose) -> tuple[float, float, Pose]:
+            centre, response, merit = appearance.filter.find(frame, near, likeness)
+            free = not any(_holds(curves, centre) for curves in taken)
+            return merit if free else -math.inf, response, Pose(near.turn, centre)
+
+        distinct = (
+            centre
+            for i, centre in enumerate(places)
+            if all(abs(centre - other) > _SAME_PLACE * abs(turn) for other in places[:i])
+        )
+        best = max((rated(Pose(turn, centre)) for centre in distinct), key=itemgetter(0))
+        resized = rated(Pose(turn * _SIZES[count % len(_SIZES)], best[2].shift))
+        merit, response, pose = resized if resized[0] > best[0] + _CLEARLY else best
+        return None if merit == -math.inf else (response, pose)
+
 
 def _holds(curves: Curves, point: complex) -> bool:
     x, y, w, h = curves.box
-    return math.hypot((point.real - x) / max(w, 1) - 0.5, (point.imag - y) / max(h, 1) - 0.5) < 0.35
+    across, down = (point.real - x) / max(w, 1) - 0.5, (point.imag - y) / max(h, 1) - 0.5
+    return math.hypot(across, down) < _MIDDLE

@@ -5,8 +5,8 @@ from typing import Any
 
 from tracker.errors import TrackerError
 
-CUES = ("gradient", "motion", "colour")
 QUALITIES = ("fast", "balanced", "best")
+CUES = ("gradient", "motion", "colour")
 
 
 @dataclass(frozen=True, slots=True)

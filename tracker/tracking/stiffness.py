@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tracker.tracking.statistics import Signs
+from tracker.tracking.statistics import FitStatistics
 
 _CONFORMING = 0.92  # an overlap with the remembered shape that a deforming object does not keep up
 _MOST_HELD = 0.9
@@ -15,7 +15,7 @@ class StiffnessSettings(NamedTuple):
     exact: float = -3.5
     """The log odds for an object started from an exact outline; likewise `rough`."""
     rough: float = 1.0
-    company: float = 14.0
+    attachment: float = 17.5
     """The weight of the surroundings moving with the object, as they do round a face."""
     contrast: float = -2.0
     """The weight of the contrast in colour across the outline."""
@@ -27,9 +27,8 @@ class StiffnessSettings(NamedTuple):
     """The weight of the remembered shape in the evidence, at middling stiffness."""
     proven: float = 1.5
     """Its further weight once the object has kept that shape for a while."""
-    swelling: float = 0.3
-    """The evidence against an object that has grown; likewise `shrinking`, for."""
-    shrinking: float = 0.3
+    restoring: float = 0.3
+    """The evidence against an object that has grown, and for one that has shrunk."""
     doubt: float = 0.6
     """What a rough start's colours count for while it settles."""
     settling: float = 1.0
@@ -41,7 +40,7 @@ class Stiffness:
     its shape; one that shows its own outline is left to deform."""
 
     def __init__(self, fixed: float | None, exact: bool, settings: StiffnessSettings) -> None:
-        self._fixed, self._exact, self._settings = fixed, exact, settings
+        self._fixed, self.exact, self._settings = fixed, exact, settings
         self._base = settings.exact if exact else settings.rough
         self._clearest, self._fading = 0.1, 0.0
         self._trend, self._conformity, self._frames = 0.0, 0.0, 0
@@ -60,15 +59,19 @@ class Stiffness:
             return 0.0
         return min(max((self._conformity - _CONFORMING) / 0.04, 0.0), 1.0)
 
-    def learn(self, signs: Signs) -> None:
+    def learn(self, statistics: FitStatistics) -> None:
         s = self._settings
-        odds = s.contrast * (signs.contrast - 1.5) + s.response * (signs.response - 0.55)
-        odds += s.clarity * max(signs.contrast - 1.6, 0)
-        if not self._exact:  # a box may hold a part of something larger, which has no outline
-            odds += s.company * min(max(signs.company - 0.45 * signs.kinship, -0.4), 0.2)
+        odds = s.contrast * (statistics.contrast - 1.5) + s.response * (statistics.response - 0.55)
+        odds += s.clarity * max(statistics.contrast - 1.6, 0)
+        if not self.exact:  # a box may hold a part of something larger, which has no outline
+            odds += s.attachment * min(
+                max(statistics.flow_outside - 0.45 * statistics.flow_inside, -0.32), 0.16
+            )
         self._frames += 1
-        self._clearest = max(self._clearest * 0.999, signs.contrast)
-        lost = 1 - signs.contrast / self._clearest
+        self._clearest = max(self._clearest * 0.999, statistics.contrast)
+        lost = 1 - statistics.contrast / self._clearest
         self._fading += 0.3 * (min(max((lost - 0.1) / 0.2, 0), 1) - self._fading)
         self._trend += max(s.rate, 1 / self._frames) * (odds - self._trend)
-        self._conformity += max(0.05, 1 / self._frames) * (signs.conformity - self._conformity)
+        self._conformity += max(0.05, 1 / self._frames) * (
+            statistics.prior_overlap - self._conformity
+        )

@@ -1,16 +1,25 @@
-"""Is the object still there? A state and a confidence for every frame."""
+"""Is the object still there? A verdict and a confidence for every frame."""
 
 import math
 from enum import Enum, auto
 
-from tracker.tracking.statistics import Signs, resemblance
+from tracker.tracking.statistics import FitStatistics, resemblance
 
-# Logistic weights on `traits`, for an overlap with the truth above a half.
+# Logistic weights on `features`, for an overlap with the truth above a half.
 CONFIDENCE = (0.83, 3.19, -3.51, 1.75, 5.47, 1.77, -1.06, -0.53, -2.67, -0.63)
+_SMOOTHING = 0.4  # the newest frame's share in the confidence
+_SURE, _FAIR, _HOPELESS = 0.5, 0.3, 0.1  # confidences
+_USUAL_RATE = 0.06  # how fast what is usual follows
+_FORGETTING = 0.96  # a frame: in time, what stays in view becomes the object
 _HIDDEN_FRAMES = 40  # after this long, a predicted position means nothing
 _DOUBTFUL_FRAMES = 4  # an outline that is hopeless for longer is on something else
 _GONE = 0.06  # of the object's area: a smaller remnant is noise
 _PARTLY = 0.45  # of its usual area
+# How much of the object is still in the picture: it has left under `_OUT`, or under `_LEAVING` if
+# it is not to be seen. A picture that goes blank is a covered lens only above `_IN`.
+_OUT, _IN, _LEAVING = 0.1, 0.3, 0.6
+_BLANK, _NO_RESPONSE = 0.2, 0.3  # of the usual detail, and the filter's response, for that
+_MISPREDICTED = 0.7  # an overlap with the prediction that suggests a jump
 
 
 class Verdict(Enum):
@@ -29,11 +38,11 @@ class Verdict(Enum):
         return self in (Verdict.LEFT, Verdict.VANISHED, Verdict.FADED)
 
 
-class Presence:
+class Visibility:
     """Each frame is compared with what has been usual for this object."""
 
-    def __init__(self, exact: bool, first: Signs) -> None:
-        self._exact, self.usual, self._last = exact, first, first
+    def __init__(self, exact: bool, first: FitStatistics) -> None:
+        self._exact, self.usual, self.last = exact, first, first
         self._rate = 1.0  # the start, compared with itself, looks better than any frame will
         self._odds: float | None = None
         self._hidden = self._doubts = 0
@@ -42,74 +51,101 @@ class Presence:
     def confidence(self) -> float:
         return 1.0 if self._odds is None else 1 / (1 + math.exp(-self._odds))
 
-    def judge(self, signs: Signs) -> Verdict:
-        was_sure = self.confidence > 0.5 and not self._hidden
-        odds = sum(w * x for w, x in zip(CONFIDENCE, traits(signs, self._exact), strict=True))
-        self._odds = odds if self._odds is None else self._odds + 0.4 * (odds - self._odds)
-        hopeless = self.confidence < 0.1 and signs.share > 0.5 and not self._hidden
+    def judge(self, fit: FitStatistics) -> Verdict:
+        was_sure = self.confidence > _SURE and not self._hidden
+        odds = sum(w * x for w, x in zip(CONFIDENCE, features(fit, self._exact), strict=True))
+        self._odds = odds if self._odds is None else self._odds + _SMOOTHING * (odds - self._odds)
+        hopeless = self.confidence < _HOPELESS and fit.area_ratio > _PARTLY and not self._hidden
         self._doubts = self._doubts + 1 if hopeless else 0
-        verdict = self._verdict(signs, self._last, self.usual, was_sure)
+        verdict = self._verdict(fit, self.last, self.usual, was_sure)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
-        self._last = signs
-        if verdict is Verdict.SEEN and self.confidence > 0.3:
-            self.usual, self._rate = self.usual.towards(signs, self._rate), 0.06
-        elif verdict is Verdict.PARTLY_HIDDEN:  # in time, what stays in view becomes the object
-            self.usual = self.usual._replace(fullness=0.96 * self.usual.fullness)
+        self.last = fit
+        if verdict is Verdict.SEEN and self.confidence > _FAIR:
+            self.usual, self._rate = self.usual.towards(fit, self._rate), _USUAL_RATE
+        elif verdict is Verdict.PARTLY_HIDDEN:
+            self.usual = self.usual._replace(visible=_FORGETTING * self.usual.visible)
         return verdict
 
-    def is_surprised(self, signs: Signs) -> bool:
+    def is_surprised(self, fit: FitStatistics) -> bool:
         """Whether the fit went much worse than in the last frame."""
-        return signs.agreement < 0.7 or signs.misfit > 2 * self._last.misfit + 5
+        worse = fit.residual_inside > 2 * self.last.residual_inside + _NOISE
+        return worse or fit.predicted_overlap < _MISPREDICTED
 
-    def would_keep(self, signs: Signs) -> bool:
-        """Whether an object found with these signs would not at once count as hidden again."""
-        return not _is_unlike(signs, self.usual, strictly=False)
+    def would_keep(self, fit: FitStatistics) -> bool:
+        """Whether an object found with this fit would not at once count as hidden again."""
+        return not _is_unlike(fit, self.usual, _TO_STAY)
 
-    def resume(self, signs: Signs) -> None:
+    def resume(self, fit: FitStatistics) -> None:
         """Start afresh from a frame in which the object was found again."""
-        self._last, self._odds = signs, None
+        self.last, self._odds = fit, None
         self._hidden = self._doubts = 0
-        self.judge(signs)
+        self.judge(fit)
 
-    def _verdict(self, now: Signs, last: Signs, usual: Signs, was_sure: bool) -> Verdict:
-        covered = now.detail < 0.2 * usual.detail and now.response < 0.3
-        if covered or _is_cut(now, last, adrift=self._hidden > 0):
+    def _verdict(
+        self, now: FitStatistics, last: FitStatistics, usual: FitStatistics, was_sure: bool
+    ) -> Verdict:
+        blank = now.detail < _BLANK * usual.detail and now.response < _NO_RESPONSE
+        if blank or _is_cut(now, last, adrift=self._hidden > 0):
             # A plain ground that the object has just left looks like a covered lens.
-            return Verdict.VANISHED if now.in_view > 0.3 else Verdict.LEFT
-        # A glint changes the colours of an object that is still whole, and where the flow put it.
-        glint = was_sure and now.share > 0.7 and now.agreement > 0.85 and now.contrast > 0.3
-        unlike = _is_unlike(now, usual, strictly=self._hidden > 0) and not glint
-        gone = now.share < _GONE or unlike
-        if now.in_view < (0.6 if gone else 0.1):
+            return Verdict.VANISHED if now.in_view > _IN else Verdict.LEFT
+        unlike = _is_unlike(now, usual, _TO_RETURN if self._hidden else _TO_STAY)
+        gone = now.area_ratio < _GONE or (unlike and not (was_sure and _is_glint(now)))
+        if now.in_view < (_LEAVING if gone else _OUT):
             return Verdict.LEFT
         if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):
             return Verdict.FADED
         if gone:
             return Verdict.HIDDEN
-        partly = now.fullness < _PARTLY * min(usual.fullness, 1)
+        partly = now.visible < _PARTLY * min(usual.visible, 1)
         return Verdict.PARTLY_HIDDEN if partly else Verdict.SEEN
 
 
-def traits(signs: Signs, exact: bool) -> tuple[float, ...]:
-    small, large = min(signs.share, 1), min(max(signs.share, 1), 2)
-    fit = signs.colour / 3, signs.response, signs.agreement, signs.rigidity
-    # A stiff outline is held by the scout, so its colours say less.
-    return 1, small, large, *fit, not exact, signs.stiffness, signs.stiffness * signs.colour / 3
+def features(fit: FitStatistics, exact: bool) -> tuple[float, ...]:
+    small, large = min(fit.area_ratio, 1), min(max(fit.area_ratio, 1), 2)
+    colour = fit.colour_inside / 3
+    quality = colour, fit.response, fit.predicted_overlap, fit.rigidity
+    # A stiff outline is held by the correlation filter, so its colours say less.
+    return 1, small, large, *quality, not exact, fit.stiffness, fit.stiffness * colour
 
 
-def _is_unlike(now: Signs, usual: Signs, strictly: bool) -> bool:
-    """Neither the colours nor the scout know it. Coming back takes better proof than staying."""
-    colour, response = (0.5, 0.7) if strictly else (0.25, 0.5)
-    return now.colour < colour * usual.colour and now.response < response * usual.response
+# Shares of the usual colour evidence and filter response. Coming back takes better proof.
+_TO_STAY, _TO_RETURN = (0.25, 0.5), (0.5, 0.7)
 
 
-def _is_cut(now: Signs, last: Signs, adrift: bool) -> bool:
+def _is_unlike(now: FitStatistics, usual: FitStatistics, proof: tuple[float, float]) -> bool:
+    """Neither the colours nor the correlation filter know it."""
+    colour, response = proof
+    return (
+        now.colour_inside < colour * usual.colour_inside
+        and now.response < response * usual.response
+    )
+
+
+_WHOLE, _AS_PREDICTED, _DISTINCT = 0.7, 0.85, 0.3  # area ratio, overlap and contrast
+
+
+def _is_glint(now: FitStatistics) -> bool:
+    """A glint changes the colours of an object that is still whole, and where the flow put it."""
+    placed = now.area_ratio > _WHOLE and now.predicted_overlap > _AS_PREDICTED
+    return placed and now.contrast > _DISTINCT
+
+
+_NOISE = 5.0  # levels of residual that any video has
+_RECOGNISED = 0.4  # with this response from the filter, there was no cut
+_UNEXPLAINED = 0.65  # of two frames' detail: the residual between unrelated pictures
+_SAME, _RELATED, _FOREIGN = 0.8, 0.62, 0.4  # resemblances of colour histograms
+_SUDDEN, _VERY_SUDDEN = 2.0, 3.5  # times the last residual
+
+
+def _is_cut(now: FitStatistics, last: FitStatistics, adrift: bool) -> bool:
     """No flow explains the surroundings, and they have other colours or were calm until now."""
-    if now.response > 0.4 or now.upheaval < 0.65 * (now.detail + last.detail + 5):
+    explained = now.residual_outside < _UNEXPLAINED * (now.detail + last.detail + _NOISE)
+    if explained or now.response > _RECOGNISED:
         return False
-    if resemblance(now.palettes[0], last.palettes[0]) > 0.8:
+    inside, outside = map(resemblance, now.histograms, last.histograms)
+    if inside > _SAME:
         return False
-    same = resemblance(now.palettes[1], last.palettes[1])
     if adrift:  # the window of a hidden object slides over things that the flow has not met
-        return same < 0.4
-    return same < 0.62 or now.upheaval > (3.5 if same > 0.8 else 2) * (last.upheaval + 3)
+        return outside < _FOREIGN
+    leap = now.residual_outside / (last.residual_outside + 3)
+    return outside < _RELATED or leap > (_VERY_SUDDEN if outside > _SAME else _SUDDEN)

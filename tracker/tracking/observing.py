@@ -1,0 +1,103 @@
+"""Measuring the motion since the last window, and building this one's potential."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from tracker.cues import Cue
+from tracker.cues.background import BackgroundCue
+from tracker.cues.colour import ColourCue
+from tracker.cues.evidence import combine
+from tracker.cues.motion import MotionCue
+from tracker.cues.prior import PriorCue
+from tracker.imaging.frame import Frame
+from tracker.imaging.motion import Motion, difference, measure_motion
+from tracker.imaging.pixels import warp
+from tracker.imaging.window import Window
+from tracker.potentials.fused import FusedPotential, fuse
+from tracker.shapes import Curves, Pose
+from tracker.shapes.overlap import boxes_meet
+from tracker.tracking.appearance import Appearance
+from tracker.tracking.disputes import RivalCue
+from tracker.tracking.motion_model import Prediction
+from tracker.tracking.observation import Observation
+from tracker.tracking.state import TrackState
+
+
+def observe(
+    frame: Frame,
+    state: TrackState,
+    appearance: Appearance,
+    window: Window,
+    prediction: Prediction,
+    rivals: Sequence[Curves] = (),
+    more: Sequence[Cue] = (),
+) -> Observation:
+    """`rivals` are the regions that other objects hold, and `more` are further cues.
+
+    Where `window` is the state's own, there is no motion to go by.
+    """
+    t, last, stiffness = appearance.tuning, state.window, appearance.stiffness
+    motion = _motion(state, window, prediction, appearance)
+    flow = window.pose @ motion.object.inverse() @ last.pose.inverse()
+    pose = state.motion.carried(flow, prediction, stiffness, t.pose)
+    grid = appearance.prior.grid(window, pose)
+    shape = appearance.prior.shape(window, grid, stiffness)
+    distance = motion.carry(state.outline.distance)
+    background = warp(state.background, motion.background.matrix, window.size, 0)
+    change = difference(window.pixels, background)
+    colour, overall = appearance.colours.evidence(window.levels[0], grid)
+
+    s, conviction = t.stiffness, appearance.conviction
+    hold = s.hold * stiffness**2 / (1.02 - stiffness) + s.proven * conviction
+    cues: list[Cue] = [
+        MotionCue(motion, background, t.flow),
+        ColourCue(colour, s.doubt if appearance.settling else 1, shape, conviction),
+        PriorCue(distance, motion.residual, shape, hold, t.prior),
+        *more,
+    ]
+    if window is not last:
+        moved = warp(last.pixels, motion.object.matrix, window.size, 0)
+        unexplained = difference(window.pixels, moved)
+        cues.append(BackgroundCue(background, change, unexplained, distance, t.background))
+    if near := [rival for rival in rivals if boxes_meet(rival.box, window.box)]:
+        cues.append(RivalCue(near, motion, shape))
+    odds = [cue.log_odds(window) for cue in cues]
+    growth = math.log(min(max(state.area_ratio, 0.5), 2))
+    evidence = combine(odds, window, -s.restoring * growth, t.evidence)
+
+    fusion = t.fusion if window is not last else t.fusion._replace(motion_half=0.0)
+    gaps = appearance.colour_distance.measure(window.levels[1], grid, distance)
+    factors = fuse(window.levels[0], change, gaps, fusion)
+    potential = FusedPotential(evidence, factors[3], distance, t.fusion)
+    return Observation(
+        window, prediction, motion, pose, grid, potential, factors, distance, shape, overall,
+        odds[0], background, stiffness,
+    )  # fmt: skip
+
+
+def observe_at_rest(
+    frame: Frame,
+    state: TrackState,
+    appearance: Appearance,
+    response: float,
+    more: Sequence[Cue] = (),
+) -> Observation:
+    """The potential where the object has just been placed."""
+    return observe(frame, state, appearance, state.window, Prediction(0j, 0j, response), (), more)
+
+
+def _motion(
+    state: TrackState, window: Window, prediction: Prediction, appearance: Appearance
+) -> Motion:
+    last, s = state.window, appearance.tuning.motion
+    if window is last:
+        still = np.zeros_like(state.outline.distance)
+        return Motion(still, still, still, Pose(), Pose(), 1.0)
+    back = last.pose.inverse()
+    guesses = [
+        back @ pose @ window.pose
+        for pose in (Pose(1, -prediction.shift), state.camera, Pose(1, -prediction.alternative))
+    ]
+    return measure_motion(window.levels, last.levels, state.outline.distance, guesses, s)
