@@ -34,9 +34,12 @@ class Webcam:
     def __init__(self, pictures):
         self._pictures, self.settings, self.released = iter(pictures), [], False
 
-    def __call__(self, device):
-        self.device = device
+    def __call__(self, device, backend=cv2.CAP_ANY):
+        self.device, self.backend = device, backend
         return self
+
+    def isOpened(self):
+        return True
 
     def set(self, setting, value):
         self.settings.append((setting, value))
@@ -45,9 +48,13 @@ class Webcam:
         return 30.0
 
     def read(self):
-        time.sleep(1 / 60)
         rgb = next(self._pictures, None)
-        return (False, None) if rgb is None else (True, rgb[..., ::-1].copy())
+        if rgb is None:
+            return False, None
+        if isinstance(rgb, Exception):
+            raise rgb
+        time.sleep(1 / 60)
+        return True, rgb[..., ::-1].copy()
 
     def release(self):
         self.released = True

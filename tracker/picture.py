@@ -18,6 +18,8 @@ class Planes:
     bt709: bool
     """Whether the colour matrix is BT.709; otherwise it is BT.601."""
     full_range: bool
+    centred: bool = False
+    """Whether a chroma sample lies between its two columns, as in JPEG, or else on the left one."""
 
     @property
     def shape(self) -> tuple[int, int, int]:

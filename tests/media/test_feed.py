@@ -1,11 +1,18 @@
 import os
+import shutil
+import ssl
+import subprocess
+import sys
 import threading
 import time
 import traceback
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
 from urllib.parse import quote
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -13,10 +20,14 @@ from hypothesis import strategies as st
 
 from scripts.make_clips import save_video
 from scripts.streams import Camera, encode
+from tests.media.making import make_video
 from tests.webcam import number_of, numbered, plug_in, until
 from tracker.errors import TrackerError
+from tracker.media import devices
 from tracker.media.addresses import public_name
+from tracker.media.devices import PushedFrames
 from tracker.media.feed import Feed
+from tracker.media.streams import stated_rate
 
 
 def drained(feed):
@@ -82,7 +93,8 @@ def test_a_dropped_stream_reconnects_and_keeps_its_size():
         feed.close()
     assert after.picture.shape == before.picture.shape and after.rgb().min() > 190
     assert after.time - before.time > 0.5
-    assert ["dropped" in said[0], "is back" in said[1], len(said)] == [True, True, 2]
+    assert ["dropped" in said[0], "is back" in said[1], len(said)] == [True, True, 3]
+    assert "changes size to 400x120" in said[2] and after.stored_size == (400, 120)
 
 
 def test_a_video_at_a_url_is_played_once(clip):
@@ -150,3 +162,74 @@ def test_a_missing_or_busy_camera_is_one_line(monkeypatch):
 def test_bad_sources(source, options, cause):
     with pytest.raises(TrackerError, match=cause):
         Feed(source, **options)
+
+
+def test_a_camera_outlasts_empty_buffers_and_time_outs(monkeypatch):
+    plug_in(monkeypatch, [None, numbered(1), cv2.error("empty"), None, numbered(2)])
+    assert number_of(drained(Feed(0))[-1].frame.rgb()) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="V4L2 is Linux's")
+def test_a_device_is_opened_through_v4l2(monkeypatch):
+    camera = plug_in(monkeypatch, [numbered(1)])
+    drained(Feed(os.devnull))
+    assert camera.backend == cv2.CAP_V4L2
+
+
+def test_macos_is_given_time_to_ask_for_permission(monkeypatch):
+    camera, said, answers = plug_in(monkeypatch, [numbered(7)]), [], iter([False, False, True])
+    camera.isOpened = lambda: next(answers)
+    monkeypatch.setattr(devices, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(devices, "_PERMISSION_PAUSE", 0)
+    assert number_of(drained(Feed(0, notify=said.append))[0].frame.rgb()) == 7
+    assert next(answers, None) is None and "permission" in said[0]
+
+
+def test_pushed_pictures_arrive_until_they_end():
+    camera = PushedFrames("browser", numbered(1))
+    feed = Feed(camera)
+    assert number_of(feed.take().frame.rgb()) == 1
+    camera.push(numbered(2))
+    camera.end()
+    assert [number_of(arrival.frame.rgb()) for arrival in drained(feed)] == [2]
+
+
+def test_a_clock_of_a_thousand_ticks_is_not_a_rate(monkeypatch):
+    ticks = SimpleNamespace(
+        average_rate=1000, guessed_rate=1000, codec_context=SimpleNamespace(framerate=0)
+    )
+    monkeypatch.setattr(devices, "stated_rate", lambda _: stated_rate(ticks))
+    with Camera(map(numbered, range(30)), rate=20) as camera:
+        feed = Feed(camera.url)
+        feed.close()
+    assert feed.rate == pytest.approx(20)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+@pytest.mark.parametrize("name", ["clip.mp4", "list.m3u8"])
+def test_https_is_verified_against_the_store_or_a_given_certificate(clip, monkeypatch, name):
+    monkeypatch.chdir(clip.parent)
+    make_video("part.ts", 30)
+    Path("list.m3u8").write_text(
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\npart.ts\n#EXT-X-ENDLIST\n"
+    )
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem"
+        " -out own.pem -subj /CN=camera -addext subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(command.split(), check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain("own.pem", "key.pem")
+    with ThreadingHTTPServer(("127.0.0.1", 0), SimpleHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        url = f"https://127.0.0.1:{server.server_port}/{name}"
+        try:
+            with pytest.raises(TrackerError, match="--ca-file"):
+                Feed(url)
+            assert drained(Feed(url, ca_file="own.pem"))
+            if sys.platform == "linux":
+                monkeypatch.setenv("SSL_CERT_FILE", "own.pem")
+                assert drained(Feed(url))
+        finally:
+            server.shutdown()

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -150,3 +151,14 @@ def test_a_photograph_or_a_wrong_size_is_refused(tmp_path):
             read_mask(path)
     with pytest.raises(TrackerError, match="384x303 but the picture is 10x20"):
         read_mask(path, (10, 20))
+
+
+def test_avif_is_read(tmp_path):
+    Image.fromarray(card(5)).save(path := tmp_path / "a.avif", quality=95)
+    assert abs(read_image(path).astype(int) - card(5)).mean() < 3
+
+
+def test_heic_is_listed_and_read():
+    (path,) = list_images(Path(__file__).parent)
+    assert image_size(path) == (160, 96)
+    assert abs(read_image(path).astype(int) - card(5)).mean() < 4

@@ -1,6 +1,8 @@
+import struct
 import threading
 import wave
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -10,7 +12,7 @@ from tests.media.making import RED, SIZE, card, make_video, number_on
 from tracker.errors import TrackerError
 from tracker.media import container, source
 from tracker.media.threads import ahead
-from tracker.media.video import open_video
+from tracker.media.video import Selection, open_video
 from tracker.picture import Planes
 
 OPEN_GOP = {"x264-params": "open-gop=1:keyint=12:bframes=3:b-adapt=0:scenecut=0"}
@@ -157,6 +159,8 @@ def test_joined_recordings_keep_one_size_and_rising_times(tmp_path):
     assert numbers(frames) == pairs(40)
     assert {frame.picture.shape[1::-1] for frame in frames} == {SIZE}
     assert [frame.time for frame in frames] == pytest.approx(np.arange(40) / 25)
+    assert [frame.stored_size for frame in frames] == [None] * 20 + [(80, 48)] * 20
+    assert ["80x48 from frame 20" in note for note in video.notes] == [True]
     assert numbers(video.frames(33)) == pairs(33, 40)
     assert numbers(open_video(joined).frame(i) for i in (14, 18, 39)) == [
         (14, 14),
@@ -243,7 +247,7 @@ def test_frames_behind_damage_near_the_end_are_kept(tmp_path, monkeypatch, place
 def test_what_is_no_video_gets_one_line(tmp_path):
     (tmp_path / "empty.mp4").touch()
     (tmp_path / "text.mp4").write_text("not a video")
-    (tmp_path / "text.tif").write_text("not a stack")
+    (tmp_path / "text.tif").write_text("II*\0not a stack")
     (tmp_path / "folder").mkdir()
     (tmp_path / "huge.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F25:1 C420\nFRAME\n")
     with wave.open(str(tmp_path / "sound.wav"), "w") as file:
@@ -251,7 +255,7 @@ def test_what_is_no_video_gets_one_line(tmp_path):
         file.writeframes(bytes(8000))
     causes = {
         "missing.mp4": "does not exist", "empty.mp4": "is empty", "text.mp4": "cannot read",
-        "text.tif": "cannot read", "folder": "no pictures", "sound.wav": "no video",
+        "text.tif": "cannot read|no readable", "folder": "no pictures", "sound.wav": "no video",
         "huge.y4m": "over the limit",
     }  # fmt: skip
     for name, cause in causes.items():
@@ -276,3 +280,83 @@ def test_the_decoding_thread_is_bounded_and_hands_errors_back():
     assert threading.active_count() <= threads
     with pytest.raises(ValueError, match="broken"):
         list(ahead(items(), 3))
+
+
+def lossless(path, pictures, layout, codec="ffv1", stored=None):
+    with av.open(str(path), "w") as file:
+        height, width = pictures[0].shape[:2]
+        stream = file.add_stream(codec, 25, width=width, height=height, pix_fmt=stored or layout)
+        for picture in pictures:
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(picture, layout)))
+        file.mux(stream.encode())
+    return path
+
+
+@pytest.mark.parametrize("survey", [10**8, 1])
+def test_twelve_bits_in_a_sixteen_bit_video_get_one_range(tmp_path, monkeypatch, survey):
+    monkeypatch.setattr(container, "SURVEY_PIXELS", survey)
+    greys = np.stack([card(i + 1)[..., 1] * np.uint16(4 if i < 20 else 16) for i in range(40)])
+    video = open_video(lossless(tmp_path / "a.avi", greys, "gray16le"))
+    shown = np.stack([frame.rgb()[..., 0] for frame in video.frames()])
+    assert abs(shown - greys / 16).max() <= 1
+
+
+def test_deep_grey_that_fills_its_range_is_not_stretched(tmp_path):
+    grey = card(1)[..., 1] * np.uint16(128)
+    shown = open_video(lossless(tmp_path / "a.avi", [grey], "gray16le")).frame(0).rgb()
+    assert abs(shown[..., 0] - grey / 257).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "stored", "behind"),
+    [
+        ("a.mov", "prores_ks", "yuva444p10le", 0),
+        ("a.mov", "qtrle", "argb", 0),
+        ("a.webm", "libvpx-vp9", "yuva420p", 0),
+        ("a.apng", "apng", "rgba", 255),
+    ],
+)
+def test_colours_under_transparency_stay_hidden(tmp_path, name, codec, stored, behind):
+    rgba = np.dstack([card(0), np.full((96, 160), 255, np.uint8)])
+    rgba[:, :40, 3] = 0
+    shown = open_video(lossless(tmp_path / name, [rgba] * 3, "rgba", codec, stored)).frame(2).rgb()
+    assert shown[10, 10].tolist() == pytest.approx([behind] * 3, abs=3)
+    assert shown[10, 60].tolist() == pytest.approx(RED, abs=6)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_clean_aperture_crops_before_turning(tmp_path, turns):
+    path = make_video(
+        tmp_path / "a.mov", [card(5)], setup=lambda s: s.set_display_rotation(90 * turns)
+    )
+    data = bytearray(path.read_bytes())
+    place = data.rindex(b"moov")
+    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        place = data.index(box, place)
+        data[place - 4 : place] = (int.from_bytes(data[place - 4 : place]) + 40).to_bytes(4)
+    # 100x60, with its centre 10 left of the picture's and 4 below it.
+    data[place + 82 : place + 82] = struct.pack(">I4s8i", 40, b"clap", 100, 1, 60, 1, -10, 1, 4, 1)
+    path.write_bytes(data)
+    shown = np.rot90(card(5)[22:82, 20:120], turns)
+    assert abs(open_video(path).frame(0).rgb().astype(int) - shown).mean() < 3
+
+
+def test_planes_say_where_their_chroma_lies(tmp_path):
+    jpeg = make_video(tmp_path / "a.avi", 1, codec="mjpeg", layout="yuvj420p", options={})
+    assert open_video(jpeg).frame(0).picture.centred
+    assert not open_video(make_video(tmp_path / "a.mp4", 1)).frame(0).picture.centred
+
+
+def test_a_video_has_nothing_to_choose(tmp_path):
+    with pytest.raises(TrackerError, match="are for stacks and folders"):
+        open_video(make_video(tmp_path / "a.mp4", 1), Selection(slice=2))
+
+
+@pytest.mark.parametrize(
+    "name", ["rtsp://me:hunter2@cam/a", "http://cam/a?key=hunter2", "me:hunter2@cam"]
+)
+def test_an_address_is_refused_without_its_password(name, tmp_path):
+    for given in (name, Path(name), tmp_path / name):
+        with pytest.raises(TrackerError, match="use tracker live") as caught:
+            open_video(given)
+        assert "hunter2" not in str(caught.value)

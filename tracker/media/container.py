@@ -1,19 +1,23 @@
 """Video files, numbered by the frames that decode and timed by their own timestamps."""
 
+import math
 import sys
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import chain, islice
 from pathlib import Path
 
 import av
 from av.container import InputContainer
 
 from tracker.errors import TrackerError
-from tracker.media.decoding import THREADS, Pass, threads_beside_work
-from tracker.media.display import Display
-from tracker.media.source import Frame, Frames, Video, check_frame_size
+from tracker.media.decoding import THREADS, DecodingPass, threads_beside_work
+from tracker.media.display import Display, resizing_note
+from tracker.media.levels import SURVEY_PIXELS, Levels, levels_of, spanning
+from tracker.media.reading import reading
+from tracker.media.source import TIME_SLACK, Frame, Frames, Video, check_frame_size
 from tracker.media.streams import (
     Clock,
     index_overruns,
@@ -30,28 +34,26 @@ from tracker.media.threads import ahead
 # In MP4 and Matroska, these put one frame in each packet, so frames can be listed undecoded.
 _LISTABLE = {"h264", "hevc", "vp9", "av1", "prores", "mjpeg", "ffv1", "dnxhd"}
 _LONGEST_GROUP = 600  # packets from one keyframe to the next, beyond which seeking gives up
+_DIM = 1 << 14  # a quarter of 16 bits: what spans more is shown as a player shows it
+_SURVEY_RUNS = 8
 
 
 class ContainerVideo(Video):
     def __init__(self, path: Path) -> None:
         self.path = path
-        try:
-            with open_container(path) as container:
-                self._describe(container)
-        except av.FFmpegError as error:
-            raise TrackerError(
-                f"cannot read {path} as video: {str(error.strerror).lower()}; check that it plays"
-            ) from None
+        with reading(path, "video", "check that it plays"), open_container(path) as container:
+            self._describe(container)
 
     def _describe(self, container: InputContainer) -> None:
         stream = main_stream(container, self.path)
-        check_frame_size(self.path, (stream.codec_context.width, stream.codec_context.height))
+        if all(declared := (stream.codec_context.width, stream.codec_context.height)):
+            check_frame_size(self.path, declared)
         self._stream = container.streams.video.index(stream)
         self.time_base = time_base_of(stream)
         rate = rate_of(stream)
         self._period = max(round(1 / (rate * self.time_base)), 1)
-        reading = Pass(stream)
-        stamp, first = next(reading.frames(reading.packets(), threads=1), (None, None))
+        decoding = DecodingPass(stream)
+        stamp, first = next(decoding.frames(decoding.packets(), threads=1), (None, None))
         if first is None:
             raise TrackerError(f"{self.path} has no readable frames; check that it plays")
         self.display = Display(first, stream, str(self.path))
@@ -62,18 +64,44 @@ class ContainerVideo(Video):
         seconds = self._promised or (container.duration or 0) / av.time_base
         self.expected = stream.frames or round(seconds * rate) or None
         self._cut_short = index_overruns(container, stream)
+        if self.display.deep_layout and (levels := self._dim_levels(first, seconds)):
+            self.display.levels = levels
 
         self._stamps = array("q", [stamp or 0])
         """The timestamps of the frames met so far."""
         self._complete = False
         self._last_seekable = sys.maxsize if self.rate else 0
         """Frames after this one have mended timestamps, which the file cannot be searched by."""
+        self._resized_at = sys.maxsize
         self._landmarks: set[tuple[int, int | None, int]] = set()
         self._listable = self._frame_a_packet = (
             container.format.name.startswith(("mov", "matroska"))
             and stream.codec_context.codec.canonical_name in _LISTABLE
             and not first.interlaced_frame
         )
+
+    def _dim_levels(self, first: av.VideoFrame, seconds: float) -> Levels | None:
+        """The range of deep values that would otherwise be crushed to a few levels."""
+        ranges = []
+        for frame in chain([first], self._samples(seconds)):
+            ranges.append(levels_of(self.display.deep_values(frame)))
+            low, high = spanning(ranges)
+            if high - low > _DIM:
+                return None
+        return low, high
+
+    def _samples(self, seconds: float) -> Iterator[av.VideoFrame]:
+        """As many frames as a survey may look at, in runs that are spread over the file."""
+        most = max(SURVEY_PIXELS // math.prod(self.size), _SURVEY_RUNS)
+        runs = _SURVEY_RUNS if seconds and (self.expected or 0) > most else 1
+        for run in range(runs):
+            with open_container(self.path) as container, suppress(av.FFmpegError):
+                if run:
+                    offset = seconds * run / runs * av.time_base
+                    container.seek((container.start_time or 0) + int(offset))
+                decoding = DecodingPass(container.streams.video[self._stream])
+                for _, frame in islice(decoding.frames(decoding.packets(), 1), most // runs):
+                    yield frame
 
     @property
     def origin(self) -> float:
@@ -91,11 +119,10 @@ class ContainerVideo(Video):
     def _index_at_time(self, seconds: float) -> int:
         if self.rate is None:
             return super()._index_at_time(seconds)
-        # Half a millisecond, so that a time printed to three places names its own frame.
-        stamp = self._stamps[0] + (seconds + 0.00051) / self.time_base
+        stamp = self._stamps[0] + (seconds + TIME_SLACK) / self.time_base
         self._explore(float("inf"), stamp)
         end = self._seconds(self._stamps[-1] + self._period)
-        if not 0 <= seconds <= end + 0.00051:
+        if not 0 <= seconds <= end + TIME_SLACK:
             raise TrackerError(f"{seconds:g}s is outside {self.path}; give 0s to {end:.2f}s")
         return bisect_right(self._stamps, stamp) - 1
 
@@ -115,9 +142,17 @@ class ContainerVideo(Video):
                     continue
                 time = self._seconds(self._stamps[index]) if self.rate else None
                 duration = float(frame.duration * self.time_base) if self.rate else None
-                yield Frame(index, time, duration or None, self.display.picture(frame))
+                if stored := self.display.stored_size(frame):
+                    self._note_resizing(index, stored)
+                yield Frame(index, time, duration or None, self.display.picture(frame), stored)
                 if stop is not None and index + step >= stop:
                     return
+
+    def _note_resizing(self, index: int, stored: tuple[int, int]) -> None:
+        """One line, on the earliest such frame that has been met."""
+        if index < self._resized_at:
+            self._resized_at = index
+            self.notes[:] = [resizing_note(f"{self.path}", stored, f" from frame {index}")]
 
     def _explore(self, index: float, stamp: float) -> None:
         """Learn the timestamps up to a frame or past a time, whichever comes first."""
@@ -135,10 +170,10 @@ class ContainerVideo(Video):
         if self._complete or not self._listable or self._cut_short:
             return
         with open_container(self.path) as container:
-            reading = Pass(container.streams.video[self._stream])
-            listed = [packet.pts for packet in reading.packets() if not packet.is_discard]
+            decoding = DecodingPass(container.streams.video[self._stream])
+            listed = [packet.pts for packet in decoding.packets() if not packet.is_discard]
         stamps = array("q", sorted(s for s in listed if s is not None and s >= self._stamps[0]))
-        sound = not reading.troubled and None not in listed and len(set(stamps)) == len(stamps)
+        sound = not decoding.troubled and None not in listed and len(set(stamps)) == len(stamps)
         if sound and stamps[: len(self._stamps)] == self._stamps:
             self._stamps, self._complete = stamps, True
         else:
@@ -170,33 +205,33 @@ class ContainerVideo(Video):
                     container.seek(self._stamps[aim], stream=stream)
                 except av.FFmpegError:
                     return False
-            reading, clock = Pass(stream), Clock(container, self.time_base)
-            packets = reading.packets()
+            decoding, clock = DecodingPass(stream), Clock(container, self.time_base)
+            packets = decoding.packets()
             if may_leap(container):
                 packets = self._from_landmark(packets, sought=bool(aim))
-            for stamp, frame in reading.frames(packets, threads, fill=self._frame_a_packet):
+            for stamp, frame in decoding.frames(packets, threads, fill=self._frame_a_packet):
                 if aim and index < 0:
                     place = bisect_left(self._stamps, stamp or 0)
                     if place > known:
                         return False
                     if not frame.key_frame or self._stamps[place] != stamp:
                         continue
-                    index, reading.troubled = place - 1, False  # what came before had to fail
+                    index, decoding.troubled = place - 1, False  # what came before had to fail
                 index += 1
                 steady = clock.tick(stamp, self._period)
                 if index == len(self._stamps):
                     self._stamps.append(steady)
-                    if reading.guessing or stamp not in (steady, None):
+                    if decoding.guessing or stamp not in (steady, None):
                         self._last_seekable = min(self._last_seekable, index - 1)
-                if reading.troubled:
+                if decoding.troubled:
                     self._broke(index, self._describe_damage("is damaged near", index))
                 if index >= start:
                     yield index, frame
-        if index >= 0 and reading.owed is not None and threads > 1:
+        if index >= 0 and decoding.owed is not None and threads > 1:
             # Threads report damage late. If that is in the flush, PyAV drops the frames behind it.
             yield from self._numbered(max(index + 1, start), threads=1)
         elif index >= 0:
-            self._reach_end(index, reading.troubled)
+            self._reach_end(index, decoding.troubled)
         return index >= 0 or not aim
 
     def _from_landmark(self, packets: Iterator[av.Packet], sought: bool) -> Iterator[av.Packet]:

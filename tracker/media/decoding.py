@@ -4,6 +4,7 @@ import heapq
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from typing import cast
 
 import av
 
@@ -11,6 +12,7 @@ THREADS = min(os.cpu_count() or 1, 4)
 """For a decoder. Each holds frames, so more would cost memory and only wait for the tracker."""
 
 _SMALL = 960 * 540  # pixels that one thread decodes in less time than the tracker takes
+_WITH_ALPHA = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
 def threads_beside_work(size: tuple[int, int]) -> int:
@@ -19,7 +21,18 @@ def threads_beside_work(size: tuple[int, int]) -> int:
     return min(THREADS, spare) if size[0] * size[1] <= _SMALL else THREADS
 
 
-class Pass:
+def _decoder_of(stream: av.VideoStream) -> av.VideoCodecContext:
+    """WebM keeps transparency beside the picture, where only libvpx looks for it."""
+    name = _WITH_ALPHA.get(stream.codec_context.name)
+    if (
+        name
+        and {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1"
+    ):
+        return cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
+    return stream.codec_context
+
+
+class DecodingPass:
     """Reads on from wherever the stream's container stands."""
 
     def __init__(self, stream: av.VideoStream) -> None:
@@ -47,7 +60,7 @@ class Pass:
         """Timestamps and frames. With `fill`, which needs a frame to each packet, a frame lost to
         damage is filled with the one before, as in a player. Frames then have the same numbers
         whether reading starts before the damage or after it."""
-        decoder = self._stream.codec_context
+        decoder = _decoder_of(self._stream)
         decoder.thread_type, decoder.thread_count = "AUTO", threads
         awaited: list[int] = []
         last: tuple[int, av.VideoFrame] | None = None

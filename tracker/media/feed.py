@@ -4,6 +4,7 @@ import atexit
 import math
 import os
 import re
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from tracker.media import devices
 from tracker.media.addresses import is_url, public_name, redacted
 from tracker.media.backlog import Backlog
 from tracker.media.devices import PushedFrames, Shot, Shots, Stream, camera_shots
+from tracker.media.display import resizing_note
 from tracker.media.outputs import PathLike
 from tracker.media.source import PLAYBACK_RATE
 from tracker.media.video import Frame, Selection, Video, open_video
@@ -64,7 +66,7 @@ class Feed:
         self._taken, self._index, self._began = 0, -1, 0.0
         self._origin: float | None = None
         self._held_at: float | None = time.monotonic()
-        self._closed = self._dry = False
+        self._closed = self._dry = self._resized = False
         self._error: Exception | None = None
 
         if isinstance(source, PushedFrames):
@@ -77,6 +79,7 @@ class Feed:
         if first is None:
             raise TrackerError(
                 f"{self.name} is missing or busy; plug it in, close other programs that use it,"
+                f"{' allow it under Privacy & Security > Camera,' * (sys.platform == 'darwin')}"
                 " or give another number, a URL or a file"
                 if self.is_camera
                 else f"{self.name} sends no video; check the address"
@@ -107,7 +110,7 @@ class Feed:
         exists = not remote and os.path.exists(source)  # noqa: PTH110  (Path raises on some names)
         if is_number or (exists and path.is_char_device()):
             self.name, self.is_camera = f"camera {source}", True
-            return camera_shots(int(source) if is_number else source, size, rate)
+            return camera_shots(int(source) if is_number else source, size, rate, self._notify)
         if size:
             raise TrackerError("--size is for a camera; leave it out")
         if remote or (exists and path.is_fifo()):
@@ -144,7 +147,12 @@ class Feed:
         else:
             self._began = shot.time or 0
         seconds = None if shot.time is None else shot.time - self._began
-        frame = Frame(index if self.video else self._taken, seconds, None, shot.picture)
+        frame = Frame(
+            index if self.video else self._taken, seconds, None, shot.picture, shot.stored_size
+        )
+        if shot.stored_size and not self.video and not self._resized:
+            self._resized = True
+            self._notify(resizing_note(self.name, shot.stored_size))
         self._taken, self._index = self._taken + 1, index
         return Arrival(frame, shot.arrived)
 
@@ -222,4 +230,6 @@ def _played(video: Video, rate: float | None) -> Shots:
         for frame in frames:
             own = video.real_time and rate is None
             due = frame.time if own else frame.index / (rate or PLAYBACK_RATE)
-            yield Shot(frame.picture, video.rate, due, time=frame.time)
+            yield Shot(
+                frame.picture, video.rate, due, time=frame.time, stored_size=frame.stored_size
+            )

@@ -10,6 +10,7 @@ from tracker.picture import Picture, Planes
 
 # FFmpeg's numbers for colour matrices. Primaries and transfer curves number BT.709 alike.
 BT709, UNSPECIFIED, BT601 = 1, 2, 6
+LEFT, CENTRED = 1, 2  # and for where chroma samples lie
 
 _local = threading.local()
 
@@ -33,7 +34,8 @@ def planes_of(frame: av.VideoFrame) -> Planes:
     """Views of an 8-bit 4:2:0 frame. A decoder may still refer to it, so never write to them."""
     y, u, v = _views(frame)
     full_range = frame.color_range == ColorRange.JPEG or frame.format.name == "yuvj420p"
-    return Planes(y, u, v, frame.colorspace == BT709, full_range)
+    centred = frame.chroma_location == CENTRED or (full_range and not frame.chroma_location)
+    return Planes(y, u, v, frame.colorspace == BT709, full_range, centred)
 
 
 def frame_of(picture: Picture) -> av.VideoFrame:
@@ -48,6 +50,7 @@ def frame_of(picture: Picture) -> av.VideoFrame:
         view[...] = plane
     frame.colorspace = BT709 if picture.bt709 else BT601
     frame.color_range = ColorRange.JPEG if picture.full_range else ColorRange.MPEG
+    frame.chroma_location = CENTRED if picture.centred else LEFT
     return frame
 
 

@@ -18,6 +18,10 @@ from tracker.picture import Picture, Planes
 
 MAX_FRAME_PIXELS = 16384 * 8192
 """Four times 8K."""
+MAX_PIXELS = 256_000_000
+"""For a still: above the 200 megapixels of the largest phone cameras."""
+TIME_SLACK = 0.00051
+"""Half a millisecond, so that a time printed to three places names its own frame."""
 PLAYBACK_RATE = 25.0
 """Frames a second for a source that is not played in real time. Nothing is measured by it."""
 
@@ -68,7 +72,6 @@ class Video(ABC):
     """The file name of each frame, where a folder has one picture for each."""
 
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
-        check_frame_size(path, size)
         self.path, self.size = path, size
         self.notes: list[str] = []
         """Lines for the user on how the file is read. Reading may add more."""
@@ -163,9 +166,11 @@ class Video(ABC):
         return next(depth for most, depth in _QUEUES if math.prod(self.size) <= most)
 
 
-def check_frame_size(path: Path, size: tuple[int, int]) -> None:
-    if size[0] * size[1] > MAX_FRAME_PIXELS:
+def check_frame_size(path: Path, size: tuple[int, int], most: int = MAX_FRAME_PIXELS) -> None:
+    if min(size) < 1:
+        raise TrackerError(f"{path} declares pictures of no size; check the file")
+    if size[0] * size[1] > most:
         raise TrackerError(
-            f"{path} is {size[0]}x{size[1]}, over the limit of {MAX_FRAME_PIXELS // 10**6} "
+            f"{path} is {size[0]}x{size[1]}, over the limit of {most // 10**6} "
             "megapixels a frame; scale it down"
         )

@@ -3,7 +3,6 @@
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 import av
 from av.container import InputContainer
@@ -12,13 +11,12 @@ from av.stream import Disposition, Stream
 
 from tracker.errors import TrackerError
 
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
-"""For `av.open`. PyAV 18 needs it to open a file whose tags are not UTF-8; later ones refuse it."""
+_CLOCK_RATE = 1000  # no camera that streams is this fast, but FLV counts in milliseconds
 
 
 def open_container(path: Path) -> InputContainer:
     # An absolute path, since a relative one with a colon would be taken for a protocol.
-    return av.open(str(path.absolute()), **ANY_TAGS)
+    return av.open(str(path.absolute()))
 
 
 class Clock:
@@ -77,12 +75,17 @@ def main_stream(container: InputContainer, path: Path) -> av.VideoStream:
     return stream
 
 
+def stated_rate(stream: av.VideoStream) -> float | None:
+    """Frames a second, if any header gives that and not the rate of its clock."""
+    rates = stream.average_rate, stream.guessed_rate, stream.codec_context.framerate
+    return next((float(rate) for rate in rates if rate and 0 < rate < _CLOCK_RATE), None)
+
+
 def rate_of(stream: av.VideoStream) -> float:
-    """Frames a second. Some headers give their clock's rate for the average."""
+    """Frames a second in a file, which may be a high-speed camera's."""
     if stream.frames > 1 and stream.duration and stream.container.format.name == "gif":
         return float(stream.frames / (stream.duration * time_base_of(stream)))
-    average = float(stream.average_rate or 0)
-    return average if 0 < average < 1000 else float(stream.guessed_rate or 25)
+    return stated_rate(stream) or float(stream.guessed_rate or 25)
 
 
 def promised_seconds(container: InputContainer, stream: av.VideoStream) -> float:

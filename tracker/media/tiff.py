@@ -1,112 +1,185 @@
-"""Multi-page TIFF, with the channels of ImageJ and OME stacks merged into red, green and blue."""
+"""TIFF files, by the axes that tifffile finds in ImageJ, OME, MetaMorph and other headers."""
 
-import logging
-import struct
-import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import math
+import threading
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tifffile
 from PIL import Image
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from tracker.errors import TrackerError
-from tracker.media import images
-from tracker.media.source import check_frame_size
-from tracker.media.stills import Load, Stills
+from tracker.media.reading import reading
+from tracker.media.source import MAX_PIXELS, check_frame_size
+from tracker.media.stack import MISSING, Stack, check_planes
+from tracker.media.tiff_headers import Headers
 
-_DAMAGE = (
-    OSError, ValueError, LookupError, EOFError, RuntimeError, struct.error, zlib.error,
-    tifffile.TiffFileError,
-)  # fmt: skip
-_DIRECT = (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.RGB)
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # damage gets one line of ours
+_POSITION_AXES = "RPM"  # tifffile's letters for stage positions and the tiles of a mosaic
+_UNNAMED_AXES = "IQ"
+_GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 
 
-class TiffStack(Stills):
-    def __init__(self, path: Path) -> None:
+def tiff_stacks(path: Path) -> list[Stack]:
+    """One for each position or series in the file, without thumbnails. There is at least one."""
+    with reading(path, "TIFF"), tifffile.TiffFile(path) as file:
+        headers, stacks = Headers(file), []
+        for axes, shape, pages, name in _series(file):
+            first = next(page for page in pages if page is not None).keyframe
+            check_frame_size(path, (first.imagewidth, first.imagelength), MAX_PIXELS)
+            check_planes(path, (*shape, first.samplesperpixel))
+            for stack in _positions(_Pages(path, pages, math.prod(shape)), axes, shape):
+                stacks.append(headers.described(replace(stack, name=name), first, len(stacks)))
+    if not (whole := [stack for stack in stacks if len(stack.planes)]):
+        raise TrackerError(f"{path} has no readable frames; check the file")
+    if not len(stacks[-1].planes):
+        whole[-1] = replace(whole[-1], cut_short=path)
+    return whole
+
+
+def _series(file: Any) -> list[tuple[str, tuple[int, ...], Sequence[Any], str]]:
+    """The axes and shape by which each series' pages are arranged, the pages, and its name."""
+    found = [series for series in file.series if not series.keyframe.is_reduced] or file.series
+    if found[0].kind in ("generic", "uniform"):
+        if len(found) == 1:
+            pages = list(found[0])
+        else:  # tifffile groups pages by how they are stored, which would change their order
+            pages = [page for series in found for page in series]
+            pages.sort(key=lambda page: page.treeindex)
+        # It also gives up on the axes of an ImageJ stack that has been cut short.
+        declared = file.imagej_metadata or {}
+        shape = tuple(int(declared.get(name, 1)) for name in ("frames", "slices", "channels"))
+        if math.prod(shape) > len(pages):
+            return [("TZC", shape, pages, "")]
+        if len({page.shape for page in pages}) == 1 or len(found) == 1:
+            return [("I", (len(pages),), pages, "")]
+    arranged = []
+    for series in found:
+        axes, shape = series.axes, series.shape
+        count, length = math.prod(shape) // series.keyframe.size, 0
+        while math.prod(shape[:length]) < count:
+            length += 1
+        contiguous = series.is_truncated or (series.kind != "ome" and series.dataoffset is not None)
+        pages = [series.keyframe] if contiguous else list(series)
+        arranged.append((axes[:length], shape[:length], pages, series.name))
+    return arranged
+
+
+def _positions(pages: "_Pages", axes: str, shape: tuple[int, ...]) -> list[Stack]:
+    """Sort the axes into position, time, depth and channel. Any other counts as depth."""
+    numbers = np.arange(math.prod(shape) * pages.samples).reshape(*shape, pages.samples)
+    numbers[~pages.present.reshape(shape)] = MISSING
+    time = next((axis for axis in "T" + _UNNAMED_AXES if axis in axes), None)
+    roles = ["R" if a in _POSITION_AXES else "C" if a in "CSE" else "Z" for a in axes] + ["C"]
+    if time:
+        roles[axes.index(time)] = "T"
+    groups = [[place for place, role in enumerate(roles) if role == own] for own in "RTZC"]
+    sizes = [math.prod(numbers.shape[place] for place in group) for group in groups]
+    stacks = []
+    for planes in numbers.transpose([p for group in groups for p in group]).reshape(sizes):
+        if planes.size in planes.shape and MISSING in planes:  # its only axis is time
+            planes = planes.reshape(-1, 1, 1)
+        whole = np.flatnonzero((planes != MISSING).all(axis=(1, 2)))
+        end = int(whole.max(initial=-1)) + 1
+        stacks.append(
+            Stack(
+                pages.path,
+                pages.size,
+                planes[:end],
+                pages.read,
+                time_is_assumed=time != "T",
+                files=pages.files,
+                cut_short=pages.path if end < len(planes) else None,
+            )
+        )
+    return stacks
+
+
+class _Pages:
+    """Reads a series' planes: its pages or, where those are grey, each of their samples."""
+
+    def __init__(self, path: Path, pages: Sequence[Any], count: int) -> None:
+        self.path, self._pages = path, pages
+        self._first = first = next(page for page in pages if page is not None).keyframe
+        self._orientation = int(first.tags.valueof("Orientation") or 1)
+        self.size = (first.imagewidth, first.imagelength)[:: -1 if self._orientation > 4 else 1]
+        self._has_alpha = first.extrasamples[:1] in (
+            (EXTRASAMPLE.UNASSALPHA,),
+            (EXTRASAMPLE.ASSOCALPHA,),
+        )
+        self.samples = first.samplesperpixel - self._has_alpha if first.photometric in _GREY else 1
+        handles = {page.parent.filehandle for page in pages if page is not None}
+        self.files = frozenset(Path(handle.path) for handle in handles) - {path.resolve()}
+        # In a large ImageJ stack or an STK only the first page is described; the rest follow it.
+        self._packed = len(pages) < count and first.is_final
+        self.present = np.zeros(count, bool)
+        if self._packed:
+            self.present[
+                : (first.parent.filehandle.size - first.dataoffsets[0]) // first.nbytes
+            ] = True
+        else:
+            self.present[: len(pages)] = [_is_whole(page) for page in pages[:count]]
+        self._lock = threading.Lock()
+        self._last: tuple[int, np.ndarray] | None = None
+
+    def read(self, plane: int) -> np.ndarray:
+        number, sample = divmod(plane, self.samples)
+        with self._lock, reading(self.path, "TIFF"):
+            pixels = self._last[1] if self._last and self._last[0] == number else self._page(number)
+            self._last = (number, pixels) if self.samples > 1 else None
+        if self._first.photometric in _GREY:
+            return pixels[..., sample] if pixels.ndim == 3 else pixels
+        if self._has_alpha and pixels.dtype == np.uint8 and pixels.shape[2] > 3:
+            image = Image.fromarray(np.ascontiguousarray(pixels[..., :4]))
+            pixels = np.asarray(
+                Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+            )
+        return pixels[..., :3]
+
+    def _page(self, number: int) -> np.ndarray:
+        first = self._first
+        page = first if self._packed else self._pages[number]
+        as_rgb = first.photometric == PHOTOMETRIC.YCBCR and first.compression == COMPRESSION.JPEG
+        if first.photometric not in (*_GREY, PHOTOMETRIC.RGB) and not as_rgb:
+            with Image.open(self.path) as image:  # Pillow converts CMYK and Lab
+                image.seek(number)
+                return np.asarray(image.convert("RGB"))
+        handle = page.parent.filehandle
+        handle.open()
         try:
-            with tifffile.TiffFile(path) as file:
-                first = file.pages.first
-                size = first.imagewidth, first.imagelength
-                check_frame_size(path, size)
-                self._pages, promised = self._arrange(path, file)
-        except _DAMAGE as error:
-            raise TrackerError(f"cannot read {path} as TIFF: {error}; check the file") from None
-        if not len(self._pages):
-            raise TrackerError(f"{path} has no readable frames; check the file")
-        self.path = path
-        super().__init__(path, size, len(self._pages))
-        if (count := len(self._pages)) < promised:
-            self._broke(count, f"{path} breaks off after frame {count - 1}; those before were used")
+            if self._packed:
+                handle.seek(first.dataoffsets[0] + number * first.nbytes)
+                stored = first.parent.byteorder + first.dtype.char
+                pixels = handle.read_array(stored, first.size).reshape(first.shape)
+            else:
+                pixels = page.asarray(maxworkers=1)
+        finally:
+            handle.close()
+        if "S" in page.axes:
+            pixels = np.moveaxis(pixels, page.axes.index("S"), -1)
+        if first.bitspersample < 8 and first.photometric != PHOTOMETRIC.PALETTE:
+            pixels = pixels * np.uint8(255 // (2**first.bitspersample - 1))
+        pixels = _upright(
+            pixels.view(np.uint8) if pixels.dtype == bool else pixels, self._orientation
+        )
+        if pixels.shape[1::-1] != self.size or pixels.ndim > 3:
+            raise TrackerError(f"{self.path} has a page of another size; remove it")
+        return pixels
 
-    def _arrange(self, path: Path, file: tifffile.TiffFile) -> tuple[np.ndarray, int]:
-        """The page of each frame and channel, and how many frames the header promises."""
-        first, room = file.pages.first, file.filehandle.size
-        described = file.imagej_metadata or (file.shaped_metadata or [{}])[0]
-        promised = described.get("images") or np.prod(described.get("shape", 0)) // first.size
-        # In a large or truncated stack only the first page is described; the rest follow it.
-        self._packed = bool(first.is_final and len(file.pages) < promised)
-        if self._packed:
-            present = min((room - first.dataoffsets[0]) // first.nbytes, promised)
-        else:
-            present = len(file.pages)
-            promised, last = max(promised, present), file.pages[present - 1]
-            present -= bool(last.dataoffsets[-1] + last.databytecounts[-1] > room)
-        pages = np.arange(present)
-        axes = {}
-        if file.is_imagej:
-            names = {"T": "frames", "Z": "slices", "C": "channels"}
-            axes = {axis: described.get(name, 1) for axis, name in names.items()}
-        elif file.is_ome:
-            sizes = zip(file.series[0].axes, file.series[0].shape, strict=True)
-            axes = {axis: n for axis, n in sizes if axis in "TZC"}
-        if axes.get("T", 1) > 1 and axes.get("Z", 1) > 1:
-            raise TrackerError(f"{path} has both depth and time; save one slice or a projection")
-        channels = axes.get("C", 1) if first.samplesperpixel == 1 else 1
-        if channels == promised:  # a plain stack that was saved with no names for its axes
-            channels = 1
-        pages = pages[: present - present % channels]
-        if channels > 1 and [axis for axis in axes if axes[axis] > 1][-1] != "C":
-            return pages.reshape(channels, -1).T[:, :3], promised // channels
-        return pages.reshape(-1, channels)[:, :3], promised // channels
 
-    @contextmanager
-    def _loader(self) -> Iterator[Load]:
-        with ExitStack() as stack:
-            file = stack.enter_context(tifffile.TiffFile(self.path))
-            first = file.pages.first
-            # Pillow knows palettes, and the compressions that tifffile needs another package for.
-            direct = first.compression in tifffile.TIFF.DECOMPRESSORS
-            direct &= first.photometric in _DIRECT and first.bitspersample % 8 == 0
-            image = None if direct else stack.enter_context(images.open_image(self.path))
+def _is_whole(page: Any) -> bool:
+    if page is None or not len(page.dataoffsets) or not len(page.databytecounts):
+        return False
+    return page.dataoffsets[-1] + page.databytecounts[-1] <= page.parent.filehandle.size
 
-            def load(index: int) -> np.ndarray:
-                try:
-                    pages = [self._page(file, image, int(page)) for page in self._pages[index]]
-                except _DAMAGE:
-                    raise TrackerError(f"{self.path} is damaged; check the file") from None
-                if pages[0].shape[1::-1] != self.size:
-                    raise TrackerError(f"{self.path} has a page of another size; remove it")
-                blank = [np.zeros_like(pages[0])] * (3 - len(pages))
-                return pages[0] if len(pages) == 1 else np.dstack(pages + blank)
 
-            yield load
-
-    def _page(self, file: tifffile.TiffFile, image: Image.Image | None, page: int) -> np.ndarray:
-        first = file.pages.first
-        if self._packed:
-            file.filehandle.seek(first.dataoffsets[0] + page * first.nbytes)
-            stored = file.byteorder + first.dtype.char
-            pixels = file.filehandle.read_array(stored, first.size).reshape(first.shape)
-        elif image:
-            image.seek(page)
-            return np.array(image if image.mode[0] in "IF" else image.convert("RGB"))
-        else:
-            pixels = file.pages[page].asarray()
-        if pixels.ndim == 2:
-            return pixels
-        pixels = np.moveaxis(pixels, first.axes.index("S"), -1)
-        return pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+def _upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
+    """Apply the Orientation tag, whose values from 5 on swap rows and columns."""
+    if orientation > 4:
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels[::-1] if orientation in (3, 4, 7, 8) else pixels
