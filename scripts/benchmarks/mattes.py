@@ -19,7 +19,7 @@ from tracker.picture import Picture
 from tracker.shapes import Curves, coverage, trace
 
 EDGES = ("sharp", "defocused", "moving", "hairy")
-ERRORS = ("exact", "1 px off", "2 px off")
+OUTLINES = ("exact", "a mask", "1 px off", "2 px off")
 BAND = 10  # pixels on either side of the true edge, in which errors are counted
 
 
@@ -31,7 +31,9 @@ class Composite(NamedTuple):
     outlines: dict[str, Curves]
 
 
-def composites(data: Path, clips: slice, zoom: float = 1) -> Iterator[Composite]:
+def composites(
+    data: Path, clips: slice, zoom: float = 1, plain: bool = False
+) -> Iterator[Composite]:
     videos = sorted((data / "davis").glob("*.mp4"))
     size = round(427 * zoom) * 2, round(240 * zoom) * 2
     for number in range(len(videos))[clips]:
@@ -43,11 +45,14 @@ def composites(data: Path, clips: slice, zoom: float = 1) -> Iterator[Composite]
         rings = trace(mask).resampled(1)
         # The clip's own edge is moved aside, or it would lie under the one that is made here.
         front = np.roll(front, (size[1] // 8, size[0] // 16), (0, 1))
+        if plain:
+            front, back = (rng.uniform(30, 225, 3) + (part - 128.0) / 8 for part in (front, back))
         for edge in EDGES:
             alpha, colours = _soft(edge, rings, np.float32(front), rng, zoom)
             mixed = alpha[..., None] * colours + (1 - alpha[..., None]) * back
             mixed = np.uint8(np.clip(mixed + rng.normal(0.5, 1.5, mixed.shape), 0, 255))
-            outlines = {name: _astray(rings, px * zoom, rng) for px, name in enumerate(ERRORS)}
+            astray = (_astray(rings, pixels * zoom, rng) for pixels in (1, 2))
+            outlines = dict(zip(OUTLINES, (rings, trace(alpha > 0.5), *astray), strict=True))
             yield Composite(edge, _compressed(mixed), np.uint8(colours), alpha, outlines)
 
 

@@ -4,14 +4,12 @@ import av
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
 
 from tests.media.making import card, circle, lost, make_result, make_video, number_on, seen
-from tracker import TrackerError, open_result, plot_result, render_result
+from tracker import TrackerError, render_result
 from tracker.cli import main
 from tracker.media.images import list_images, read_image
 from tracker.media.video import open_video
-from tracker.render.plot import motion_figure
 from tracker.results import Keyframe, Subject
 from tracker.tracking import State
 
@@ -225,32 +223,3 @@ def test_a_moved_or_changed_video_is_noticed(cards):
             render_result(cards, output, overwrite=True)
         with pytest.raises(TrackerError, match=cause):
             render_result(cards, output, video=video, overwrite=True)
-
-
-def test_the_plot_shows_the_measures_in_their_units(cards):
-    result = open_result(cards)
-    figure = motion_figure(result.header, result, {1: "one"}, None)
-    graphs = {axes.get_ylabel(): axes.lines[0].get_xydata() for axes in figure.axes}
-    times, speeds = graphs["speed (px/s)"].T
-    assert times == pytest.approx(np.arange(20) / 25)
-    assert np.flatnonzero(np.isnan(speeds)).tolist() == [0, 9, 10]
-    assert np.nanmean(speeds) == pytest.approx(25, rel=0.01)
-    assert graphs["area (px²)"][0, 1] == pytest.approx(np.pi * 15**2, rel=0.01)
-    assert graphs["y (px)"][-1] == pytest.approx((119, 40), abs=0.1)
-    assert figure.legends[0].get_texts()[0].get_text() == "one, mean speed 25 px/s"
-
-
-def test_the_plot_leaves_out_the_time_before_anything_is_seen(cards):
-    result = open_result(cards)
-    figure = motion_figure(result.header, result.between(9, None), {1: "one"}, None)
-    assert 9 / 25 < figure.axes[-1].get_xlim()[0] < 10 / 25
-
-
-def test_the_plot_is_written_whatever_the_names(cards):
-    path = plot_result(cards, cards.with_name("plot.png"), at="0.2s", scale="2mm/px").path
-    with Image.open(path) as image:
-        assert (
-            abs(np.array(image)[..., :3].astype(int) - card(0)[0, 0]).max(axis=2) < 9
-        ).mean() > 0.03
-    with pytest.raises(TrackerError, match="--overwrite"):
-        plot_result(cards, path)

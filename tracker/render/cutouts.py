@@ -23,10 +23,7 @@ _BAND = 16  # pixels round an outline of the usual size, in which its edge is so
 
 def matte(picture: Picture, results: Sequence[Result], effect: Effect) -> np.ndarray:
     """255 on the objects and 0 elsewhere."""
-    layer, _ = foreground(picture, results, effect)
-    whole = np.zeros(picture.shape[:2], np.uint8)
-    whole[layer.place] = layer.alpha
-    return whole
+    return _spread(foreground(picture, results, effect)[0], (picture.shape[1], picture.shape[0]))
 
 
 def cut_out(picture: Picture, results: Sequence[Result], effect: Effect) -> np.ndarray:
@@ -44,27 +41,36 @@ def composite(
     picture: Picture, results: Sequence[Result], effect: Effect, behind: Picture
 ) -> Picture:
     """The objects laid on `behind`, which has the picture's size and form."""
-    return _laid(*foreground(picture, results, effect), Canvas(behind).picture)
+    layer, colours = foreground(picture, results, effect)
+    canvas = Canvas(behind)
+    if layer.alpha.size:
+        parts = planes(from_yuv(colours, behind))
+        for plane, part, scale in zip(planes(canvas.picture), parts, (1, 2, 2), strict=False):
+            mix(plane, part, shrunk(layer.alpha, scale), layer.left // scale, layer.top // scale)
+    return canvas.picture
 
 
 def blur_background(picture: Picture, results: Sequence[Result], effect: Effect) -> Picture:
-    layer, colours = foreground(picture, results, effect)
-    alpha = np.zeros(picture.shape[:2], np.uint8)
-    alpha[layer.place] = layer.alpha
+    """The background keeps its colours, so a plain edge leaves no fringe."""
+    size = picture.shape[1], picture.shape[0]
+    alpha = _spread(feathered(_rings(results), size, effect.grow or 0, effect.feather), size)
     sigma = _BACKGROUND_BLUR * alpha.size**0.5 * (effect.strength or 1)
-    behind = [
-        blurred(plane, sigma / scale, ignored=shrunk(alpha, scale))
-        for plane, scale in zip(planes(picture), (1, 2, 2), strict=False)
-    ]
-    return _laid(layer, colours, Canvas(with_planes(picture, behind)).picture)
+    new = []
+    for plane, scale in zip(planes(picture), (1, 2, 2), strict=False):
+        kept = shrunk(alpha, scale)
+        new.append(blurred(plane, sigma / scale, ignored=kept))
+        mix(new[-1], plane, kept, 0, 0)
+    return with_planes(picture, new)
 
 
-def _laid(layer: Layer, colours: np.ndarray, behind: Picture) -> Picture:
-    if layer.alpha.size:
-        parts = planes(from_yuv(colours, behind))
-        for plane, part, scale in zip(planes(behind), parts, (1, 2, 2), strict=False):
-            mix(plane, part, shrunk(layer.alpha, scale), layer.left // scale, layer.top // scale)
-    return behind
+def _rings(results: Sequence[Result]) -> Curves:
+    return Curves.of(piece for result in results for piece in result.outlines)
+
+
+def _spread(layer: Layer, size: Size) -> np.ndarray:
+    whole = np.zeros(size[::-1], np.uint8)
+    whole[layer.place] = layer.alpha
+    return whole
 
 
 def foreground(
@@ -75,24 +81,21 @@ def foreground(
     The edge is measured in the picture, unless the effect asks for a growth or a feather.
     """
     size = picture.shape[1], picture.shape[0]
-    outlines = [result.curves for result in results if len(result.curves)]
-    if not outlines:
-        return Layer((*size, 0, 0), 0, size), np.empty((0, 0, 3), np.uint8)
-    rings = Curves.of(piece for curves in outlines for piece in curves.pieces)
-    if effect.grow is not None or effect.feather is not None:
+    rings = _rings(results)
+    if effect.grow is not None or effect.feather is not None or not len(rings):
         layer = feathered(rings, size, effect.grow or 0, effect.feather)
         return layer, yuv_of(picture, layer)
-    largest = math.sqrt(max(abs(curves.area) for curves in outlines))
+    largest = math.sqrt(np.abs(rings.areas).max())
     scale = max(min(math.sqrt(size[0] * size[1]) / _USUAL_PICTURE, largest / _USUAL_OBJECT), 1)
     layer = Layer(rings.box, _BAND * scale, size)
     colours = yuv_of(picture, layer)
     if layer.alpha.size:
         rings = rings.at(rings.points - (layer.left, layer.top))
-        if len(outlines) > 1:  # objects that touch have no edge between them
+        if len(results) > 1:  # objects that touch have no edge between them
             rings = trace(coverage(rings, colours.shape[1::-1]), 0.4)
         rings = _past_edges(rings, np.subtract(size, (layer.left, layer.top)), _BAND * scale)
         if len(rings):
-            layer.alpha, colours = unmix(colours, find_edge(colours, rings, None, scale))
+            layer.alpha = unmix(colours, find_edge(colours, rings, scale))
     return layer, colours
 
 
@@ -101,7 +104,7 @@ def feathered(rings: Curves, size: Size, grow: float, feather: float | None) -> 
     which by default follows the picture's size."""
     feather = line_width(size) / 2 if feather is None else feather
     margin = abs(grow) + 2 * feather + 2
-    layer = Layer(rings.box, margin, size)
+    layer = Layer(rings.box, margin, size) if len(rings) else Layer((*size, 0, 0), 0, size)
     if not layer.alpha.size:
         return layer
     rings = _past_edges(rings, size, margin)

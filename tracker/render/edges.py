@@ -1,34 +1,67 @@
 """Finding an object's true edge, and how soft it is, at full resolution near its outline.
 
-The picture is sampled across the outline. Each profile is compared with a bank of blurred steps, of
-every offset and softness. Texture has steps too, but only the object's edge runs on along the
-outline, so the likelihoods are pooled along it before the posterior mean is taken.
+The picture is sampled across the outline, and each profile is compared with a bank of blurred steps
+of many offsets and softnesses. Texture has steps too, but only the object's edge runs on along the
+outline, so likelihoods are pooled along it. The prior is learned from the whole outline (empirical
+Bayes), so that one which is already right is left alone where the picture says little.
 """
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 
 import cv2
 import numpy as np
 
+from tracker.jit import kernel
 from tracker.shapes import Curves
 
-_SPACING = 2.0  # pixels between profiles
-_REACH = 8  # samples on either side of the outline
-_OFFSETS = np.arange(-3.5, 3.6, 0.5, dtype=np.float32)  # in samples, outwards
-_SOFTNESS = np.array([0.35, 0.7, 1.3, 2.2], np.float32)  # standard deviations, in samples
-_SAMPLING = 0.45  # samples of blur that bilinear sampling adds
-_CHROMA = 0.8  # samples more, since video stores colour at half size
-_CORRELATION = 0.7  # of texture from one sample to the next
-_NOISE = (4.0, 1.5, 1.5)  # levels of luma and chroma, below which a difference means nothing
-_EVIDENCE = 8.0  # the weight of a profile's log likelihood
-_POOLING = 2.5  # profiles along the outline
-_SOFTNESS_POOLING = 6.0
-_ERROR = 1.5  # samples: the usual error of an outline
-_SOFT_COST = 0.3
-_CHROMA_WEIGHT = 0.5
-_SECOND = 0.6
+F32 = np.float32
+
+_REACH = 7  # samples on either side of the outline
+_LUMA_BLUR, _CHROMA_BLUR = 0.7, 1.05  # samples, that interpolation and video's half-size colour add
+_NOISE = 1.5  # levels; a smaller difference between samples means nothing
+_CHROMA_WEIGHT = 0.6  # against luma, since colour is the more coarsely stored
+_EVIDENCE = 6.0  # the weight of a log likelihood: about half the samples, which are correlated
+_FIRST_PRIOR = 0.1  # the share of the prior that is not learned, so that no step is ruled out
+_SOFTNESS_POOLING = 8.0  # profiles; focus and motion change slowly along an outline
+_MOST_POINTS = 30_000  # OpenCV resamples no more rows than 32,767
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Lengths are in samples, and poolings are standard deviations in profiles."""
+
+    spacing: float
+    offsets: np.ndarray
+    softnesses: tuple[float, ...]
+    error: float
+    """The usual size of the offset, before the picture is looked at."""
+    pooling: float
+    rounds: int
+    """Of expectation-maximisation on the prior."""
+
+    @cached_property
+    def steps(self) -> tuple[np.ndarray, np.ndarray]:
+        """The offset and the softness of each step in the bank."""
+        offsets, softnesses = np.meshgrid(self.offsets, self.softnesses)
+        return offsets.ravel().astype(F32), softnesses.ravel().astype(F32)
+
+    @cached_property
+    def banks(self) -> list[np.ndarray]:
+        """For luma and for chroma, a column of unit length for each step's differences."""
+        offset, softness = self.steps
+        distance = offset - np.arange(-_REACH, _REACH + 1, dtype=F32)[:, None]
+        banks = []
+        for blur in (_LUMA_BLUR, _CHROMA_BLUR):
+            changes = np.diff(np.tanh(0.85 * distance / np.hypot(softness, blur)), axis=0)
+            changes -= changes.mean(axis=0)  # so that even shading matches no step
+            banks.append(changes / np.linalg.norm(changes, axis=0))
+        return banks
+
+
+_COARSE = _Search(4.0, np.linspace(-4, 4, 13), (0.5, 1.6), 1.5, 3.0, 3)
+_FINE = _Search(2.0, np.linspace(-1.2, 1.2, 7), (0.28, 0.55, 1.0, 1.6, 2.4), 0.5, 2.0, 6)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -36,71 +69,96 @@ class Edge:
     rings: Curves
     softness: np.ndarray
     """For each point, the standard deviation in pixels of the blur across the edge."""
-    error: np.ndarray
-    """For each point, the standard deviation in pixels of its place."""
 
 
-def find_edge(yuv: np.ndarray, rings: Curves, inside: np.ndarray, scale: float) -> Edge:
-    passes = [(scale, _ERROR), (math.sqrt(scale), _SECOND)] if _SECOND else [(scale, _ERROR)]
-    for step, error in passes:
-        edge = _refined(yuv, rings.resampled(_SPACING * step), inside, step, error)
-        rings = edge.rings
-    return edge
+def find_edge(yuv: np.ndarray, rings: Curves, scale: float) -> Edge:
+    """The edge within about 5 times `scale` pixels of the rings, in an (H, W, 3) picture."""
+    points = _spaced(rings, _FINE.spacing * scale)
+    sparse = _spaced(rings, _COARSE.spacing * scale)
+    offsets, _ = _measure(yuv, sparse, normals_of(sparse), scale, _COARSE)
+    rows = np.interp(np.arange(len(points.points)), points.starts, sparse.starts)
+    offsets = np.interp(rows, np.arange(len(offsets)), offsets)
+    points = points.at(points.points + offsets[:, None] * normals_of(points))
+    normals = normals_of(points)
+    offsets, softness = _measure(yuv, points, normals, scale, _FINE)
+    return Edge(points.at(points.points + offsets[:, None] * normals), softness)
 
 
-def _refined(yuv: np.ndarray, rings: Curves, inside: np.ndarray, step: float, error: float) -> Edge:
-    normals = rings.at(along(rings, rings.points, 1.0)).normals()
-    across = step * np.arange(-_REACH, _REACH + 1)
+def _spaced(rings: Curves, spacing: float) -> Curves:
+    while len((spaced := rings.resampled(spacing)).points) > _MOST_POINTS:
+        spacing, rings = 2 * spacing, rings.select(np.abs(rings.areas) > spacing**2)
+    return spaced
+
+
+def normals_of(rings: Curves) -> np.ndarray:
+    """Outward, and steady along a mask's staircase."""
+    return rings.at(pooled(rings, rings.points, 1.0).astype(float)).normals()
+
+
+def _measure(
+    yuv: np.ndarray, rings: Curves, normals: np.ndarray, scale: float, search: _Search
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the posterior means of the edge's offset and softness, in pixels."""
+    across = scale * np.arange(-_REACH, _REACH + 1, dtype=F32)
     profiles = sampled(yuv, rings.points, normals, across)
-    score = np.zeros((len(normals), len(_SOFTNESS) * len(_OFFSETS)), np.float32)
-    for channel, noise in enumerate(_NOISE):
-        changes = _whitened(profiles[..., channel].astype(np.float32))
-        explained = np.square(changes @ _steps(channel > 0))
-        total = np.square(changes).sum(axis=1, keepdims=True) + _REACH * noise**2
-        score -= (_CHROMA_WEIGHT if channel else 1) * cv2.log(1 - explained / total)
-    score = _EVIDENCE * along(rings, score, _POOLING).reshape(-1, len(_SOFTNESS), len(_OFFSETS))
-    score -= (
-        0.5 * (_OFFSETS / error) ** 2
-        + _SOFT_COST * np.arange(len(_SOFTNESS), dtype=np.float32)[:, None]
+    changes = np.diff(np.moveaxis(profiles, 2, 0).astype(F32, order="C"))
+    total = np.einsum("cnk,cnk->cn", changes, changes) - np.einsum("cnk->cn", changes) ** 2 / (
+        2 * _REACH
     )
-    score = score.reshape(len(score), -1)
-    posterior = cv2.exp(np.maximum(score - score.max(axis=1, keepdims=True), -30))
-    offsets, softness = np.meshgrid(_OFFSETS, _SOFTNESS)
-    moments = posterior @ np.stack([offsets**0, offsets, offsets**2, np.log(softness)], -1).reshape(
-        -1, 4
+    total = (total + _REACH * _NOISE**2)[..., None]
+    luma, chroma = (
+        np.square(part @ bank)
+        for part, bank in zip((changes[0], changes[1:]), search.banks, strict=True)
     )
-    offset, square, soft = (moments[:, 1:] / moments[:, :1]).T
-    spread = np.sqrt(np.maximum(square - offset**2, 0))
-    offset = along(rings, offset[:, None], 1.0)
-    soft = np.exp(along(rings, soft[:, None], _SOFTNESS_POOLING)[:, 0])
-    return Edge(rings.at(rings.points + step * offset * normals), step * soft, step * spread)
+    misfit = cv2.log(1 - luma / total[0])
+    misfit += _CHROMA_WEIGHT * cv2.log(1 - (chroma[0] + chroma[1]) / (total[1] + total[2]))
+    # A misfit is the log of a share that is seldom under a hundredth, so this cannot overflow.
+    likelihood = cv2.exp(np.minimum(-_EVIDENCE * pooled(rings, misfit, search.pooling), 60))
+
+    offset, softness = search.steps
+    first = np.exp(-0.5 * (offset / search.error) ** 2)
+    prior = first = first / first.sum()
+    for _ in range(search.rounds):
+        learned = (prior * ((1 / (likelihood @ prior)) @ likelihood)).reshape(
+            -1, len(search.offsets)
+        )
+        learned = np.outer(learned.sum(axis=1), learned.sum(axis=0)).ravel()
+        prior = (1 - _FIRST_PRIOR) * learned / learned.sum() + _FIRST_PRIOR * first
+    moments = likelihood @ np.column_stack([prior, prior * offset, prior * np.log(softness)])
+    offsets = pooled(rings, moments[:, 1:2] / moments[:, :1], 1.0)
+    softnesses = np.exp(pooled(rings, moments[:, 2:] / moments[:, :1], _SOFTNESS_POOLING))
+    return scale * offsets[:, 0], scale * softnesses[:, 0]
 
 
 def sampled(
     image: np.ndarray, points: np.ndarray, normals: np.ndarray, across: np.ndarray
 ) -> np.ndarray:
-    x, y = (np.float32(points[:, k, None] - 0.5 + normals[:, k, None] * across) for k in (0, 1))
+    """(points, samples, 3): the colours at these distances along each normal."""
+    points, normals = (points.T[..., None] - 0.5).astype(F32), normals.T[..., None].astype(F32)
+    x, y = points + normals * across
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def along(rings: Curves, values: np.ndarray, sigma: float) -> np.ndarray:
+def pooled(rings: Curves, values: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian mean along each ring, of an array with a row for each point."""
-    reach = math.ceil(2.5 * sigma)
-    parts = []
-    for ring in np.split(values, rings.starts[1:-1]):
-        padded = ring.take(np.arange(-reach, len(ring) + reach), axis=0, mode="wrap")
-        parts.append(cv2.GaussianBlur(padded, (1, 2 * reach + 1), 0, sigmaY=sigma)[reach:-reach])
-    return np.concatenate(parts)
+    weights = cv2.getGaussianKernel(2 * math.ceil(2.5 * sigma) + 1, sigma, cv2.CV_32F)[:, 0]
+    return _convolved(np.ascontiguousarray(values, F32), rings.starts, weights)
 
 
-def _whitened(profiles: np.ndarray) -> np.ndarray:
-    changes = profiles[:, 1:] - _CORRELATION * profiles[:, :-1]
-    return changes - changes.mean(axis=1, keepdims=True)
-
-
-@lru_cache
-def _steps(chroma: bool) -> np.ndarray:
-    blur = np.sqrt(_SOFTNESS**2 + _SAMPLING**2 + chroma * _CHROMA**2)[:, None, None]
-    distance = _OFFSETS[:, None] - np.arange(-_REACH, _REACH + 1)
-    steps = _whitened(np.tanh(0.85 * distance / blur).reshape(-1, 2 * _REACH + 1))
-    return np.float32(steps / np.linalg.norm(steps, axis=1, keepdims=True)).T.copy()
+@kernel
+def _convolved(values: np.ndarray, starts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    width, flat = values.shape[1], values.ravel()
+    sums = np.zeros(len(flat), F32)
+    for ring in range(len(starts) - 1):
+        first, stop = starts[ring] * width, starts[ring + 1] * width
+        for k in range(len(weights) if stop > first else 0):
+            # The ring is turned by this many values, and added in two straight runs.
+            turn, weight = (k - len(weights) // 2) * width % (stop - first), weights[k]
+            for low, high, source in (
+                (first, stop - turn, first + turn),
+                (stop - turn, stop, first),
+            ):
+                into, added = sums[low:high], flat[source : source + high - low]
+                for i in range(len(into)):
+                    into[i] += weight * added[i]
+    return sums.reshape(values.shape)
