@@ -1,7 +1,7 @@
 """How true a cut-out's edge is: python -m scripts.benchmarks.mattes DATA
 
 Objects from DATA/davis are laid on frames of other clips with a known alpha, and compressed as
-H.264. The matte is compared with a feathered mask of the same outline.
+H.264. The cut-out is compared with a feathered mask of the same outline, which is `--grow 0`.
 """
 
 import tempfile
@@ -16,11 +16,13 @@ from PIL import Image
 from tracker.media.video import open_video
 from tracker.media.writer import VideoWriter
 from tracker.picture import Picture
+from tracker.render.cutouts import cut_out
+from tracker.render.effects import Effect
 from tracker.shapes import Curves, coverage, trace
+from tracker.tracking import Result, State
 
 EDGES = ("sharp", "defocused", "moving", "hairy")
 OUTLINES = ("exact", "a mask", "1 px off", "2 px off")
-BAND = 10  # pixels on either side of the true edge, in which errors are counted
 
 
 class Composite(NamedTuple):
@@ -31,9 +33,7 @@ class Composite(NamedTuple):
     outlines: dict[str, Curves]
 
 
-def composites(
-    data: Path, clips: slice, zoom: float = 1, plain: bool = False
-) -> Iterator[Composite]:
+def composites(data: Path, clips: slice, zoom: float = 1) -> Iterator[Composite]:
     videos = sorted((data / "davis").glob("*.mp4"))
     size = round(427 * zoom) * 2, round(240 * zoom) * 2
     for number in range(len(videos))[clips]:
@@ -45,8 +45,6 @@ def composites(
         rings = trace(mask).resampled(1)
         # The clip's own edge is moved aside, or it would lie under the one that is made here.
         front = np.roll(front, (size[1] // 8, size[0] // 16), (0, 1))
-        if plain:
-            front, back = (rng.uniform(30, 225, 3) + (part - 128.0) / 8 for part in (front, back))
         for edge in EDGES:
             alpha, colours = _soft(edge, rings, np.float32(front), rng, zoom)
             mixed = alpha[..., None] * colours + (1 - alpha[..., None]) * back
@@ -96,3 +94,40 @@ def _compressed(rgb: np.ndarray) -> Picture:
         picture = video.frame(0).picture
         video.close()
     return picture
+
+
+def errors(composite: Composite, outline: Curves, effect: Effect) -> tuple[float, float]:
+    """Summed over the picture and divided by the outline's length: the error of alpha, and that of
+    the premultiplied colour, which a fringe adds to."""
+    result = Result(1, State.TRACKED, 1, composite.alpha.shape[::-1], outline)
+    rgba = cut_out(composite.picture, [result], effect) / np.float32(255)
+    truth = composite.alpha[..., None] * composite.foreground / 255
+    edge = cv2.morphologyEx(composite.alpha, cv2.MORPH_GRADIENT, np.ones((9, 9))) > 0
+    colour = np.abs(rgba[..., :3] * rgba[..., 3:] - truth).mean(axis=2)[edge].sum()
+    length = len(composite.outlines["exact"].points)
+    return np.abs(rgba[..., 3] - composite.alpha).sum() / length, colour / length
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds davis/")
+    parser.add_argument("--zoom", type=float, default=1, help="2.25 makes 1080p")
+    parser.add_argument("--every", type=int, default=3, help="take every Nth clip, from the second")
+    arguments = parser.parse_args()
+    effects = Effect("cutout", grow=0), Effect("cutout")
+    table = [
+        [[errors(one, outline, effect) for effect in effects] for outline in one.outlines.values()]
+        for one in composites(arguments.data, slice(1, None, arguments.every), arguments.zoom)
+    ]
+    means = np.reshape(table, (-1, len(EDGES), len(OUTLINES), 2, 2)).mean(axis=0)
+    print(f"| edge | {' | '.join(OUTLINES)} |\n" + "|---" * (len(OUTLINES) + 1) + "|")
+    for edge, row in zip(EDGES, means[..., 0], strict=True):
+        print(f"| {edge} | {' | '.join(f'{plain:.2f} → {true:.2f}' for plain, true in row)} |")
+    plain, true = means.mean(axis=(0, 1))
+    print(
+        f"Against the feathered mask: alpha {true[0] / plain[0]:.2f}, colour {true[1] / plain[1]:.2f}"
+    )
+
+
+if __name__ == "__main__":
+    main()

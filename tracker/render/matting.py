@@ -1,8 +1,8 @@
 """Alpha and the object's own colours, in a band along its edge.
 
-A pixel there is `alpha * foreground + (1 - alpha) * background`. Alpha follows from the edge's place
-and softness alone: reading it from each pixel's colour would print the texture into the matte. The
-colours just inside and just outside the band then tell the background's share, which is removed.
+A pixel there is `alpha * foreground + (1 - alpha) * background`. Alpha follows from the edge's
+place and softness alone: reading it from each pixel's colour would print texture into the matte.
+The colours just inside and outside the band then tell the background's share, which is removed.
 """
 
 import numpy as np
@@ -14,15 +14,22 @@ from tracker.shapes import fill
 _CLEAR = 2.05  # standard deviations of the edge's blur, beyond which a colour is unmixed
 _BLEED = 1.6  # pixels more, over which video's half-size colour spreads
 _COLOUR_POOLING = 0.7  # points along the edge; more would smear the object's pattern
+_PROBES = np.outer([-1, 1], [0.5, 1, 1.5, 2]).astype(F32)  # inwards and outwards, in band depths
 
 
 def unmix(yuv: np.ndarray, edge: Edge) -> np.ndarray:
     """Alpha, 0 to 255. The background's share is taken out of `yuv`, in place."""
     rings, softness = edge.rings, edge.softness.astype(F32)
     depth = _CLEAR * softness + _BLEED
-    samples = sampled(yuv, rings.points, normals_of(rings), np.column_stack([-depth, depth]))
-    colours = pooled(rings, samples.reshape(-1, 6), _COLOUR_POOLING)
     alpha = fill(rings, yuv.shape[1::-1]).view(np.uint8) * np.uint8(255)
+    normals = normals_of(rings)
+    # On a thin part, or in a narrow gap, the colour is taken from the middle.
+    probes = sampled(alpha, rings.points, normals, depth[:, None] * _PROBES.ravel()) > 127
+    own = probes.reshape(-1, *_PROBES.shape) == (_PROBES < 0)
+    clear = np.logical_and.accumulate(own, axis=2).sum(axis=2, dtype=F32)
+    across = depth[:, None] * _PROBES[:, 0] * np.minimum(clear + F32(0.5), _PROBES.shape[1]) / 2
+    samples = sampled(yuv, rings.points, normals, across)
+    colours = pooled(rings, samples.reshape(-1, 6), _COLOUR_POOLING)
     nearest, squared = _nearest(rings.points.astype(F32), rings.starts, depth, *alpha.shape)
     _unmix(yuv, alpha, nearest, squared, softness, colours)
     return alpha
