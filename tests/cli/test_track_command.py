@@ -1,5 +1,6 @@
 import signal
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -9,12 +10,13 @@ from tracker.cli import main
 from tracker.media.video import open_video
 from tracker.results import open_result
 from tracker.results.masks import save_labels
-from tracker.tracking import MultiTracker
+from tracker.tracking import State
+from tracker.workflows.track.summary import Summary
 
 
 def run(*words):
     with pytest.raises(SystemExit) as stop:
-        main(list(words))
+        main([*words, "--quality", "fast"])
     return stop.value.code
 
 
@@ -46,28 +48,33 @@ def test_objects_are_numbered_and_named_as_typed(clip):
     )
 
 
-def test_refinds_are_listed(clip, capsys, monkeypatch):
-    update = MultiTracker.update
+def test_losses_and_refinds_are_listed(clip, capsys, monkeypatch):
+    add = Summary.add
 
-    def refinding(group, frame, time):
-        return [
-            replace(r, refound=(r.object, time) == (2, 0.2)) for r in update(group, frame, time)
-        ]
+    def spoiled(summary, results):
+        changes = {4: {"state": State.LOST}, 5: {"refound": True}}.get(results.frame, {})
+        add(summary, results.holding([results[0], replace(results[1], **changes)]))
 
-    monkeypatch.setattr(MultiTracker, "update", refinding)
+    monkeypatch.setattr(Summary, "add", spoiled)
+    lines = "Lost: object 2 in 1 of 24 frames.", "Found again, worth a look: object 2 at frame 5."
     run("track", clip, "--mask", "start.png", "--result", "r")
-    assert "Found again, worth a look: object 2 at frame 5." in capsys.readouterr().err
+    assert tuple(capsys.readouterr().err.splitlines()[-2:]) == lines
+
+    Path("jobs.csv").write_text(f"video,mask,csv\n{clip},start.png,o.csv\n")
+    assert run("batch", "jobs.csv") == 0
+    said = capsys.readouterr().err
+    assert all(f"Line 2 ({clip}) {line}" in said for line in lines) and "1 with losses" in said
 
 
 def test_ctrl_c_stops_between_frames_with_every_output_whole(clip, tmp_path, capsys, monkeypatch):
-    update = MultiTracker.update
+    add = Summary.add
 
-    def interrupted(group, frame, time):
-        if time == 0.2:
+    def interrupted(summary, results):
+        if results.frame == 5:
             signal.raise_signal(signal.SIGINT)
-        return update(group, frame, time)
+        add(summary, results)
 
-    monkeypatch.setattr(MultiTracker, "update", interrupted)
+    monkeypatch.setattr(Summary, "add", interrupted)
     assert run("track", clip, "--mask", "start.png", "-o", "o.mp4", "--csv", "o.csv") == 130
     assert "Stopped after frame 5" in capsys.readouterr().err
     assert open_video("o.mp4").count() == len(open_result("o.jsonl")) == 6

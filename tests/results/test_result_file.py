@@ -59,12 +59,12 @@ def test_the_encoding_is_the_published_one():
 @given(arrays(float, st.tuples(st.integers(1, 30), st.just(2)), elements=st.floats(-1e5, 1e5)))
 def test_points_come_back_to_a_hundredth(points):
     (text,) = polyline.encode(Curves.of([points]))
-    assert np.abs(polyline.decode(text) - points).max() <= 0.005001
+    assert np.abs(polyline.decode([text]).points - points).max() <= 0.005001
 
 
 @given(arrays(bool, (9, 13), fill=st.nothing()))
 def test_masks_come_back_exactly(mask):
-    rings = Curves.of(map(polyline.decode, polyline.encode(trace(mask))))
+    rings = polyline.decode(polyline.encode(trace(mask)))
     assert (fill(rings, (13, 9)) == mask).all()
 
 

@@ -13,7 +13,7 @@ from tracker.media.video import open_video
 from tracker.results import Header, ResultWriter, Source, Subject, codec
 from tracker.results.codec import line
 from tracker.shapes import trace
-from tracker.workflows.track.retracking import SETTLED
+from tracker.workflows.track.contest import SETTLED
 
 
 @pytest.fixture

@@ -28,7 +28,9 @@ def jobs_file(folder, text):
 
 
 def statuses(path, **options):
-    return [outcome.status for outcome in run_batch(path, **{"workers": 1} | options)]
+    return [
+        outcome.status for outcome in run_batch(path, **{"workers": 1, "quality": "fast"} | options)
+    ]
 
 
 def test_it_goes_on_past_failures_and_does_only_what_is_left(folder):
@@ -121,11 +123,11 @@ def test_tables_as_people_save_them(tmp_path, text):
 
 def test_whole_numbers_may_end_in_a_point_zero(tmp_path):
     (job,), _ = read_jobs(jobs_file(tmp_path, "video,point,at,step\na.mp4,1 2,40.0,2.0\n"))
-    assert (job.options["at"], job.options["step"]) == ("40", 2)
+    assert (job.whens[0]["at"], job.options["step"]) == ("40", 2)
 
 
 def test_rows_of_one_video_are_one_job_and_no_two_jobs_share_an_output(tmp_path):
-    text = "video,point,to\nx/a.mp4,1 2\ny/a.mp4,3 4\nx/a.mp4,5 6\nx/a.mp4,1 2,9\nb.mp4,1,2,3\n"
+    text = "video,point,step\nx/a.mp4,1 2\ny/a.mp4,3 4\nx/a.mp4,5 6\nx/a.mp4,1 2,9\nb.mp4,1,2,3\n"
     (first, second, clash, unquoted), _ = read_jobs(jobs_file(tmp_path, text))
     assert [start["point"] for start in first.starts] == ["1 2", "5 6"]
     assert not set(first.outputs) & set(second.outputs) and not first.error and not second.error

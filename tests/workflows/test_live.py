@@ -4,18 +4,22 @@ import subprocess
 import sys
 import threading
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
+import tracker
 from scripts.make_clips import save_video
 from scripts.streams import Camera
 from tests.footage import ONE, TWO, overlap, rows_of
 from tests.webcam import PATIENCE, Puppet, until
-from tracker import Start, TrackerError, edit_result, open_result, track_live
+from tracker import Start, TrackerError, edit_result, open_result
 from tracker.media.backlog import Backlog
 from tracker.media.video import open_video
-from tracker.workflows.track import lookout
+from tracker.workflows.track import live_objects
+
+track_live = partial(tracker.track_live, quality="fast")
 
 EMPTY = replace(ONE, blobs=())
 
@@ -99,15 +103,14 @@ def test_an_object_marked_in_an_old_frame_catches_up(monkeypatch):
 def test_a_saved_template_locks_on_when_it_appears_and_frames_go_on_meanwhile(monkeypatch):
     camera = Puppet(monkeypatch, ONE.frame(0))
     camera.show(None)
-    monkeypatch.setattr(lookout, "_REST", 0)
     with track_live(0, mask=ONE.mask(0), save_template="cup.npz") as live:
         live.finish()
 
     camera = Puppet(monkeypatch, EMPTY.frame(0))
     with track_live(0, template="cup.npz") as live:
         assert live.step()[0].state == "lost"
-        allowed, find = threading.Event(), lookout._find
-        monkeypatch.setattr(lookout, "_find", lambda *a: allowed.wait(PATIENCE) and find(*a))
+        allowed, find = threading.Event(), live_objects._find
+        monkeypatch.setattr(live_objects, "_find", lambda *a: allowed.wait(PATIENCE) and find(*a))
 
         def state():
             camera.show(ONE.frame(12))
@@ -144,6 +147,7 @@ def test_without_a_window_standard_output_is_json_lines_and_nothing_else(ending)
     with Camera([ONE.frame(0)] * 30) as camera:
         url = camera.url.replace("//", "//me:hunter2@")
         words = ["live", url, "--no-window", "--box", "24,38,72,64", "--result", "-", "-o", "v.mp4"]
+        words += ["--quality", "fast"]
         with subprocess.Popen(
             [sys.executable, "-m", "tracker", *words],
             stdout=-1,

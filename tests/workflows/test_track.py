@@ -1,5 +1,6 @@
 import errno
 import json
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,7 +14,9 @@ from tracker.media.video import open_video
 from tracker.results import Keyframe, ResultWriter, open_result
 from tracker.results.masks import save_labels
 from tracker.tracking import Start
-from tracker.workflows.track.video import track_video
+from tracker.workflows.track import video
+
+track_video = partial(video.track_video, quality="fast")
 
 
 @pytest.fixture(scope="module")
@@ -274,14 +277,14 @@ def test_resuming_keeps_what_was_done_and_touches_nothing_else(one, two, tmp_pat
     assert len(list(islice(track_video(one, **options), 10))) == 10
     done = (tmp_path / "o.jsonl").read_bytes()
     (tmp_path / "mine.mp4").write_text("mine")
-    for video, change, message in (
+    for clip, change, message in (
         (two, {}, "another video"),
         (one, {"mask": ONE.mask(1)}, "other starts"),
         (one, {"step": 2}, "other options"),
         (one, {"output": "mine.mp4", "result": "o.jsonl"}, "exists"),
     ):
         with pytest.raises(TrackerError, match=message):
-            track_video(video, **options | change)
+            track_video(clip, **options | change)
     assert_follows(track_video(one, **options), ONE, range(24))
     assert (tmp_path / "o.jsonl").read_bytes().startswith(done)
 

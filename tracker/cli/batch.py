@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from tracker.cli import groups
 from tracker.cli.console import announce_compilation, count, progress, say
 
 
@@ -17,6 +18,7 @@ def command(
         Path | None,
         typer.Option("--output", "-o", metavar="DIR", help="For outputs; by default the file's."),
     ] = None,
+    quality: groups.Quality = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Videos at a time; by default one a core.")
     ] = None,
@@ -33,9 +35,10 @@ def command(
     announce_compilation()
     try:
         with progress("Tracking", "videos") as advance:
-            outcomes = run_batch(
+            reports = run_batch(
                 file,
                 folder=output,
+                quality=quality,
                 workers=jobs,
                 scheduler=scheduler,
                 overwrite=overwrite,
@@ -45,9 +48,11 @@ def command(
     except KeyboardInterrupt:
         say("Stopped. Finished jobs are kept; run it again for the rest.")
         raise typer.Exit(130) from None
-    tally = Counter(outcome.status for outcome in outcomes)
+    tally = Counter(report.status for report in reports)
+    doubtful = sum(bool(report.doubts) for report in reports)
     say(
-        f"{count(len(outcomes), 'job')}: {tally['done']} done,"
-        f" {tally['skipped']} skipped as already finished, {tally['failed']} failed."
+        f"{count(len(reports), 'job')}: {tally['done']} done"
+        + f" ({doubtful} with losses, listed above)" * bool(doubtful)
+        + f", {tally['skipped']} skipped as already finished, {tally['failed']} failed."
     )
     raise typer.Exit(1 if tally["failed"] else 0)

@@ -1,5 +1,6 @@
 """What commands say while they work. It all goes to standard error, and is never read as markup."""
 
+import io
 import signal
 import sys
 import threading
@@ -18,6 +19,13 @@ def say(message: str) -> None:
     """One line: a notice or the summary."""
     with suppress(OSError):  # a terminal that has closed must not keep work from being saved
         print(message, file=sys.stderr, flush=True)
+
+
+def use_utf8() -> None:
+    """Redirected output on Windows is cp1252, which cannot hold names in most scripts."""
+    for stream, errors in ((sys.stdout, "surrogateescape"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=errors)
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

@@ -11,7 +11,7 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -122,10 +122,8 @@ def _check_folder(path: Path, overwrite: bool) -> None:
     nearest = next(folder for folder in (path, *path.resolve().parents) if folder.exists())
     if not nearest.is_dir():
         raise TrackerError(f"{nearest} is a file; give a folder for this output")
-    if nearest == path and not overwrite:
-        ours = _draft_prefix(path / _INSIDE)
-        if any(not entry.name.startswith(ours) for entry in path.iterdir()):
-            raise TrackerError(f"{path} is not empty; choose another folder or pass --overwrite")
+    if not overwrite and is_occupied(path):
+        raise TrackerError(f"{path} is not empty; choose another folder or pass --overwrite")
     _check_writable(nearest)
 
 
@@ -134,6 +132,14 @@ def _check_writable(folder: Path) -> None:
     probe = folder / f".{secrets.token_hex(8)}"
     probe.touch(exist_ok=False)
     probe.unlink()
+
+
+def is_occupied(path: Path) -> bool:
+    """Whether there is a file of this name, or a folder that holds more than our own drafts."""
+    if not path.is_dir():
+        return path.exists()
+    ours = _draft_prefix(path / _INSIDE)
+    return any(not entry.name.startswith(ours) for entry in path.iterdir())
 
 
 def is_folder(output: PathLike) -> bool:
@@ -171,21 +177,31 @@ def _draft_prefix(path: Path) -> str:
     return f".{path.stem[:40]}.{zlib.crc32(os.fsencode(path.name)):08x}"
 
 
+def may_keep(path: Path, error: BaseException | None) -> bool:
+    """Whether a draft may take its name: if it is whole, or if the user cut it short (by Ctrl-C, or
+    by leaving a loop) and it replaces nothing."""
+    return error is None or not (isinstance(error, Exception) or is_occupied(path))
+
+
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a draft to write to. It takes the place of `path` only if the block succeeds."""
-    draft = draft_of(path)
+def replacing(path: PathLike, keep_part: bool = False) -> Iterator[Path]:
+    """Yield a draft to write to. It takes the place of `path` only if the block succeeds.
+
+    With `keep_part`, one that the user cuts short is kept too, as `may_keep` allows.
+    """
+    draft, target = draft_of(path), Path(path).resolve()
     try:
-        with writing(path):
+        with writing(path), _placing(target, keep_part, lambda: draft.replace(target)):
             yield draft
-            draft.replace(Path(path).resolve())
     finally:
         draft.unlink(missing_ok=True)
 
 
 @contextmanager
-def replacing_folder(path: PathLike, stale: Iterable[str] = ()) -> Iterator[Path]:
-    """Yield a draft folder, whose files move into `path` only if the block succeeds.
+def replacing_folder(
+    path: PathLike, stale: Iterable[str] = (), keep_part: bool = False
+) -> Iterator[Path]:
+    """Yield a draft folder, whose files move into `path` as for `replacing`.
 
     Earlier files that match the `stale` globs are removed then; all others are left alone.
     """
@@ -194,20 +210,35 @@ def replacing_folder(path: PathLike, stale: Iterable[str] = ()) -> Iterator[Path
     try:
         with writing(path):
             draft.mkdir(parents=True)
-            yield draft
-            if not path.is_dir():
-                draft.rename(path)
-                return
-            old = {file for pattern in stale for file in path.glob(pattern)}
-            for folder, _, names in os.walk(draft):
-                target = path / Path(folder).relative_to(draft)
-                target.mkdir(exist_ok=True)
-                for name in names:
-                    old.discard(Path(folder, name).replace(target / name))
-            for file in old:
-                file.unlink()
+            with _placing(path, keep_part, lambda: _move_in(draft, path, stale)):
+                yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _placing(path: Path, keep_part: bool, place: Callable[[], object]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        if keep_part and may_keep(path, error):
+            place()
+        raise
+    place()
+
+
+def _move_in(draft: Path, path: Path, stale: Iterable[str]) -> None:
+    if not path.is_dir():
+        draft.rename(path)
+        return
+    old = {file for pattern in stale for file in path.glob(pattern)}
+    for folder, _, names in os.walk(draft):
+        target = path / Path(folder).relative_to(draft)
+        target.mkdir(exist_ok=True)
+        for name in names:
+            old.discard(Path(folder, name).replace(target / name))
+    for file in old:
+        file.unlink()
 
 
 def set_aside(path: PathLike, contents: Iterable[str] = ()) -> None:
@@ -235,4 +266,4 @@ def drop_earlier(path: PathLike) -> None:
 
 def _earlier(path: PathLike) -> Path:
     path = Path(path).resolve()
-    return path / f"{_INSIDE}.earlier" if path.is_dir() else Path(f"{path}.earlier")
+    return path / "pictures.earlier" if path.is_dir() else Path(f"{path}.earlier")

@@ -15,14 +15,11 @@ import av
 
 from tracker.media.container import ContainerVideo
 from tracker.media.encoders import Encoder, Encoding, choose_encoding
-from tracker.media.outputs import draft_of, writing
+from tracker.media.outputs import draft_of, may_keep, writing
 from tracker.media.sound import Sound
-from tracker.media.source import Video
+from tracker.media.source import PLAYBACK_RATE, Video
 from tracker.media.threads import Worker
 from tracker.picture import Picture
-
-PLAYBACK_RATE = 25.0
-"""Frames a second for showing a source that has no timing. Nothing is measured by it."""
 
 _GIF_TICKS = 2  # hundredths of a second: browsers slow any shorter delay down to ten
 
@@ -53,7 +50,8 @@ class VideoWriter:
         """Whether a finished file has been put in place."""
         self._encoding = choose_encoding(self.path, crf, alpha, recording)
         self._source = source if isinstance(source, ContainerVideo) and source.rate else None
-        self._rate = rate or (source and source.rate) or PLAYBACK_RATE
+        self._rate = rate or (source.playback_rate if source else PLAYBACK_RATE)
+        self._timed = source is None or source.real_time
         self._draft = None if recording else draft_of(path)
         self._file: _File | None = None
         self._worker: Worker | None = None
@@ -70,7 +68,8 @@ class VideoWriter:
         `time` is in seconds on the source's clock, or on any other; the file starts at the first.
         `duration` matters for the last picture only. All pictures have one size.
         """
-        time = self._count / self._rate if time is None else time
+        if time is None or not self._timed:
+            time, duration = self._count / self._rate, None
         self._count += 1
         self._worker = self._worker or Worker(depth=2)
         with writing(self.path):
@@ -86,8 +85,7 @@ class VideoWriter:
     def __exit__(
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        stopped = not isinstance(error, Exception) and not self.path.exists()
-        self._end(keep=error is None or stopped or self._draft is None)
+        self._end(keep=self._draft is None or may_keep(self.path, error))
 
     def _end(self, keep: bool) -> None:
         worker, self._worker = self._worker, None

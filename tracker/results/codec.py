@@ -5,12 +5,15 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from tracker import __version__
+from tracker.media.selection import Selection
 from tracker.parsing import parse_scale
 from tracker.results import polyline
 from tracker.results.records import FrameResults, Header, Keyframe, Options, Subject
 from tracker.results.source import Source
-from tracker.shapes import Curves, Size
+from tracker.shapes import Curves, Pose, Size, Spline
 from tracker.tracking import Result, State
 
 FORMAT = "tracker-result"
@@ -19,7 +22,7 @@ VERSION = 1
 Json = dict[str, Any]
 END: Json = {"type": "end"}
 
-_FRAME_FLAGS = ("draft", "resized")
+_TURN_DECIMALS = 5  # a hundredth of a pixel, a thousand pixels from the centre
 _ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
@@ -45,6 +48,7 @@ def dump_header(header: Header) -> Json:
 def load_header(record: Json) -> Header:
     source, settings = _known(record["source"], Source), _known(record["settings"], Options)
     source["size"], settings["cues"] = tuple(source["size"]), tuple(settings["cues"])
+    source["selection"] = Selection(**_known(source.get("selection", {}), Selection))
     settings["scale"] = settings["scale"] and parse_scale(settings["scale"], "the result's scale")
     return Header(
         Source(**source),
@@ -71,18 +75,23 @@ def dump_keyframe(keyframe: Keyframe) -> Json:
 
 def dump_frame(results: FrameResults, plain: bool) -> Json:
     """`plain` spells outlines out as numbers, for programs that read the stream themselves."""
-    record = {
+    record: Json = {
         "type": "frame",
         "frame": int(results.frame),
         "time": _stored_time(results),
         "objects": [_dump_result(result, plain) for result in results],
     }
-    return record | {flag: True for flag in _FRAME_FLAGS if getattr(results, flag)}
+    if results.draft:
+        record["draft"] = True
+    if results.stored_size:
+        record["stored_size"] = results.stored_size
+    return record
 
 
 def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> FrameResults:
-    flags = {flag: record.get(flag, False) for flag in _FRAME_FLAGS}
-    results = FrameResults(record["frame"], record["time"], **flags)
+    stored_size = tuple(record["stored_size"]) if "stored_size" in record else None
+    draft = record.get("draft", False)
+    results = FrameResults(record["frame"], record["time"], (), draft, stored_size)
     for entry in record["objects"]:
         subject, curves = subjects[entry["id"]], _load_rings(entry.get("outlines", ()))
         results.append(
@@ -96,6 +105,8 @@ def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> Fra
                 refound=entry.get("refound", False),
                 name=subject.name,
                 label=subject.label,
+                spline=_load_spline(entry, curves),
+                pose=_load_pose(entry["pose"]) if "pose" in entry else None,
             )
         )
     return results
@@ -103,8 +114,13 @@ def load_frame(record: Json, size: Size, subjects: Mapping[int, Subject]) -> Fra
 
 def as_stored(results: FrameResults) -> FrameResults:
     """Rounded as in a file, so that what is measured now is what would be measured from it."""
-    stored = (replace(result, curves=polyline.rounded(result.curves)) for result in results)
-    return FrameResults(results.frame, _stored_time(results), stored, resized=results.resized)
+    stored = [
+        replace(
+            r, curves=polyline.rounded(r.curves), pose=r.pose and _load_pose(_dump_pose(r.pose))
+        )
+        for r in results
+    ]
+    return FrameResults(results.frame, _stored_time(results), stored, False, results.stored_size)
 
 
 def _stored_time(results: FrameResults) -> float | None:
@@ -126,20 +142,66 @@ def _dump_result(result: Result, plain: bool) -> Json:
         entry["outlines"] = [ring.tolist() for ring in polyline.rounded(result.curves).pieces]
     elif len(result.curves):
         entry["outlines"] = polyline.encode(result.curves)
+    if result.spline and len(result.spline.ids):
+        entry |= _dump_spline(result.spline, result.curves, plain)
+    if result.pose:
+        entry["pose"] = _dump_pose(result.pose)
     return entry
+
+
+def _dump_spline(spline: Spline, outline: Curves, plain: bool) -> Json:
+    ids, controls = spline.ids, spline.controls
+    if plain:
+        rings = [ring.tolist() for ring in polyline.rounded(controls).pieces]
+        return {"controls": rings, "ids": ids.tolist(), "next_id": int(spline.next_id)}
+    entry: Json = {"ids": polyline.encode_integers(ids), "next_id": int(spline.next_id)}
+    if not polyline.is_every_second(controls, outline):  # as it mostly is, and then costs nothing
+        entry["controls"] = polyline.encode(controls)
+    return entry
+
+
+def _load_spline(entry: Json, outline: Curves) -> Spline | None:
+    if "ids" not in entry:
+        return None
+    ids = entry["ids"]
+    ids = polyline.decode_integers(ids) if isinstance(ids, str) else np.array(ids, np.int64)
+    if "controls" in entry:
+        controls = _load_rings(entry["controls"])
+    else:
+        controls = Curves(outline.points[::2].copy(), outline.starts // 2, outline.closed)
+    if len(ids) != len(controls.points):
+        raise ValueError("each control point needs one id")
+    return Spline(controls, ids, int(entry["next_id"]))
+
+
+def _dump_pose(pose: Pose) -> list[float]:
+    shift, turn = complex(pose.shift), complex(pose.turn)
+    return [
+        round(shift.real, polyline.DECIMALS),
+        round(shift.imag, polyline.DECIMALS),
+        round(turn.real, _TURN_DECIMALS),
+        round(turn.imag, _TURN_DECIMALS),
+    ]
+
+
+def _load_pose(numbers: list[float]) -> Pose:
+    x, y, a, b = numbers
+    return Pose(complex(a, b), complex(x, y))
 
 
 def _dump_keyframe(keyframe: Keyframe) -> Json:
     entry: Json = {"frame": keyframe.frame, "object": keyframe.object}
     if keyframe.exclude:
         entry["exclude"] = keyframe.exclude
+    if keyframe.point:
+        entry["point"] = keyframe.point
     if keyframe.outline is not None:
         return entry | {"outlines": polyline.encode(keyframe.outline), "exact": keyframe.exact}
     if keyframe.template is not None:
         return entry | {"template": keyframe.template if isinstance(keyframe.template, str) else ""}
     if keyframe.absent:
         return entry | {"absent": True, "until": keyframe.until}
-    return entry | ({"box": keyframe.box} if keyframe.box else {"point": keyframe.point})
+    return entry | ({"box": keyframe.box} if keyframe.box else {})
 
 
 def load_keyframe(entry: Json) -> Keyframe:
@@ -157,7 +219,7 @@ def load_keyframe(entry: Json) -> Keyframe:
 
 
 def _load_rings(rings: list[Any]) -> Curves:
-    return Curves.of(polyline.decode(ring) if isinstance(ring, str) else ring for ring in rings)
+    return polyline.decode(rings) if rings and isinstance(rings[0], str) else Curves.of(rings)
 
 
 def _known(record: Json, kind: Any) -> Json:

@@ -1,6 +1,7 @@
 """Reads a result file in frame order or at random, holding only an index of its lines."""
 
 import json
+import os
 import re
 from array import array
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ class ResultFile:
         self.complete = False
         """Whether the run reached its end."""
         with self._open() as stream:
+            self._stamp = _stamp(os.fstat(stream.fileno()))
             self._read_header(stream)
             frames, offsets = self._scan(stream)
         self.header = replace(self.header, keyframes=(*self.header.keyframes, *self._marks))
@@ -83,6 +85,10 @@ class ResultFile:
             for frame, offset in zip(self.frames[rows], self._offsets[rows], strict=True):
                 stream.seek(offset)
                 yield int(frame), stream.readline()
+
+    def has_changed(self) -> bool:
+        """Whether the file has been written, replaced or removed since it was opened."""
+        return not self.path.exists() or _stamp(self.path.stat()) != self._stamp
 
     def video(self, given: str | PathLike[str] | None = None) -> Path:
         """Where the tracked video is. One that is `given` is trusted: it may be a new encoding."""
@@ -175,6 +181,10 @@ class ResultFile:
             raise TrackerError(
                 f"{self.path} is damaged at {where}; restore it, or track again"
             ) from error
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int]:
+    return status.st_size, status.st_mtime_ns
 
 
 def open_result(path: str | PathLike[str]) -> ResultFile:

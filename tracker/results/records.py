@@ -8,14 +8,14 @@ from typing import Any
 from tracker.errors import TrackerError
 from tracker.parsing import Point, Scale
 from tracker.results.source import Source
-from tracker.shapes import Box, Curves
+from tracker.shapes import Box, Curves, Size, Spline
 from tracker.tracking import Result, Settings
 
 
 class FrameResults(list[Result]):
     """The results of one frame, in order of object. An object known to be absent has none."""
 
-    __slots__ = ("draft", "frame", "resized", "time")
+    __slots__ = ("draft", "frame", "stored_size", "time")
 
     def __init__(
         self,
@@ -23,7 +23,7 @@ class FrameResults(list[Result]):
         time: float | None,
         results: Iterable[Result] = (),
         draft: bool = False,
-        resized: bool = False,
+        stored_size: Size | None = None,
     ) -> None:
         super().__init__(results)
         self.frame = frame
@@ -31,14 +31,14 @@ class FrameResults(list[Result]):
         """Seconds from the source's first frame; None where it has no timing."""
         self.draft = draft
         """Whether only the backward pass has been here, as in a run that was stopped."""
-        self.resized = resized
-        """Whether the video has changed size since the result before, so that lengths and places
-        cannot be compared with that one's."""
+        self.stored_size = stored_size
+        """The frame's size in the file, if that is not the video's and it was scaled to match.
+        Lengths and places cannot be compared between frames that differ in it."""
 
     def holding(self, results: Iterable[Result]) -> "FrameResults":
         """The same frame with other results."""
         ordered = sorted(results, key=lambda result: result.object)
-        return FrameResults(self.frame, self.time, ordered, self.draft, self.resized)
+        return FrameResults(self.frame, self.time, ordered, self.draft, self.stored_size)
 
     def find(self, object: int) -> Result | None:
         return next((result for result in self if result.object == object), None)
@@ -61,6 +61,8 @@ class Keyframe:
     """The last frame of an absence; by default it lasts up to the object's next keyframe."""
     exclude: tuple[Point, ...] | None = None
     """Clicks that are off the object, beside a rough shape."""
+    spline: Spline | None = None
+    """The control points of an exact outline, whose ids tracking then keeps. It is not stored."""
 
     @property
     def absent(self) -> bool:
@@ -81,6 +83,11 @@ class Subject:
     approved: tuple[tuple[int, int], ...] = ()
     """The first and last frame of each span that a user has approved. Re-tracking leaves those."""
 
+    @property
+    def title(self) -> str:
+        """What messages and pictures call it."""
+        return self.name or f"{self.label or 'object'} {self.id}"
+
     def is_approved(self, frame: int) -> bool:
         return any(first <= frame <= last for first, last in self.approved)
 
@@ -89,7 +96,6 @@ class Subject:
 class Options(Settings):
     """How a run was asked for: the engine's settings, and the frames and units of a whole job."""
 
-    quality: str = "fast"
     first: int = 0
     last: int | None = None
     """The last frame to track, included; None for the video's last."""

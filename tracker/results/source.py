@@ -1,10 +1,11 @@
 """Which video a result belongs to."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tracker.media.images import list_images
+from tracker.media.selection import Selection
 from tracker.media.source import Video
 from tracker.shapes import Size
 
@@ -21,10 +22,13 @@ class Source:
     """Frames a second on average; None where the source has no timing."""
     fingerprint: str = ""
     """Empty for a live source, which cannot be read again."""
+    selection: Selection = field(default_factory=Selection)
+    """The position, slice and channels of a microscope's recording."""
 
     @classmethod
     def of(cls, video: Video) -> "Source":
-        return cls(str(video.path.resolve()), video.size, video.rate, fingerprint(video.path))
+        path = str(video.path.resolve())
+        return cls(path, video.size, video.rate, fingerprint(video.path), video.selection)
 
 
 def fingerprint(path: Path) -> str:

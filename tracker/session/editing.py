@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import merge
-from itertools import chain, count, groupby
+from itertools import count, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
@@ -31,7 +31,6 @@ from tracker.tracking import Result, Start, State, Tracker
 from tracker.tracking.disputes import apart
 from tracker.workflows.report.reopening import Reopened
 from tracker.workflows.track.retracking import Retracker, Watch
-from tracker.workflows.track.spans import stretches
 from tracker.workflows.track.starts import start_of
 
 SURE = 0.5
@@ -228,12 +227,9 @@ class Editing:
         frame = self[frame].frame  # known to be there, and no longer one of NumPy's integers
         keyframe = self._exact(frame, subject, start)
         header = _with_keyframe(self.header, subject, keyframe)
-        stretch = next(s for s in stretches(header) if keyframe in s.keyframes)
-        assert keyframe.outline is not None
-        marked = Result(subject.id, State.TRACKED, 1.0, self.video.size, keyframe.outline)
         retracker = Retracker(self.video, header, self.frames, self.__getitem__)
-        track = retracker.track(keyframe, stretch, Path(self._scratch.name, "drafts.jsonl"), watch)
-        return self._change(header, subject.id, chain([(frame, marked)], track))
+        track = ((r.frame, r.find(subject.id)) for r in retracker.correct(keyframe, watch))
+        return self._change(header, subject.id, track)
 
     def _exact(self, frame: int, subject: Subject, start: Start) -> Keyframe:
         """A rough start is kept as the outline that it snaps to, which is what the user saw."""

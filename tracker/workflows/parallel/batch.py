@@ -1,6 +1,6 @@
 """Tracking many videos, on all cores or on a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tracker.errors import TrackerError
+from tracker.guide import settle_quality
 from tracker.media.outputs import PathLike, writing
-from tracker.tracking import Start, is_compiled, warm_up
-from tracker.workflows import Progress
+from tracker.tracking import Settings, Start, is_compiled, warm_up
+from tracker.workflows import OnProgress
 from tracker.workflows.parallel.jobs import Job, read_jobs
-from tracker.workflows.parallel.pool import map_jobs
-from tracker.workflows.track.run import Summary
+from tracker.workflows.parallel.pool import check_pool, map_jobs
+from tracker.workflows.track.request import TimedStart
+from tracker.workflows.track.summary import Summary
 from tracker.workflows.track.video import track_video
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class JobReport:
     line: int
     """In the jobs file."""
     video: str
@@ -27,55 +29,72 @@ class Outcome:
     outputs: tuple[Path, ...] = ()
     summary: Summary | None = None
     error: str | None = None
+    doubts: Sequence[str] = ()
+    """Lines on the objects that were lost, and found again."""
 
 
 def run_batch(
     jobs: PathLike,
     *,
     folder: PathLike | None = None,
+    quality: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-    progress: Progress | None = None,
+    progress: OnProgress | None = None,
     notify: Callable[[str], None] | None = None,
-) -> list[Outcome]:
-    """Run every job of a CSV file, going on past failures, and return outcomes in the file's order.
+) -> list[JobReport]:
+    """Run every job of a CSV file, going on past failures, and report on each in the file's order.
 
-    Outputs go in `folder`, by default the file's own. `overwrite` runs finished jobs again.
-    `notify` is told at once of each failure, and of anything else that the user should know.
+    Outputs go in `folder`, by default the file's own. `quality` is for rows that give none.
+    `overwrite` runs finished jobs again. `notify` is told at once of each failure and loss, and of
+    anything else that the user should know.
     """
     notify = notify or (lambda message: None)
+    check_pool(workers, scheduler)
     listed, ignored = read_jobs(Path(jobs), None if folder is None else Path(folder))
     if ignored:
         notify(f"Passing over columns that are not options: {', '.join(ignored)}.")
-    finished = map_jobs(partial(_run, overwrite), listed, workers=workers, scheduler=scheduler)
-    if scheduler is None and not is_compiled():
-        warm_up()  # once, and not in every worker
-    outcomes = []
+    shared = {"overwrite": overwrite, "resume": not overwrite, "quality": quality}
+    Settings(quality=quality or "fast")  # a wrong word is refused once, and not by every job
+    if scheduler is None:  # once, and not in every worker
+        if any("quality" not in job.options and _is_new(job, overwrite) for job in listed):
+            shared["without_guide"] = settle_quality(quality, notify) == "fast"
+        if not is_compiled():
+            warm_up()
+    reports = []
+    finished = map_jobs(partial(_run, shared), listed, workers=workers, scheduler=scheduler)
     with closing(finished):  # type: ignore[type-var]
-        for job, outcome in finished:
-            if isinstance(outcome, TrackerError):
-                outcome = Outcome(job.line, job.video, "failed", error=str(outcome))
-            notes = outcome.summary.notes if outcome.summary else []
-            for message in [f"failed: {outcome.error}"] if outcome.error else notes:
-                notify(f"Line {job.line} ({Path(job.video).name}) {message}")
-            outcomes.append(outcome)
+        for job, report in finished:
+            if isinstance(report, TrackerError):
+                report = JobReport(job.line, job.video, "failed", error=str(report))
+            name = Path(job.video).name if Path(job.video).is_absolute() else job.video
+            notes = [*report.summary.notes, *report.doubts] if report.summary else []
+            for message in [f"failed: {report.error}"] if report.error else notes:
+                notify(f"Line {job.line} ({name}) {message}")
+            reports.append(report)
             if progress:
-                progress(len(outcomes), len(listed))
-    return sorted(outcomes, key=lambda outcome: outcome.line)
+                progress(len(reports), len(listed))
+    return sorted(reports, key=lambda report: report.line)
 
 
-def _run(overwrite: bool, job: Job) -> Outcome:
+def _is_new(job: Job, overwrite: bool) -> bool:
+    return not job.error and (overwrite or not Path(job.options["result"]).exists())
+
+
+def _run(shared: dict[str, Any], job: Job) -> JobReport:
     if job.error:
         raise TrackerError(job.error)
     for output in job.outputs:
         with writing(output):
             output.parent.mkdir(parents=True, exist_ok=True)
     keywords: list[dict[str, Any]] = job.starts
-    starts = [Start(**start) for start in keywords]
-    run = track_video(job.video, starts, overwrite=overwrite, resume=not overwrite, **job.options)
+    timed = [TimedStart(Start(**k), **when) for k, when in zip(keywords, job.whens, strict=True)]
+    run = track_video(job.video, timed_starts=timed, **shared | job.options)
     if run.earlier is not None and not run.earlier.complete:
         run.earlier = None  # from the beginning, so that results do not depend on where it stopped
-    if run.earlier is not None and all(output.exists() for output in job.outputs):
-        return Outcome(job.line, job.video, "skipped", tuple(job.outputs))
-    return Outcome(job.line, job.video, "done", tuple(job.outputs), run.finish())
+    if run.earlier is not None and not run.outputs.products:
+        return JobReport(job.line, job.video, "skipped", tuple(job.outputs))
+    summary = run.finish()
+    doubts = summary.doubts(run.header.objects)
+    return JobReport(job.line, job.video, "done", tuple(job.outputs), summary, doubts=doubts)

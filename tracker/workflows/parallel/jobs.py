@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from tracker.errors import TrackerError
+from tracker.media.addresses import is_url, redacted
 from tracker.workflows.track.sinks import result_beside
 
 MAX_BYTES = 64 << 20
@@ -28,9 +29,10 @@ _OUTPUTS = ("output", "result", "csv", "masks")
 _PATHS = ("video", "mask", "template", "keyframes", *_OUTPUTS)
 _OPTIONS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "keyframes": ("keyframes", str),
-    "at": ("at", str),
-    "from": ("first", str),
-    "to": ("last", str),
+    "position": ("position", str),
+    "slice": ("slice", str),
+    "channels": ("channels", str),
+    "quality": ("quality", str),
     "step": ("step", int),
     "stiffness": ("stiffness", float),
     "cues": ("cues", str),
@@ -38,7 +40,10 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "scale": ("scale", str),
     "fps": ("fps", float),
 }
-COLUMNS = ("video", *_OBJECT, *_OPTIONS, *_OUTPUTS)
+_WHENS = {"at": "at", "from": "first", "to": "last"}
+_WHOLE = (*_WHENS, "step", "position", "slice", "channels")
+_DECIMAL = ("stiffness", "smooth", "fps", "scale", *_WHENS)
+COLUMNS = ("video", *_OBJECT, *_WHENS, *_OPTIONS, *_OUTPUTS)
 
 Row = dict[str, str]
 
@@ -50,6 +55,8 @@ class Job:
     video: str
     starts: list[dict[str, str]] = field(default_factory=list)
     """Keywords for `Start`."""
+    whens: list[dict[str, str]] = field(default_factory=list)
+    """For each start, its `at`, `first` and `last`."""
     options: dict[str, Any] = field(default_factory=dict)
     """Keywords for `track_video`. Paths are absolute, as a cluster's workers need."""
     error: str | None = None
@@ -63,12 +70,12 @@ class Job:
 def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[str]]:
     """The jobs, and the names of columns that were passed over.
 
-    Rows that differ only in their object are one job. Inputs are relative to the file's folder,
-    and outputs to `folder`, which by default is the same.
+    Rows that differ only in their object and its frames are one job. Inputs are relative to
+    the file's folder, and outputs to `folder`, which by default is the same.
     """
     home = path.resolve().parent
     folder = folder.resolve() if folder else home
-    columns, lines = _table(path)
+    columns, lines, decimal_comma = _table(path)
     jobs: dict[object, Job] = {}
     for line, cells in lines:
         row = {
@@ -76,12 +83,19 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
             for name, cell in zip(columns, cells, strict=False)
             if cell and name in COLUMNS
         }
-        for name in row.keys() & _PATHS:
+        for name in row.keys() & _DECIMAL if decimal_comma else ():
+            row[name] = re.sub(r"(?<=\d),(?=\d)", ".", row[name])
+        addresses = [name for name in row.keys() & _PATHS if _is_address(row[name], home)]
+        row |= {name: redacted(row[name]) for name in addresses}
+        for name in (row.keys() & _PATHS).difference(addresses):
             base = folder if name in _OUTPUTS else home
             row[name] = os.path.normpath(base / os.path.expanduser(row[name].replace("\\", "/")))  # noqa: PTH111
-        shared = frozenset(item for item in row.items() if item[0] not in _OBJECT)
+        own = _OBJECT if "keyframes" in row else (*_OBJECT, *_WHENS)
+        shared = frozenset(item for item in row.items() if item[0] not in own)
         job = jobs.setdefault(shared, Job(line, row.get("video", "")))
         try:
+            if addresses:
+                raise TrackerError(f"{row[addresses[0]]} is not a file; download it first")
             if any(
                 cell and name == ""
                 for name, cell in zip(columns + [""] * len(cells), cells, strict=False)
@@ -97,8 +111,13 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
     return list(jobs.values()), [name for name in columns if name and name not in COLUMNS]
 
 
-def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The column names, from the first row that has `video`, and the numbered rows below it."""
+def _is_address(cell: str, home: Path) -> bool:
+    return is_url(cell) or (redacted(cell) != cell and not os.path.lexists(home / cell))
+
+
+def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]], bool]:
+    """The column names, from the first row that has `video`; the numbered rows below it; and
+    whether a comma in a number is a decimal mark, as it is where cells are not split by one."""
     text = _text(path)
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)
@@ -113,7 +132,8 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
             columns = [name.lower().removeprefix("--") for name in names]
             if "video" in columns and len(columns) > 1:
                 _check_columns(path, columns)
-                return columns, [(line, row) for line, row in rows[place + 1 :] if row != names]
+                below = [(line, row) for line, row in rows[place + 1 :] if row != names]
+                return columns, below, delimiter != ","
     raise TrackerError(f"{path} has no row of column names; begin it with one such as video,box")
 
 
@@ -145,13 +165,19 @@ def _add(job: Job, row: Row) -> None:
     starts = [{kind: row[name], **words} for name, kind in _STARTS.items() if name in row]
     if len(starts) > 1 or not (starts or "keyframes" in row):
         raise TrackerError(f"give one of {', '.join(_STARTS)} or keyframes on each row")
-    job.starts += [start for start in starts if start not in job.starts]
     job.options |= {name: row[name] for name in _OUTPUTS if name in row}
     if not starts:
         job.options |= {f"{name}s": [word] for name, word in words.items()}
-    for name in row.keys() & {"at", "from", "to", "step"}:
+    for name in row.keys() & _WHOLE:
         if re.fullmatch(r"\d+\.0+", row[name]):  # as pandas writes a column with empty cells
             row[name] = row[name].partition(".")[0]
+    when = {keyword: row[name] for name, keyword in _WHENS.items() if name in row}
+    if "keyframes" in row:
+        job.options |= {key: word for key, word in when.items() if key != "at" or not starts}
+    for start in starts:
+        if (start, when) not in zip(job.starts, job.whens, strict=True):
+            job.starts.append(start)
+            job.whens.append(when)
     for name, (keyword, convert) in _OPTIONS.items():
         try:
             job.options |= {keyword: convert(row[name])} if name in row else {}

@@ -1,57 +1,44 @@
 """Tracking a camera, a stream or a file in real time."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tracker.errors import TrackerError
-from tracker.formats.starts import files_of, gather, named, with_shapes
-from tracker.media.feed import Feed
+from tracker.formats.starts import files_of, gather, named
+from tracker.media.devices import PushedFrames
+from tracker.media.feed import Arrival, Feed
 from tracker.media.outputs import PathLike, check_outputs
+from tracker.media.pixels import to_rgb
 from tracker.media.video import Frame
-from tracker.parsing import parse_scale, parse_size, parse_words
-from tracker.render.style import Style
-from tracker.results import FrameResults, Header, Options, Source, Subject
-from tracker.shapes import Size
-from tracker.tracking import CUES, Panels, Result, Settings, Start, State, warm_up
+from tracker.parsing import parse_size
+from tracker.render.effects import Effect, choose_effect
+from tracker.render.live import LiveEffect
+from tracker.results import FrameResults, Header, Source, Subject
+from tracker.tracking import Panels, Result, Start, State, warm_up
 from tracker.workflows.find.templates import save_template
 from tracker.workflows.track.live_objects import LiveObjects
-from tracker.workflows.track.run import Summary
-from tracker.workflows.track.sinks import Outputs, Sinks
+from tracker.workflows.track.request import LiveRequest
+from tracker.workflows.track.sinks import Draw, Outputs, Sinks
+from tracker.workflows.track.spans import keyframe_from
+from tracker.workflows.track.starts import start_of
+from tracker.workflows.track.summary import Summary
+
+# While a camera's starts are outlined, a frame is kept this often (in seconds), up to so many.
+_CATCH_UP_EVERY, _CATCH_UP_FRAMES = 0.1, 30
 
 
 def track_live(
-    source: int | PathLike = 0,
+    source: int | PathLike | PushedFrames | Feed = 0,
     starts: Start | Iterable[Start] = (),
-    *,
-    mask: ArrayLike | PathLike | None = None,
-    box: ArrayLike | None = None,
-    outline: ArrayLike | None = None,
-    point: ArrayLike | None = None,
-    template: Any = None,
-    names: Sequence[str] = (),
-    labels: Sequence[str] = (),
-    size: str | Size | None = None,
-    rate: float | None = None,
-    stiffness: float | None = None,
-    cues: str | Sequence[str] = CUES,
-    scale: str | None = None,
-    output: PathLike | None = None,
-    result: PathLike | None = None,
-    csv: PathLike | None = None,
-    masks: PathLike | None = None,
-    save_template: PathLike | None = None,
-    style: Style | None = None,
-    crf: float | None = None,
-    show_potential: bool = False,
-    overwrite: bool = False,
-    notify: Callable[[str], None] = lambda line: None,
+    **keywords: Any,
 ) -> "Live":
     """Open a camera's number, a URL or a file, and return a run that tracks as it is iterated.
 
@@ -59,39 +46,56 @@ def track_live(
             print(time, results[0].centroid)
 
     `frame` is RGB. Each turn takes the newest frame, so a slow loop skips frames and never lags.
-    The keywords are the options of `tracker live`. `notify` hears of drops, on any thread.
+    The keywords are the options of `tracker live`, which `LiveRequest` lists.
     """
-    starts = with_shapes(
-        starts, mask=mask, box=box, outline=outline, point=point, template=template
+    request = LiveRequest(**keywords)
+    starts, outputs, effect = request.with_shapes(starts), request.outputs(), _effect(request)
+    outputs = replace(
+        outputs,
+        show_potential=outputs.show_potential and bool(outputs.video),
+        transparent=bool(effect and effect.transparent),
     )
-    settings = Settings(stiffness, parse_words(cues) if isinstance(cues, str) else tuple(cues))
-    unit = None if scale is None else parse_scale(scale)
-    options = Options(settings.stiffness, settings.cues, step=None, scale=unit)
-    video, table, folder, lines, saved = (
-        None if path is None else Path(path) for path in (output, csv, masks, result, save_template)
-    )
-    outputs = Outputs(
-        video, table, folder, lines, style or Style(), crf, show_potential and bool(video)
-    )
-    if saved and saved.suffix.lower() != ".npz":
-        raise TrackerError(f"{saved} must end in .npz, the format of saved templates")
+    template = None if request.save_template is None else Path(request.save_template)
+    if template and template.suffix.lower() != ".npz":
+        raise TrackerError(f"{template} must end in .npz, the format of saved templates")
 
-    feed = Feed(source, None if size is None else parse_size(size), rate, notify)
-    with ExitStack() as failing:
-        failing.callback(feed.close)
+    with ExitStack() as held:
+        feed = source if isinstance(source, Feed) else _feed(source, request)
+        held.callback(feed.close)
         subjects, keyframes = gather(starts, feed.size)
+        subjects = named(subjects, request.names, request.labels)
         # A file stays known by its fingerprint, so that its result can be rendered and edited.
         origin = Source.of(feed.video) if feed.video else Source(feed.name, feed.size, feed.rate)
-        header = Header(origin, options, tuple(named(subjects, names, labels)), tuple(keyframes))
-        inputs = files_of(starts) + ([feed.video.path] if feed.video else [])
-        outputs.check(header, inputs, overwrite)
-        check_outputs(
-            [saved, video, table, outputs.result_file], inputs=inputs, overwrite=overwrite
-        )
-        live = Live(feed, header, outputs, saved)
-        live.show_potential = show_potential
-        failing.pop_all()
+        options = request.options(feed.video, step=None)
+        header = Header(origin, options, tuple(subjects), tuple(keyframes))
+        inputs = [*files_of(starts), *(effect.inputs if effect else ())]
+        inputs += [feed.video.path] if feed.video else []
+        outputs.check(header, inputs, request.overwrite)
+        files = [template, outputs.video, outputs.csv, outputs.result_file]
+        check_outputs(files, inputs=inputs, overwrite=request.overwrite)
+        held.enter_context(outputs.claimed(request.overwrite))
+        notes: list[str] = []
+        header = replace(header, options=replace(options, **request.settled_quality(notes)))
+        live = Live(feed, header, outputs, template, effect, held)
+        live.show_potential = request.show_potential
+        live.summary.notes += notes
     return live
+
+
+def _feed(source: int | PathLike | PushedFrames, request: LiveRequest) -> Feed:
+    size = None if request.size is None else parse_size(request.size)
+    notify = request.notify or (lambda line: None)
+    return Feed(
+        source, size, request.rate, notify, selection=request.selection, ca_file=request.ca_file
+    )
+
+
+def _effect(request: LiveRequest) -> Effect | None:
+    settings = {n: getattr(request, n) for n in ("strength", "grow", "feather", "background")}
+    effect = choose_effect(request.effect, request.style, **settings)
+    if effect and request.show_potential:
+        raise TrackerError("an effect shows no panels; leave out --effect or --show-potential")
+    return effect
 
 
 class Live:
@@ -100,7 +104,16 @@ class Live:
     However it ends, its outputs are whole up to that frame.
     """
 
-    def __init__(self, feed: Feed, header: Header, outputs: Outputs, template: Path | None) -> None:
+    def __init__(
+        self,
+        feed: Feed,
+        header: Header,
+        outputs: Outputs,
+        template: Path | None,
+        effect: Effect | None,
+        held: ExitStack,
+    ) -> None:
+        """It takes over what is `held`, the feed and the claim on its outputs, until it closes."""
         self.feed, self.header, self.outputs, self.summary = feed, header, outputs, Summary()
         self.show_potential = False
         self.written: list[Path] = []
@@ -108,13 +121,33 @@ class Live:
         self._template_wanted = template
         self._sinks: Sinks | None = None
         self._recorder: Sinks | None = None
-        self._open = True
+        self._recording = ExitStack()
+        self._open, self._failed = True, False
+        self._marked: set[int] = set()
+        """Objects whose next outlines are the user's word, and are stored as keyframes."""
+        self._early: deque[Arrival] = deque()
+        self._effect = effect
+        self._painter = effect and LiveEffect(effect, feed.size, feed.rate)
+        self._draw: Draw | None = None
         warm_up()
         first = feed.take()
         assert first
         self.arrived = first.at
         """When the latest frame came in, by `time.monotonic`."""
-        self._objects = LiveObjects(first.frame, header)
+        self._objects = self._started(first.frame)
+        self._held = held.pop_all()
+
+    def _started(self, first: Frame) -> LiveObjects:
+        """Outlining can take a second, in which a camera's object would have moved out of reach."""
+        subjects = {subject.id: subject for subject in self.header.objects}
+        starts = [start_of(k, subjects[k.object]) for k in self.header.keyframes]
+        with ThreadPoolExecutor(1, "start") as pool:
+            objects = pool.submit(LiveObjects, first, self.header, starts)
+            while self.feed.is_camera and len(self._early) < _CATCH_UP_FRAMES:
+                if wait([objects], _CATCH_UP_EVERY).done:
+                    break
+                self._early += filter(None, [self.feed.take(0)])
+        return objects.result()
 
     @property
     def frame(self) -> Frame:
@@ -129,7 +162,7 @@ class Live:
     @property
     def next_object(self) -> int:
         """The id that `add` gives next; none is used twice."""
-        return self._objects.highest + 1
+        return max(self._objects.subjects, default=0) + 1
 
     @property
     def recording(self) -> bool:
@@ -137,7 +170,30 @@ class Live:
 
     @property
     def ended(self) -> bool:
-        return not self._open or (self._sinks is not None and self.feed.ended)
+        return not self._open or (self._sinks is not None and not self._early and self.feed.ended)
+
+    @property
+    def effect(self) -> Effect | None:
+        """What `picture` and recordings show in place of the overlay. Set it to one, or a name."""
+        return self._effect
+
+    @effect.setter
+    def effect(self, effect: Effect | str | None) -> None:
+        effect = Effect(effect) if isinstance(effect, str) else effect
+        transparent = bool(effect and effect.transparent)
+        for sinks in filter(None, (self._sinks, self._recorder)):
+            shown = sinks.outputs
+            if shown.video and (shown.transparent != transparent or shown.show_potential):
+                raise TrackerError(f"{shown.video} cannot change to that effect; end it first")
+        painter = effect and LiveEffect(effect, self.feed.size, self.feed.rate)
+        self._close_painter()
+        self._effect, self._painter = effect, painter
+        self._draw = None
+
+    def picture(self) -> np.ndarray:
+        """The latest frame with the effect, if there is one: RGB, or RGBA for a cut-out."""
+        draw = self._drawing()
+        return to_rgb(draw()) if draw else self.frame.rgb()
 
     def step(
         self,
@@ -153,17 +209,19 @@ class Live:
         self.feed.hold(pause or self._sinks is None)
         if self._sinks is None:
             self._sinks, self._began = Sinks(self.outputs, self.header), time.perf_counter()
-        elif arrival := self.feed.take(timeout):
+        elif arrival := (self._early.popleft() if self._early else self.feed.take(timeout)):
             self.arrived = arrival.at
             with around(arrival.frame):
                 self._objects.update(arrival.frame)
         else:
             return None
         results = self.results
-        for sinks in filter(None, (self._sinks, self._recorder)):
-            sinks.write(
-                self.frame, results, self.panels() if sinks.outputs.show_potential else None
-            )
+        self._draw = None
+        try:
+            self._write(self._sinks, results)
+        except TrackerError:
+            self._failed = True
+            raise
         self.summary.add(results)
         if self._template_wanted and results and results[0].state is State.TRACKED:
             path, self._template_wanted = self._template_wanted, None
@@ -179,15 +237,23 @@ class Live:
         subject = Subject(start.object or self.next_object, start.name, start.label)
         if self.results.find(subject.id):
             raise TrackerError(f"object {subject.id} exists; correct it, or give another id")
-        return self._objects.mark(subject, start, since)
+        return self._mark(subject, start, since)
 
     def correct(
         self, object: int, start: Start | None = None, since: Sequence[Frame] = (), **shape: Any
     ) -> Result:
         """Mark an object anew, as for `add`."""
-        result = self._objects.result(object)
-        subject = Subject(object, result.name, result.label)
-        return self._objects.mark(subject, start or Start(**shape), since)
+        subject = self._objects.subjects[self._objects.result(object).object]
+        return self._mark(subject, start or Start(**shape), since)
+
+    def rename(self, object: int, name: str | None = None, label: str | None = None) -> None:
+        """Give an object another name or class; None leaves one as it is."""
+        old = self._objects.subjects[self._objects.result(object).object]
+        words = (old.name if name is None else name), (old.label if label is None else label)
+        (self._objects.subjects[object],) = (subject,) = named([old], *([word] for word in words))
+        if self._sinks and self._sinks.result:
+            with self._sinks.storing():
+                self._sinks.result.write_subject(subject)
 
     def remove(self, object: int) -> None:
         self._objects.remove(object)
@@ -207,16 +273,22 @@ class Live:
 
     def record(self, path: PathLike | None) -> None:
         """Begin a recording, apart from any of the whole run; None ends it."""
-        recorder, self._recorder = self._recorder, None
-        if recorder:
-            recorder.finish()
-        if path is not None:
-            outputs = replace(self.outputs, video=Path(path), csv=None, masks=None, result=None)
-            outputs = replace(outputs, show_potential=self.show_potential)
-            outputs.check(self.header, [], overwrite=False)
-            self._recorder = Sinks(outputs, self.header)
-            self._recorder.write(self.frame, self.results, self.panels())
-            self.written.append(Path(path))
+        self._recorder = None
+        self._recording.close()
+        if path is None:
+            return
+        outputs = Outputs(
+            Path(path),
+            style=self.outputs.style,
+            crf=self.outputs.crf,
+            show_potential=self.show_potential and not self._effect,
+            transparent=bool(self._effect and self._effect.transparent),
+        )
+        outputs.check(self.header, [], overwrite=False)
+        self._recording.enter_context(outputs.claimed(overwrite=False))
+        self._recorder = self._recording.enter_context(Sinks(outputs, self.header))
+        self._recorder.write(self.frame, self.results, self.panels(), self._drawing())
+        self.written.append(Path(path))
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, float | None, FrameResults]]:
         with closing(self):
@@ -238,23 +310,58 @@ class Live:
         self._open = False
         if self.feed.ended and self.feed.is_camera:
             self.summary.notes.append(f"{self.feed.name} stopped; was it unplugged?")
-        if self.feed.video and self.feed.video.damage:
-            self.summary.notes.append(f"{self.feed.video.damage}.")
+        if video := self.feed.video:
+            self.summary.notes += video.notes + [f"{video.damage}."] * bool(video.damage)
         if self._template_wanted:
             self.summary.notes.append(
                 f"Nothing was tracked, so {self._template_wanted} was not saved."
             )
-        with ExitStack() as stack:
-            stack.callback(self.feed.close)
+        with self._held, ExitStack() as stack:
             stack.callback(self._objects.close)
+            stack.callback(self._close_painter)
             stack.callback(self.record, None)
             if self._sinks:
                 self.summary.seconds = time.perf_counter() - self._began
-                stack.enter_context(self._sinks).finish()
-                self.summary.complete = True
+                stack.enter_context(self._sinks)
+                if not self._failed:
+                    self._sinks.finish()
+                    self.summary.complete = True
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _mark(self, subject: Subject, start: Start, since: Sequence[Frame]) -> Result:
+        _, keyframes = gather([start], self.feed.size)
+        if len(keyframes) > 1:
+            raise TrackerError("the mask marks several objects; add them one at a time")
+        self._objects.mark(start_of(keyframes[0], subject), since)
+        if start.template is None:
+            self._marked.add(subject.id)
+            if self._painter:
+                self._painter.confirm(subject.id)
+        return self._objects.result(subject.id)
+
+    def _write(self, run: Sinks, results: FrameResults) -> None:
+        draw = self._drawing()
+        for sinks in filter(None, (run, self._recorder)):
+            panels = self.panels() if sinks.outputs.show_potential else None
+            sinks.write(self.frame, results, panels, draw)
+        marked, self._marked = self._marked, set()
+        for result in results:
+            if run.result and result.object in marked and result.state is State.TRACKED:
+                with run.storing():
+                    run.result.write_keyframe(keyframe_from(result, results.frame))
+
+    def _drawing(self) -> Draw | None:
+        """The effect on the latest frame. It must see each frame once, whoever asks."""
+        if self._painter and not self._draw:
+            self._draw = self._painter.step(self.frame.picture, self.results)
+        return self._draw
+
+    def _close_painter(self) -> None:
+        if self._painter:
+            self.summary.notes += self._painter.notes()
+            self._painter.close()

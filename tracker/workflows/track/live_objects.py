@@ -1,42 +1,52 @@
 """The objects of a live run, which may be marked in a frame that has already gone by."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from tracker.errors import TrackerError
-from tracker.formats.starts import gather
+from tracker.imaging import frame as imaging
+from tracker.media.backlog import Backlog
 from tracker.media.video import Frame
-from tracker.results import FrameResults, Header, Keyframe, Subject
+from tracker.results import FrameResults, Header, Subject
 from tracker.shapes import Pose
-from tracker.tracking import MultiTracker, Panels, Result, Start, State, Tracker
-from tracker.workflows.track.lookout import Lookout
-from tracker.workflows.track.starts import start_of
+from tracker.tracking import Panels, Result, Start, State, Tracker
+from tracker.tracking.watcher import Watcher
+from tracker.workflows.track.standins import MultiTracker
+from tracker.workflows.track.starts import lost, snapped
+
+if TYPE_CHECKING:
+    from tracker.localisation import Match
 
 
 class LiveObjects:
-    def __init__(self, frame: Frame, header: Header) -> None:
-        self.frame, self.highest = frame, 0
-        """The latest frame, and the highest id that has been used."""
+    def __init__(self, frame: Frame, header: Header, starts: Iterable[Start]) -> None:
+        """`starts` are those of the header's objects, in `frame`."""
+        self.frame = frame
+        """The latest."""
+        self.subjects = {subject.id: subject for subject in header.objects}
+        """All that there have been."""
         self._size, self._options = header.source.size, header.options
-        self._group = MultiTracker(stiffness=self._options.stiffness, cues=self._options.cues)
-        self._lookout = Lookout()
-        self._awaited: dict[int, Result] = {}
+        self._group = MultiTracker(settings=self._options, background=True)
+        self._watchers: dict[int, Watcher] = {}
+        """By object. Its template is searched for whenever it is lost."""
+        self._awaited: set[int] = set()
         """Objects whose templates have not appeared yet."""
         self._refound: set[int] = set()
-        subjects = {subject.id: subject for subject in header.objects}
-        for keyframe in header.keyframes:
-            self._set_out(subjects[keyframe.object], keyframe, ())
+        # One search lasts many frames, so it runs beside the tracking.
+        self._pool = ThreadPoolExecutor(1, "search")
+        self._search: tuple[Future[dict[int, Match]], Backlog[Frame]] | None = None
+        for start in starts:
+            self.mark(start, ())
         self._lock_on(wait=bool(header.source.fingerprint))  # a file has not begun to play
 
     @property
     def results(self) -> FrameResults:
-        every = [
-            replace(result, refound=True) if result.object in self._refound else result
-            for result in (*self._group.results, *self._awaited.values())
-        ]
-        every.sort(key=lambda result: result.object)
-        return FrameResults(self.frame.index, self.frame.time, every)
+        awaited = (lost(self.subjects[id], self._size) for id in self._awaited)
+        frame = FrameResults(self.frame.index, self.frame.time, stored_size=self.frame.stored_size)
+        return frame.holding(map(self._reported, (*self._group.results, *awaited)))
 
     def result(self, object: int) -> Result:
         if result := self.results.find(object):
@@ -52,64 +62,83 @@ class LiveObjects:
         self._group.update(frame.picture, frame.time)
         self._lock_on(wait=False)
 
-    def mark(self, subject: Subject, start: Start, since: Sequence[Frame]) -> Result:
+    def mark(self, start: Start, since: Sequence[Frame]) -> None:
         """Add or correct an object in the first of `since`, or else in the latest frame."""
-        _, keyframes = gather([start], self._size)
-        if len(keyframes) > 1:
-            raise TrackerError("the mask marks several objects; add them one at a time")
-        self._set_out(subject, keyframes[0], since)
-        return self.result(subject.id)
-
-    def remove(self, object: int) -> None:
-        self._lookout.templates.pop(self.result(object).object, None)
-        if not self._awaited.pop(object, None):
-            self._group.remove(object)
-
-    def close(self) -> None:
-        self._lookout.close()
-
-    def _set_out(self, subject: Subject, keyframe: Keyframe, since: Sequence[Frame]) -> None:
-        start, id = start_of(keyframe, subject, self._size), subject.id
+        id = start.object
+        assert id
         if start.template is None:
             self._follow(start, since or [self.frame])
         else:
-            if self.results.find(id):
-                self.remove(id)
-            self._lookout.templates[id] = start.template
-            self._awaited[id] = Result(
-                id, State.LOST, 0.0, self._size, name=subject.name, label=subject.label
-            )
-        self.highest = max(self.highest, id)
+            if self._is_followed(id):
+                self._group.remove(id)
+            self._watchers[id] = Watcher(start.template)
+            self._awaited.add(id)
+        self.subjects.setdefault(id, Subject(id, start.name, start.label, self.frame.index))
+
+    def remove(self, object: int) -> None:
+        self._watchers.pop(self.result(object).object, None)
+        self._awaited.discard(object)
+        if self._is_followed(object):
+            self._group.remove(object)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False)
+        self._group.close()
+
+    def _is_followed(self, object: int) -> bool:
+        return any(result.object == object for result in self._group.results)
+
+    def _reported(self, result: Result) -> Result:
+        subject, refound = self.subjects[result.object], result.object in self._refound
+        if not refound and (result.name, result.label) == (subject.name, subject.label):
+            return result
+        refound |= result.refound
+        return replace(result, refound=refound, name=subject.name, label=subject.label)
 
     def _lock_on(self, wait: bool) -> None:
-        if not self._lookout.templates:
+        """Search for the templates of lost objects, and follow those that a search has found."""
+        if not self._watchers:
             return
-        for id, match, since in self._lookout.look(self.frame, self.results, wait):
-            lost, again = self.result(id), id not in self._awaited
-            with suppress(TrackerError):  # too little of it is in the picture; keep looking
-                start = Start(mask=match.mask(), object=id, name=lost.name, label=lost.label)
-                if (template := self._lookout.templates[id]).basis is not None:  # a learned model
-                    start = replace(start, mask=None, template=template, match=match)
-                self._follow(start, since)
-                self._refound |= {id} if again else set()
+        results = self.results
+        missing = {r.object for r in results if r.state is State.LOST} & self._watchers.keys()
+        if self._search:
+            self._search[1].add(self.frame)
+        elif missing:
+            view = imaging.Frame.of(self.frame.picture)
+            if due := {id: w for id in sorted(missing) if (w := self._watchers[id]).is_due(view)}:
+                self._search = self._pool.submit(_find, due, view, results), Backlog(self.frame)
+        if self._search and (wait or self._search[0].done()):
+            (search, backlog), self._search = self._search, None
+            for id, match in search.result().items():
+                if id in missing:
+                    self._take(id, match, backlog.frames)
+
+    def _take(self, id: int, match: "Match", since: Sequence[Frame]) -> None:
+        watcher, again = self._watchers[id], id not in self._awaited
+        start = Start(mask=match.mask(), object=id)
+        if watcher.template.basis is not None:  # a learned model goes on being fitted
+            start = Start(template=watcher.template, match=match, object=id)
+        with suppress(TrackerError):  # too little of it is in the picture; keep looking
+            self._follow(start, since)
+            self._refound |= {id} if again else set()
+            watcher.reset()
 
     def _follow(self, start: Start, since: Sequence[Frame]) -> None:
         marked, id = since[0], start.object
         assert id
-        if any(result.object == id for result in self._group.results):
+        start = snapped(start, marked.picture, self._options.quality)
+        if self._is_followed(id):
             self._group.correct(id, marked.picture, start)
         else:
             self._group.add(marked.picture, start, time=marked.time)
-        self._awaited.pop(id, None)
+        self._awaited.discard(id)
         if marked is not self.frame:
             self._catch_up(id, start, since)
 
     def _catch_up(self, object: int, start: Start, since: Sequence[Frame]) -> None:
         """Follow one object alone through the frames that went by while it was being marked."""
-        options, marked = self._options, since[0]
-        alone = Tracker(
-            marked.picture, start, stiffness=options.stiffness, cues=options.cues, time=marked.time
-        )
+        marked, unguided = since[0], replace(self._options, quality="fast")
+        alone = Tracker(marked.picture, start, settings=unguided, time=marked.time)
         for frame in dict.fromkeys([*since[1:], self.frame]):
             alone.update(frame.picture, frame.time)
         if alone.result.state is State.TRACKED:  # or else the group looks for it as it was marked
@@ -117,11 +146,22 @@ class LiveObjects:
                 self._group.correct(object, self.frame.picture, _later(start, alone.result))
 
 
+def _find(
+    watchers: dict[int, Watcher], view: imaging.Frame, results: FrameResults
+) -> "dict[int, Match]":
+    taken, found = [result.curves for result in results if len(result.curves)], {}
+    for id, watcher in watchers.items():
+        if match := watcher.search(view, taken):
+            found[id] = match
+            taken.append(match.region)
+    return found
+
+
 def _later(start: Start, result: Result) -> Start:
     """The start, brought up to date. A learned model needs only to be put in the right place."""
     match, now = start.match, result.curves
     if match is None:
-        return Start(mask=result.mask())
+        return Start(outline=result.spline or now, exact=True)
     if len(now.points) != len(match.region.points):  # it is partly hidden
         return start
     moved = match.moved(Pose.between(match.region.points, now.points), result.size)

@@ -1,7 +1,7 @@
 """Where tracked frames go: the result file, the CSV, masks and the annotated video."""
 
-import os
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,16 @@ from typing import Self
 
 from tracker.errors import TrackerError
 from tracker.media.encoders import choose_encoding
-from tracker.media.outputs import check_outputs, remove_drafts, replacing, replacing_folder, writing
+from tracker.media.outputs import (
+    check_outputs,
+    claimed,
+    drop_earlier,
+    is_occupied,
+    replacing,
+    replacing_folder,
+    set_aside,
+    writing,
+)
 from tracker.media.pictures import NUMBERED_PNGS
 from tracker.media.threads import Worker
 from tracker.media.video import Frame, Video
@@ -24,6 +33,9 @@ from tracker.results.masks import check_ids
 from tracker.tracking import Panels
 
 STDOUT = Path("-")
+_BY_LINE = 1  # the buffering that flushes each line
+
+Draw = Callable[[], Picture]
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +48,8 @@ class Outputs:
     style: Style = field(default_factory=Style)
     crf: float | None = None
     show_potential: bool = False
+    transparent: bool = False
+    """Whether the video's pictures have an alpha channel."""
 
     @property
     def result_file(self) -> Path | None:
@@ -43,15 +57,20 @@ class Outputs:
 
     @property
     def products(self) -> list[Path]:
-        """The outputs other than the result, which can all be made again from it."""
+        """The outputs other than the result."""
         return [path for path in (self.video, self.csv, self.masks) if path]
+
+    def from_result(self, path: Path) -> str:
+        """How the result file names another output."""
+        folder, path = (self.result_file or path).resolve().parent, path.resolve()
+        return (path.relative_to(folder) if path.is_relative_to(folder) else path).as_posix()
 
     def check(self, header: Header, inputs: list[Path], overwrite: bool) -> None:
         """Refuse now what could not be written later."""
         if STDOUT in self.products:
             raise TrackerError("only --result can go to standard output; give a file name")
         if self.video:
-            choose_encoding(self.video, self.crf)
+            choose_encoding(self.video, self.crf, self.transparent)
         elif self.show_potential:
             raise TrackerError("--show-potential adds panels to the video; name one with -o")
         if self.masks:
@@ -59,13 +78,16 @@ class Outputs:
         files = [self.video, self.csv, self.result_file]
         check_outputs(files, [self.masks], inputs=inputs, overwrite=overwrite)
 
+    def claimed(self, overwrite: bool) -> AbstractContextManager[None]:
+        return claimed([self.video, self.csv, self.result_file], [self.masks], overwrite=overwrite)
+
 
 class Sinks:
     """Use it in a `with` block, and `write` frames in order.
 
-    The result file grows as the run goes. The others take their names when the block ends, even by
-    Ctrl-C; after an error they are dropped, and earlier files of those names are untouched. Beside
-    a result that is already complete they are kept only if whole, or they would pass for finished.
+    The result file grows under its own name, and so does every output of a live run. The others
+    can be made again, so they take their names when the block ends, and are dropped after an error.
+    Cut short by Ctrl-C, one is kept unless it would replace a file or pass for a finished one.
     """
 
     def __init__(
@@ -77,33 +99,54 @@ class Sinks:
     ) -> None:
         """`source` lends the video its sound. With `earlier`, that result file is continued."""
         self.outputs, self._header, self._source = outputs, header, source
-        self._products, self._opened = ExitStack(), False
-        self._result: ResultWriter | None = None
+        self.result: ResultWriter | None = None
+        self._live = header.options.step is None
+        self._size, self._products = header.source.size, ExitStack()
+        self._opened = self._whole = False
+        self._occupied = set(filter(is_occupied, outputs.products))
         self._csv: CsvWriter | None = None
         self._masks: MaskWriter | None = None
         self._video: VideoWriter | None = None
         self._remaking = bool(earlier and earlier.complete)
         if outputs.result and not self._remaking:
-            with self._storing():
-                self._result = ResultWriter.resuming(earlier) if earlier else self._new_result()
+            path = outputs.result_file
+            with self.storing():
+                if path and earlier is None:
+                    set_aside(path)
+                resumed = None if earlier is None else ResultWriter.resuming(earlier)
+                self.result = resumed or ResultWriter(path, header)
 
     def store(self, results: FrameResults) -> None:
         """Write a frame to the result file alone."""
-        if self._result:
-            with self._storing():
-                self._result.write(results)
+        if self.result:
+            with self.storing():
+                self.result.write(results)
 
-    def write(self, frame: Frame, results: FrameResults, panels: Panels | None = None) -> None:
+    def write(
+        self,
+        frame: Frame,
+        results: FrameResults,
+        panels: Panels | None = None,
+        draw: Draw | None = None,
+    ) -> None:
         self.store(results)
-        self.show(frame, results, panels)
+        self.show(frame, results, panels, draw)
 
     def show(
-        self, frame: Frame | None, results: FrameResults, panels: Panels | None = None
+        self,
+        frame: Frame | None,
+        results: FrameResults,
+        panels: Panels | None = None,
+        draw: Draw | None = None,
     ) -> None:
-        """Write a frame to all but the result file. Only the video needs `frame`."""
-        outputs, results = self.outputs, as_stored(results)
+        """Write a frame to all but the result file. Only the video needs `frame`, and it shows the
+        overlay unless there is something else to `draw`."""
+        outputs = self.outputs
         if not self._opened:
             self._open()
+        if not (self._csv or self._masks or self._video):
+            return
+        results = as_stored(results)
         if self._csv and outputs.csv:
             with writing(outputs.csv):
                 self._csv.write(results)
@@ -111,17 +154,27 @@ class Sinks:
             with writing(outputs.masks):
                 self._drawing.submit(partial(self._masks.write, results))
         if self._video and frame:
-            draw = partial(self._draw, frame.picture, results, panels)
-            self._video.write(draw, frame.time, frame.duration if self._every_frame else None)
+            draw = draw or partial(self._overlaid, frame.picture, results, panels)
+            every_frame = self._header.options.step == 1
+            self._video.write(draw, frame.time, frame.duration if every_frame else None)
 
     def finish(self) -> None:
         """Close everything, and only then mark the result as complete."""
         self._products.close()
-        if self._result:
-            with self._storing():
-                self._result.finish()
-        if self.outputs.result_file:
-            _backup(self.outputs.result_file).unlink(missing_ok=True)
+        self._whole = True
+        if self.result:
+            with self.storing():
+                self.result.finish()
+        for path in filter(None, (self.outputs.result_file, *self.outputs.products * self._live)):
+            drop_earlier(path)
+
+    @property
+    def written(self) -> list[Path]:
+        """The outputs that this run has put in place."""
+        made = [p for p in self.outputs.products if self._opened and is_occupied(p)]
+        made = [path for path in made if self._whole or self._live or path not in self._occupied]
+        result = self.outputs.result_file
+        return [*made, result] if result and self.result else made
 
     def __enter__(self) -> Self:
         return self
@@ -130,55 +183,50 @@ class Sinks:
         if error and self._remaking:
             error = TrackerError("stopped")
         try:
-            if isinstance(error, Exception):
-                self._products.__exit__(type(error), error, error.__traceback__)
-            self._products.close()
+            self._products.__exit__(error and type(error), error, error and error.__traceback__)
         finally:
-            if self._result:
-                with self._storing():
-                    self._result.close()
+            if self.result:
+                with self.storing():
+                    self.result.close()
 
-    def _storing(self) -> AbstractContextManager[None]:
-        """A reader that closes standard output is no fault of the disk's."""
+    def storing(self) -> AbstractContextManager[None]:
+        """Round a write to `result`. A reader that closes standard output is no fault of a disk."""
         return writing(path) if (path := self.outputs.result_file) else nullcontext()
 
-    def _new_result(self) -> ResultWriter:
-        path = self.outputs.result_file
-        # The result is written in place, so the one that it replaces waits aside until the end.
-        if path and path.exists() and not _backup(path).exists():
-            path.resolve().rename(_backup(path))
-        return ResultWriter(path, self._header)
-
     def _open(self) -> None:
-        outputs, enter = self.outputs, self._products.enter_context
+        outputs, enter, live = self.outputs, self._products.enter_context, self._live
         self._opened = True
-        for path in outputs.products:
+        for path in outputs.products * live:
             with writing(path):
-                remove_drafts(path)
-        if outputs.csv:
-            stream = enter(enter(replacing(outputs.csv)).open("w", encoding="utf-8", newline=""))
-            self._csv = CsvWriter(stream, self._header)
-        if outputs.masks:
-            folder = enter(replacing_folder(outputs.masks, NUMBERED_PNGS))
-            self._masks = MaskWriter(folder, self._header.source.size)
+                set_aside(path, NUMBERED_PNGS)
+        if path := outputs.csv:
+            draft = enter(_in_place(path) if live else replacing(path, keep_part=True))
+            stream = enter(draft.open("w", _BY_LINE if live else -1, "utf-8", newline=""))
+            self._csv = enter(CsvWriter(stream, self._header))
+        if path := outputs.masks:
+            drafting = replacing_folder(path, NUMBERED_PNGS, keep_part=True)
+            self._masks = MaskWriter(enter(_in_place(path) if live else drafting), self._size)
             self._drawing = enter(Worker(depth=16))
-        if outputs.video:
-            self._overlay, self._every_frame = (
-                Overlay(outputs.style),
-                self._header.options.step == 1,
+        if path := outputs.video:
+            self._overlay = Overlay(outputs.style)
+            self._video = enter(
+                VideoWriter(
+                    path, self._source, crf=outputs.crf, alpha=outputs.transparent, recording=live
+                )
             )
-            self._video = enter(VideoWriter(outputs.video, self._source, crf=outputs.crf))
 
-    def _draw(self, picture: Picture, results: FrameResults, panels: Panels | None) -> Picture:
+    def _overlaid(self, picture: Picture, results: FrameResults, panels: Panels | None) -> Picture:
         drawn = self._overlay.draw(picture, results)
         return add_panels(drawn, panels) if self.outputs.show_potential else drawn
+
+
+@contextmanager
+def _in_place(path: Path) -> Iterator[Path]:
+    with writing(path):
+        yield path
 
 
 def result_beside(output: Path) -> Path:
     """Tracking work is never thrown away: where no result is named, this is its name."""
     output = output.resolve() if output.name in ("", "..") else output
     return output.parent / f"{output.stem}.jsonl"
-
-
-def _backup(result: Path) -> Path:
-    return Path(f"{os.path.realpath(result)}.earlier")

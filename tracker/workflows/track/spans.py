@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tracker.results import Header, Keyframe, ResultFile, Subject
-from tracker.tracking import State
+from tracker.tracking import Result, State
 
-FORWARD, BACKWARD = 1, -1
+FORWARD, BACKWARD, BOTH = 1, -1, 0
 NO_END = 1 << 62
+_SOUND = 0.5  # the confidence from which an outline is more likely right than wrong
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Stretch:
+class Span:
     """Frames `first` to `last`, throughout which an object is present, and its keyframes there."""
 
     subject: Subject
@@ -30,7 +31,7 @@ class Stretch:
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Leg:
+class Segment:
     """One object followed one way: from its first keyframe, through the rest, to `stop`."""
 
     subject: Subject
@@ -38,7 +39,7 @@ class Leg:
     stop: int
 
 
-def stretches(header: Header) -> list[Stretch]:
+def spans(header: Header) -> list[Span]:
     """Each object's life within the run, split where it is absent. Keyframes outside are unused."""
     last = NO_END if header.options.last is None else header.options.last
     found = []
@@ -49,8 +50,11 @@ def stretches(header: Header) -> list[Stretch]:
         for low, high in _presences(own):
             low, high = max(low, begin), min(high, end)
             if inside := tuple(k for k in own if low <= k.frame <= high and not k.absent):
-                found.append(Stretch(subject, low, high, inside))
+                found.append(Span(subject, low, high, inside))
     return found
+
+
+stretches = spans
 
 
 def _presences(keyframes: list[Keyframe]) -> Iterator[tuple[int, int]]:
@@ -66,31 +70,38 @@ def _presences(keyframes: list[Keyframe]) -> Iterator[tuple[int, int]]:
         yield low, NO_END
 
 
-def legs(plan: list[Stretch], direction: int) -> list[Leg]:
+def segments(plan: list[Span], direction: int) -> list[Segment]:
     if direction == FORWARD:
-        return [Leg(s.subject, s.keyframes, s.last) for s in plan]
+        return [Segment(s.subject, s.keyframes, s.last) for s in plan]
     # Nothing is gained where every frame up to the last keyframe is a keyframe itself.
     needed = [s for s in plan if s.keyframes[-1].frame - s.first >= len(s.keyframes)]
-    return [Leg(s.subject, s.keyframes[::-1], s.first) for s in needed]
+    return [Segment(s.subject, s.keyframes[::-1], s.first) for s in needed]
 
 
-def resumed(whole: list[Leg], direction: int, earlier: ResultFile, reached: int) -> list[Leg]:
-    """What is left of the legs after frame `reached`; each sets out from its last good outline."""
+def resumed(
+    whole: list[Segment], direction: int, earlier: ResultFile, reached: int
+) -> list[Segment]:
+    """What is left after frame `reached`; each segment sets out from its last sound outline."""
     left = []
-    for leg in whole:
-        passed = [k for k in leg.keyframes if (k.frame - reached) * direction <= 0]
+    for segment in whole:
+        passed = [k for k in segment.keyframes if (k.frame - reached) * direction <= 0]
         if not passed:
-            left.append(leg)
-        elif (leg.stop - reached) * direction > 0:
-            restart = _last_good(earlier, passed[-1], reached, direction)
-            left.append(replace(leg, keyframes=(restart, *leg.keyframes[len(passed) :])))
+            left.append(segment)
+        elif (segment.stop - reached) * direction > 0:
+            restart = _last_sound(earlier, passed[-1], reached, direction)
+            left.append(replace(segment, keyframes=(restart, *segment.keyframes[len(passed) :])))
     return left
 
 
-def _last_good(earlier: ResultFile, keyframe: Keyframe, reached: int, direction: int) -> Keyframe:
+def keyframe_from(result: Result, frame: int) -> Keyframe:
+    """An outline that has been tracked, as a place to set out from again with the same ids."""
+    return Keyframe(frame, result.object, result.curves, exact=True, spline=result.spline)
+
+
+def _last_sound(earlier: ResultFile, keyframe: Keyframe, reached: int, direction: int) -> Keyframe:
     for frame in range(reached, keyframe.frame, -direction):
         results = earlier.get(frame)
         result = results.find(keyframe.object) if results else None
-        if result and result.state is State.TRACKED and result.confidence >= 0.5:
-            return Keyframe(frame, keyframe.object, result.curves, exact=True)
+        if result and result.state is State.TRACKED and result.confidence >= _SOUND:
+            return keyframe_from(result, frame)
     return keyframe
