@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tracker import __version__
+from tracker.cli.console import use_utf8
 from tracker.errors import TrackerError
 
 COMMANDS = (
@@ -44,6 +45,7 @@ def build_app() -> typer.Typer:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command; bad input ends in one line on standard error and a non-zero exit."""
     words = sys.argv[1:] if arguments is None else arguments  # Typer forgets their order
+    use_utf8()
     atexit.register(gc.freeze)  # a last collection of numba's objects would only delay the exit
     try:
         build_app()(arguments, prog_name="tracker", obj=words)
