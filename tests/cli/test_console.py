@@ -1,3 +1,4 @@
+import io
 import signal
 import sys
 from collections import defaultdict
@@ -29,3 +30,10 @@ def test_under_nohup_a_closed_terminal_stops_nothing():
     finally:
         signal.signal(signal.SIGHUP, before)
     assert reports == [(1, 2)]
+
+
+def test_names_in_any_script_can_be_printed_where_output_is_cp1252(monkeypatch):
+    monkeypatch.setattr("sys.stdout", stream := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    console.use_utf8()
+    print("猫.png", end="", flush=True)
+    assert stream.buffer.getvalue().decode() == "猫.png"

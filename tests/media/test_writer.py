@@ -198,3 +198,15 @@ def test_chromium_plays_to_the_end_in_the_right_colours(tmp_path):
     assert [words[1] for words in played] == ["true"] * 4
     for words in played:
         assert list(map(int, words[2:5])) == pytest.approx(RED, abs=5)
+
+
+def test_colour_edges_stay_where_they_were(tmp_path):
+    picture = np.full((32, 64, 3), (40, 110, 200), np.uint8)
+    picture[:, 24:40] = 200, 60, 60
+    with VideoWriter(tmp_path / "a.mp4", crf=1) as writer:
+        writer.write(picture)
+    with av.open(str(writer.path)) as container:
+        frame = next(container.decode(video=0))
+    redness = frame.to_ndarray(format="yuv444p")[2, 16].astype(float)
+    redness -= redness[0]
+    assert redness @ np.arange(64) / redness.sum() == pytest.approx(31.5, abs=0.15)

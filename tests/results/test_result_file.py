@@ -18,11 +18,12 @@ from tracker.results import (
     ResultWriter,
     Source,
     Subject,
+    codec,
     open_result,
     polyline,
 )
 from tracker.results.source import fingerprint
-from tracker.shapes import Curves, fill, trace
+from tracker.shapes import Curves, Pose, Spline, fill, trace
 from tracker.tracking import Result, State
 
 HEADER = Header(Source("camera 0", SIZE, 10.0), objects=(Subject(1, "Bär", "animal"),))
@@ -176,3 +177,47 @@ def test_reading_holds_only_an_index(tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 100 * 3000 < path.stat().st_size / 5
+
+
+@pytest.mark.parametrize("on_spline", [True, False])
+@pytest.mark.parametrize("plain", [True, False])
+def test_splines_and_poses_come_back(on_spline, plain):
+    spline = Spline.through(Curves.of([*ellipse(50, 60).pieces, *ellipse(150, 60, 9, 5).pieces]))
+    spline = Spline(spline.controls, spline.ids[::-1] * 70_000, 10**8)
+    curves, pose = spline.curves() if on_spline else ellipse(50, 60), Pose.of(50, 60, 30, 1.5)
+    results = frame_of(0, tracked(curves, spline=spline, pose=pose))
+    record = json.loads(codec.line(codec.dump_frame(results, plain)))
+    (read,) = codec.load_frame(record, SIZE, {1: Subject(1)})
+    assert np.abs(read.control_points - spline.controls.points).max() <= 0.005001
+    assert (read.control_ids == spline.ids).all() and read.spline.next_id == 10**8
+    assert len(read.spline.controls) == 2 and read.pose.matrix == pytest.approx(
+        pose.matrix, abs=1e-5
+    )
+    assert ("controls" in record["objects"][0]) == (plain or not on_spline)
+
+
+@given(st.lists(st.text(st.characters(max_codepoint=127), max_size=12), min_size=1, max_size=3))
+def test_any_text_is_decoded_or_refused(texts):
+    try:
+        rings = polyline.decode(texts)
+    except ValueError:
+        return
+    assert len(rings) == len(texts) and rings.starts[-1] == len(rings.points)
+
+
+def test_later_lines_add_keyframes_and_replace_the_header(tmp_path):
+    path = write(tmp_path / "r", [frame_of(0, tracked(ellipse(50, 60)))])
+    header = Header(
+        HEADER.source, objects=(Subject(1, "Ours", approved=((0, 4),)),), session={"a": 1}
+    )
+    with ResultWriter.resuming(open_result(path)) as writer:
+        writer.write_header(header)
+        writer.write_keyframe(Keyframe(0, 1, box=(1, 2, 3, 4), point=((2, 3),), exclude=((9, 9),)))
+    read = open_result(path)
+    assert (read.objects, read.header.session, read[0][0].name) == (
+        header.objects,
+        {"a": 1},
+        "Ours",
+    )
+    (mark,) = read.header.keyframes
+    assert (mark.box, mark.point, mark.exclude) == ((1, 2, 3, 4), ((2, 3),), ((9, 9),))

@@ -146,3 +146,44 @@ def test_rows_of_one_video_are_one_job_and_no_two_jobs_share_an_output(tmp_path)
 def test_an_unusable_file_is_refused(tmp_path, text, message):
     with pytest.raises(TrackerError, match=message):
         read_jobs(jobs_file(tmp_path, text))
+
+
+def test_an_edited_output_of_a_finished_job_is_left_alone(folder):
+    path = jobs_file(folder, "video,mask\na.mp4,start.png\n")
+    statuses(path)
+    (folder / "a.tracked.csv").write_text("edited")
+    (folder / "a.tracked.mp4").unlink()
+    assert statuses(path) == ["done"] and (folder / "a.tracked.mp4").exists()
+    assert (folder / "a.tracked.csv").read_text() == "edited"
+
+
+def test_objects_that_start_at_different_frames_are_one_job(folder):
+    for frame, id in ((1, 1), (5, 2)):
+        save_labels(TWO.mask(frame, id).astype("u1"), folder / f"{id}.png")
+    path = jobs_file(folder, "video,mask,at,from,to\na.mp4,1.png,1,,6\na.mp4,2.png,5,3\n")
+    assert statuses(path) == ["done"] and statuses(path) == ["skipped"]
+    result = open_result(folder / "a.tracked.jsonl")
+    assert [[r.object for r in results] for results in result] == [[1]] * 3 + [[1, 2]] * 4 + [[2]]
+    assert all(overlap(r.mask(), TWO.mask(f.frame, r.object)) > 0.8 for f in result for r in f)
+
+
+@pytest.mark.parametrize("between", [";", "\t"])
+def test_a_comma_is_a_decimal_mark_where_it_does_not_split_cells(tmp_path, between):
+    text = "video;box;stiffness;fps;scale;to\na.mp4;1,2,3,4;0,5;29,97;0,650um/px;1,5s\n"
+    (job,), _ = read_jobs(jobs_file(tmp_path, text.replace(";", between)))
+    assert [job.options[name] for name in ("stiffness", "fps", "scale")] == [
+        0.5,
+        29.97,
+        "0.650um/px",
+    ]
+    assert (job.starts, job.whens) == ([{"box": "1,2,3,4"}], [{"last": "1.5s"}])
+
+
+@pytest.mark.parametrize("column", ["video", "mask", "output"])
+def test_a_password_is_never_repeated(folder, column):
+    cells = {"video": "a.mp4", "mask": "start.png", "output": "o.mp4"}
+    cells[column] = "rtsp://me:hunter2@camera.invalid/a.mp4?key=hunter2"
+    said, path = [], jobs_file(folder, f"{','.join(cells)}\n{','.join(cells.values())}\n")
+    (report,) = run_batch(path, notify=said.append)
+    assert "rtsp://camera.invalid is not a file" in report.error
+    assert "hunter2" not in repr([report, said, *folder.rglob("*")])

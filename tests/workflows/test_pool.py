@@ -69,3 +69,24 @@ def test_an_unguarded_script_works_and_its_workers_end_with_it(tmp_path):
 def test_bad_options_are_refused_before_any_work(options):
     with pytest.raises(TrackerError, match="--jobs"):
         map_jobs(abs, [1], **options)
+
+
+def test_on_a_cluster_only_the_job_that_kills_its_worker_fails(cluster):
+    """Dask holds a death against every job on that worker; with no failures allowed, at once."""
+    cluster.scheduler.allowed_failures = 0
+
+    def work(name):
+        time.sleep(0.2)
+        return os._exit(1) if name == "fatal" else name.upper()
+
+    outcomes = dict(map_jobs(work, ["fatal", *"abc"], scheduler=cluster.scheduler_address))
+    assert "died" in str(outcomes.pop("fatal")) and outcomes == dict(zip("abc", "ABC", strict=True))
+
+
+def test_a_cluster_that_all_workers_leave_is_reported(cluster, monkeypatch):
+    finished = map_jobs(time.sleep, [0, 99], scheduler=cluster.scheduler_address)
+    assert next(finished) == (0, None)
+    monkeypatch.setattr("tracker.workflows.parallel.cluster._WORKER_SECONDS", 0.5)
+    cluster.scale(0)
+    with pytest.raises(TrackerError, match="all workers have left"):
+        next(finished)

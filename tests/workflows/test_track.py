@@ -1,10 +1,11 @@
 import errno
 import json
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from scripts.make_clips import save_video
@@ -13,8 +14,9 @@ from tracker.errors import TrackerError
 from tracker.media.video import open_video
 from tracker.results import Keyframe, ResultWriter, open_result
 from tracker.results.masks import save_labels
+from tracker.shapes import trace
 from tracker.tracking import Start
-from tracker.workflows.track import video
+from tracker.workflows.track import starts, video
 
 track_video = partial(video.track_video, quality="fast")
 
@@ -320,3 +322,70 @@ def test_the_potential_is_shown_below_the_picture(one):
     track_video(one, mask=ONE.mask(0), last=3, output="o.mp4", show_potential=True).finish()
     strip = open_video("o.mp4").frame(3).rgb()[SIZE[1] :]
     assert len(strip) > 30 and strip[15:].std() > 20
+
+
+def drifts(frames):
+    """How far each control point moves on the object from one frame to the next, and the share of
+    points that live through each step."""
+    places = [
+        dict(zip(r.control_ids, r.control_points - ONE.outline(results.frame).mean(0), strict=True))
+        for results in frames
+        for r in results
+    ]
+    steps = [
+        [np.hypot(*(b[id] - a[id])) for id in a.keys() & b.keys()] for a, b in pairwise(places)
+    ]
+    return max(map(np.median, steps)), min(
+        len(s) / len(p) for s, p in zip(steps, places, strict=False)
+    )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mask": ONE.mask(9), "at": 9},
+        {"mask": ONE.mask(0), "smooth": 1.5},
+        {"keyframes": [Keyframe(f, 1, trace(ONE.mask(f)), exact=True) for f in (4, 12, 20)]},
+    ],
+)
+def test_control_ids_go_on_through_passes_keyframes_smoothing_and_resuming(one, options):
+    list(islice(track_video(one, result="r", **options), 15))
+    track_video(one, result="r", resume=True).finish()
+    drift, alive = drifts(open_result("r"))
+    assert drift < 2.5 and alive > 0.7
+
+
+def test_with_no_guide_the_default_falls_back_and_is_recorded(one, tmp_path, monkeypatch):
+    monkeypatch.setenv("TRACKER_GUIDE", str(tmp_path / "nowhere"))
+    notes = video.track_video(one, mask=ONE.mask(0), last=2, result="r").finish().notes
+    options = open_result("r").header.options
+    assert (options.quality, options.fallback) == ("fast", True)
+    assert len(notes) == 1 and "--quality fast" in notes[0]
+    with pytest.raises(TrackerError, match="TRACKER_GUIDE"):
+        track_video(one, mask=ONE.mask(0), quality="best")
+
+
+def test_a_rough_start_is_outlined_once_for_both_passes(one, monkeypatch):
+    outlined, first_outlines = [], starts.first_outlines
+    monkeypatch.setattr(
+        starts, "first_outlines", lambda *a: outlined.append(a) or first_outlines(*a)
+    )
+    run = track_video(one, point=(100, 80), exclude=(200, 20), at=10, result="r")
+    assert_follows(run, ONE, range(24), 0.6)
+    assert len(outlined) == 1 and open_result("r").header.keyframes[0].exclude == ((200, 20),)
+
+
+def test_the_files_own_pixel_size_and_interval_are_used_unless_others_are_given(tmp_path):
+    stack = np.stack([ONE.frame(i)[..., 2] for i in range(3)])
+    metadata = {"axes": "TYX", "unit": "um", "finterval": 30}
+    tifffile.imwrite("s.tif", stack, imagej=True, resolution=(2, 2), metadata=metadata)
+    for name, options, unit, length, time in (
+        ("own", {}, "um", 0.5, 30),
+        ("given", {"scale": "2mm/px", "fps": 4}, "mm", 2, 0.25),
+    ):
+        track_video(
+            "s.tif", mask=ONE.mask(0), csv=f"{name}.csv", output=f"{name}.mp4", **options
+        ).finish()
+        row = rows_of(tmp_path / f"{name}.csv")[1]
+        assert float(row[f"cx_{unit}"]) == pytest.approx(length * float(row["cx"]), rel=1e-3)
+        assert float(row["time"]) == time and open_video(f"{name}.mp4").frame(2).time < 1

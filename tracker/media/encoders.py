@@ -13,7 +13,16 @@ from av.filter import Graph
 from av.video.reformatter import ColorRange, Colorspace, Interpolation
 
 from tracker.errors import TrackerError
-from tracker.media.pixels import BT601, BT709, UNSPECIFIED, frame_of, reformatter, to_rgb
+from tracker.media.pixels import (
+    BT601,
+    BT709,
+    CENTRED,
+    LEFT,
+    UNSPECIFIED,
+    frame_of,
+    reformatter,
+    to_rgb,
+)
 from tracker.picture import Picture, Planes
 
 CRF = 17
@@ -122,6 +131,9 @@ class Encoder:
         stream.time_base = codec.time_base = time_base
         codec.thread_type, codec.thread_count = _threads(width * height, encoding.recording)
         self._palette = _palette_graph(width, height) if encoding.layout == "pal8" else None
+        if encoding.layout == "yuv420p":  # planes keep their siting; converting RGB centres it
+            kept = isinstance(first, Planes) and not any(self._padding) and not first.centred
+            codec.chroma_sample_location = LEFT if kept else CENTRED
         self._bt709 = first.bt709 if isinstance(first, Planes) else True
         # Players guess differently about untagged HD; staying untagged keeps each one's guess.
         guessed = untagged and isinstance(first, Planes) and (width >= 1280 or height > 576)

@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tracker.media.images import list_images
+from tracker.media.folder import list_recording
 from tracker.media.selection import Selection
 from tracker.media.source import Video
 from tracker.shapes import Size
@@ -33,7 +33,7 @@ class Source:
 
 def fingerprint(path: Path) -> str:
     """Tells a video file, or a folder of images, from another or from an edited copy."""
-    files = list_images(path) if path.is_dir() else [path]
+    files = list_recording(path) if path.is_dir() else [path]
     digest = hashlib.sha256(str([file.stat().st_size for file in files]).encode())
     for file in files[:: -(-len(files) // _PLACES) or 1]:
         with file.open("rb") as stream:

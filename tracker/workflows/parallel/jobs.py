@@ -43,6 +43,9 @@ _OPTIONS: dict[str, tuple[str, Callable[[str], Any]]] = {
 _WHENS = {"at": "at", "from": "first", "to": "last"}
 _WHOLE = (*_WHENS, "step", "position", "slice", "channels")
 _DECIMAL = ("stiffness", "smooth", "fps", "scale", *_WHENS)
+# Spreadsheets put semicolons between cells where the comma is the decimal mark. Tabs do not tell,
+# so there a comma that could be one of thousands is left, and refused.
+_DECIMAL_COMMA = {";": r"(?<=\d),(?=\d)", "\t": r"(?<=\d),(?=\d)(?!\d{3}(?!\d))|(?<=^0),"}
 COLUMNS = ("video", *_OBJECT, *_WHENS, *_OPTIONS, *_OUTPUTS)
 
 Row = dict[str, str]
@@ -75,7 +78,7 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
     """
     home = path.resolve().parent
     folder = folder.resolve() if folder else home
-    columns, lines, decimal_comma = _table(path)
+    columns, lines, delimiter = _table(path)
     jobs: dict[object, Job] = {}
     for line, cells in lines:
         row = {
@@ -83,8 +86,8 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
             for name, cell in zip(columns, cells, strict=False)
             if cell and name in COLUMNS
         }
-        for name in row.keys() & _DECIMAL if decimal_comma else ():
-            row[name] = re.sub(r"(?<=\d),(?=\d)", ".", row[name])
+        for name in row.keys() & _DECIMAL if delimiter in _DECIMAL_COMMA else ():
+            row[name] = re.sub(_DECIMAL_COMMA[delimiter], ".", row[name])
         addresses = [name for name in row.keys() & _PATHS if _is_address(row[name], home)]
         row |= {name: redacted(row[name]) for name in addresses}
         for name in (row.keys() & _PATHS).difference(addresses):
@@ -115,9 +118,9 @@ def _is_address(cell: str, home: Path) -> bool:
     return is_url(cell) or (redacted(cell) != cell and not os.path.lexists(home / cell))
 
 
-def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]], bool]:
-    """The column names, from the first row that has `video`; the numbered rows below it; and
-    whether a comma in a number is a decimal mark, as it is where cells are not split by one."""
+def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]], str]:
+    """The column names, from the first row that has `video`, the numbered rows below it, and
+    the character between cells."""
     text = _text(path)
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text, ""), delimiter=delimiter, skipinitialspace=True)
@@ -133,7 +136,7 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]], bool]:
             if "video" in columns and len(columns) > 1:
                 _check_columns(path, columns)
                 below = [(line, row) for line, row in rows[place + 1 :] if row != names]
-                return columns, below, delimiter != ","
+                return columns, below, delimiter
     raise TrackerError(f"{path} has no row of column names; begin it with one such as video,box")
 
 
@@ -169,7 +172,8 @@ def _add(job: Job, row: Row) -> None:
     if not starts:
         job.options |= {f"{name}s": [word] for name, word in words.items()}
     for name in row.keys() & _WHOLE:
-        if re.fullmatch(r"\d+\.0+", row[name]):  # as pandas writes a column with empty cells
+        # As pandas writes a column with empty cells; but 1.000 may be a thousand.
+        if re.fullmatch(r"\d+\.(?!000$)0+", row[name]):
             row[name] = row[name].partition(".")[0]
     when = {keyword: row[name] for name, keyword in _WHENS.items() if name in row}
     if "keyframes" in row:
