@@ -4,6 +4,7 @@ Objects from DATA/davis are laid on frames of other clips with a known alpha, an
 H.264. The cut-out is compared with a feathered mask of the same outline, which is `--grow 0`.
 """
 
+import argparse
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path

@@ -14,17 +14,18 @@ import cv2
 import numpy as np
 
 from tracker.jit import kernel
-from tracker.shapes import Curves
+from tracker.shapes import Curves, fill
 
 F32 = np.float32
 
 _REACH = 7  # samples on either side of the outline
 _LUMA_BLUR, _CHROMA_BLUR = 0.7, 1.05  # samples, that interpolation and video's half-size colour add
-_NOISE = 1.5  # levels; a smaller difference between samples means nothing
-_CHROMA_WEIGHT = 0.6  # against luma, since colour is the more coarsely stored
-_EVIDENCE = 6.0  # the weight of a log likelihood: about half the samples, which are correlated
-_FIRST_PRIOR = 0.1  # the share of the prior that is not learned, so that no step is ruled out
-_SOFTNESS_POOLING = 8.0  # profiles; focus and motion change slowly along an outline
+_NOISE = 0.8  # levels; a smaller difference between samples means nothing
+_CHROMA_WEIGHT = 0.8  # against luma, since colour is the more coarsely stored
+_EVIDENCE = 7.0  # the weight of a log likelihood: about half the samples, which are correlated
+_FIRST_PRIOR = 0.05  # the share of the prior that is not learned, so that no step is ruled out
+_SOFTNESS_POOLING = 4.0  # profiles; focus and motion change slowly along an outline
+_THINNEST = 2.5  # samples; a thinner part shows no two steps, and keeps its outline
 _MOST_POINTS = 30_000  # OpenCV resamples no more rows than 32,767
 
 
@@ -75,13 +76,19 @@ def find_edge(yuv: np.ndarray, rings: Curves, scale: float) -> Edge:
     """The edge within about 5 times `scale` pixels of the rings, in an (H, W, 3) picture."""
     points = _spaced(rings, _FINE.spacing * scale)
     sparse = _spaced(rings, _COARSE.spacing * scale)
-    offsets, _ = _measure(yuv, sparse, normals_of(sparse), scale, _COARSE)
+    coarse = _measure(yuv, sparse, normals_of(sparse), np.array([scale]), _COARSE)
     rows = np.interp(np.arange(len(points.points)), points.starts, sparse.starts)
-    offsets = np.interp(rows, np.arange(len(offsets)), offsets)
-    points = points.at(points.points + offsets[:, None] * normals_of(points))
+    offsets, softness = (np.interp(rows, np.arange(len(values)), values) for values in coarse)
     normals = normals_of(points)
-    offsets, softness = _measure(yuv, points, normals, scale, _FINE)
-    return Edge(points.at(points.points + offsets[:, None] * normals), softness)
+    inside = fill(rings, yuv.shape[1::-1]).view(np.uint8)
+    thick = sampled(inside, points.points, normals, np.array([-_THINNEST * scale], F32))
+    freedom = pooled(points, thick, 2.0)
+    points = points.at(points.points + freedom * offsets[:, None] * normals)
+
+    # A sharp edge is now sampled closely, and a soft one over its whole width.
+    steps, normals = np.maximum(softness, math.sqrt(scale)), normals_of(points)
+    offsets, softness = _measure(yuv, points, normals, steps, _FINE)
+    return Edge(points.at(points.points + freedom * offsets[:, None] * normals), softness)
 
 
 def _spaced(rings: Curves, spacing: float) -> Curves:
@@ -96,10 +103,11 @@ def normals_of(rings: Curves) -> np.ndarray:
 
 
 def _measure(
-    yuv: np.ndarray, rings: Curves, normals: np.ndarray, scale: float, search: _Search
+    yuv: np.ndarray, rings: Curves, normals: np.ndarray, steps: np.ndarray, search: _Search
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each point, the posterior means of the edge's offset and softness, in pixels."""
-    across = scale * np.arange(-_REACH, _REACH + 1, dtype=F32)
+    """For each point, the posterior means of the edge's offset and softness, in pixels.
+    `steps` are the pixels between samples."""
+    across = steps[:, None].astype(F32) * np.arange(-_REACH, _REACH + 1, dtype=F32)
     profiles = sampled(yuv, rings.points, normals, across)
     changes = np.diff(np.moveaxis(profiles, 2, 0).astype(F32, order="C"))
     total = np.einsum("cnk,cnk->cn", changes, changes) - np.einsum("cnk->cn", changes) ** 2 / (
@@ -112,8 +120,8 @@ def _measure(
     )
     misfit = cv2.log(1 - luma / total[0])
     misfit += _CHROMA_WEIGHT * cv2.log(1 - (chroma[0] + chroma[1]) / (total[1] + total[2]))
-    # A misfit is the log of a share that is seldom under a hundredth, so this cannot overflow.
-    likelihood = cv2.exp(np.minimum(-_EVIDENCE * pooled(rings, misfit, search.pooling), 60))
+    # The limit keeps a perfect step's likelihood within single precision.
+    likelihood = cv2.exp(np.minimum(-_EVIDENCE * pooled(rings, misfit, search.pooling), 80))
 
     offset, softness = search.steps
     first = np.exp(-0.5 * (offset / search.error) ** 2)
@@ -127,7 +135,7 @@ def _measure(
     moments = likelihood @ np.column_stack([prior, prior * offset, prior * np.log(softness)])
     offsets = pooled(rings, moments[:, 1:2] / moments[:, :1], 1.0)
     softnesses = np.exp(pooled(rings, moments[:, 2:] / moments[:, :1], _SOFTNESS_POOLING))
-    return scale * offsets[:, 0], scale * softnesses[:, 0]
+    return steps * offsets[:, 0], steps * softnesses[:, 0]
 
 
 def sampled(

@@ -11,7 +11,7 @@ from tracker.picture import Picture
 from tracker.render.covers import Cover, Patch
 from tracker.render.effects import Effect
 from tracker.render.hiding import hide
-from tracker.render.painters import Drawing, OutlinePainter, doubt_notes, title_of
+from tracker.render.painters import Drawing, OutlinePainter, doubt_notes
 from tracker.render.tracks import ROW, Span, Track, row_of
 from tracker.results import FrameResults, Subject
 from tracker.shapes import Size
@@ -70,7 +70,7 @@ class _Recent:
         self._rows, self._proved = np.empty(0, ROW), np.empty(0, bool)
 
     def add(self, frame: int, result: Result, rate: float, size: Size) -> Patch:
-        self.title = title_of(Subject(result.object, result.name, result.label))
+        self.title = Subject(result.object, result.name, result.label).title
         row = row_of(frame, result, marked=self.awaiting and len(result.curves) > 0)
         self.awaiting &= not row["marked"][0]
         previous = int(self._rows["frame"][-1]) if len(self._rows) else None

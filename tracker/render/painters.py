@@ -14,7 +14,7 @@ from tracker.render.cutouts import blur_background, composite, cut_out, matte
 from tracker.render.effects import Effect
 from tracker.render.hiding import hide
 from tracker.render.tracks import Span, Track, spans_of, tracks_of
-from tracker.results import FrameResults, Header, Subject
+from tracker.results import FrameResults, Header
 from tracker.shapes import Size
 from tracker.tracking.result import Result
 
@@ -92,7 +92,7 @@ class Painter:
             cover = self._covers.get(subject.id)
             unbounded = self._spans(cover.unbounded(self._frames)) if cover else []
             doubtful = self.doubtful.get(subject.id, [])
-            yield from doubt_notes(title_of(subject), self._effect, doubtful, unbounded)
+            yield from doubt_notes(subject.title, self._effect, doubtful, unbounded)
         if any(cover.unbounded(self._frames).any() for cover in self._covers.values()):
             yield (
                 "To hide less, open the result with `tracker edit`: mark an object absent where it "
@@ -109,7 +109,7 @@ class Painter:
                 continue
             if not track.rows["outlined"].any():
                 raise TrackerError(
-                    f"{title_of(subject)} was never found, so it cannot be hidden; track it again, "
+                    f"{subject.title} was never found, so it cannot be hidden; track it again, "
                     "or leave it out with --objects"
                 )
             yield subject.id, Cover(track, self._rate, self._header.source.size)
@@ -136,7 +136,3 @@ def doubt_notes(
 
 def _listed(spans: Sequence[Span]) -> str:
     return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in spans)
-
-
-def title_of(subject: Subject) -> str:
-    return subject.name or f"{subject.label or 'object'} {subject.id}"
