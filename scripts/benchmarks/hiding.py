@@ -28,13 +28,13 @@ def score(result: ResultFile, boxes: np.ndarray) -> str:
     for frame, box in enumerate(boxes):
         layer, alpha = opacity(cover.at(frame), Effect("blur"), size), np.zeros(size[::-1], "u1")
         alpha[layer.place] = layer.alpha
-        left, top, right, bottom = np.maximum(np.rint(sides_of(box)), 0).astype(int)
+        left, top, right, bottom = np.maximum(np.rint(sides_of(tuple(box))), 0).astype(int)
         truth = alpha[top:bottom, left:right] == 255
         shares[frame], hidden[frame], truths[frame] = truth.mean(), (alpha > 0).sum(), truth.size
     listed = cover.doubtful(frames)
     return (
         f"{np.mean(shares >= COVERED):.1%} | {np.sum((shares <= EXPOSED) & ~listed)} | "
-        f"{shares.min():.0%} | {np.median((hidden / truths)[~listed]):.1f} | {listed.mean():.0%} | "
+        f"{shares.min():.0%} | {np.median((hidden / truths)[~listed]):.2f} | {listed.mean():.0%} | "
         f"{np.mean(hidden == size[0] * size[1]):.0%}"
     )
 

@@ -126,7 +126,7 @@ def main() -> None:
         print(f"| {edge} | {' | '.join(f'{plain:.2f} → {true:.2f}' for plain, true in row)} |")
     plain, true = means.mean(axis=(0, 1))
     print(
-        f"Against the feathered mask: alpha {true[0] / plain[0]:.2f}, colour {true[1] / plain[1]:.2f}"
+        f"As a share of the mask's: alpha {true[0] / plain[0]:.2f}, colour {true[1] / plain[1]:.2f}"
     )
 
 

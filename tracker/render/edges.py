@@ -26,6 +26,7 @@ _EVIDENCE = 7.0  # the weight of a log likelihood: about half the samples, which
 _FIRST_PRIOR = 0.05  # the share of the prior that is not learned, so that no step is ruled out
 _SOFTNESS_POOLING = 4.0  # profiles; focus and motion change slowly along an outline
 _THINNEST = 2.5  # samples; a thinner part shows no two steps, and keeps its outline
+_LARGEST_EXPONENT = 75  # keeps a perfect step's likelihood within single precision
 _MOST_POINTS = 30_000  # OpenCV resamples no more rows than 32,767
 
 
@@ -108,34 +109,35 @@ def _measure(
     """For each point, the posterior means of the edge's offset and softness, in pixels.
     `steps` are the pixels between samples."""
     across = steps[:, None].astype(F32) * np.arange(-_REACH, _REACH + 1, dtype=F32)
-    profiles = sampled(yuv, rings.points, normals, across)
-    changes = np.diff(np.moveaxis(profiles, 2, 0).astype(F32, order="C"))
-    total = np.einsum("cnk,cnk->cn", changes, changes) - np.einsum("cnk->cn", changes) ** 2 / (
-        2 * _REACH
-    )
-    total = (total + _REACH * _NOISE**2)[..., None]
-    luma, chroma = (
-        np.square(part @ bank)
-        for part, bank in zip((changes[0], changes[1:]), search.banks, strict=True)
-    )
-    misfit = cv2.log(1 - luma / total[0])
-    misfit += _CHROMA_WEIGHT * cv2.log(1 - (chroma[0] + chroma[1]) / (total[1] + total[2]))
-    # The limit keeps a perfect step's likelihood within single precision.
-    likelihood = cv2.exp(np.minimum(-_EVIDENCE * pooled(rings, misfit, search.pooling), 80))
-
-    offset, softness = search.steps
-    first = np.exp(-0.5 * (offset / search.error) ** 2)
-    prior = first = first / first.sum()
-    for _ in range(search.rounds):
-        learned = (prior * ((1 / (likelihood @ prior)) @ likelihood)).reshape(
-            -1, len(search.offsets)
-        )
-        learned = np.outer(learned.sum(axis=1), learned.sum(axis=0)).ravel()
-        prior = (1 - _FIRST_PRIOR) * learned / learned.sum() + _FIRST_PRIOR * first
-    moments = likelihood @ np.column_stack([prior, prior * offset, prior * np.log(softness)])
+    misfits = _misfits(sampled(yuv, rings.points, normals, across), search)
+    exponents = -_EVIDENCE * pooled(rings, misfits, search.pooling)
+    likelihoods = cv2.exp(np.minimum(exponents, _LARGEST_EXPONENT))
+    prior, (offset, softness) = _prior(likelihoods, search), search.steps
+    moments = likelihoods @ np.column_stack([prior, prior * offset, prior * np.log(softness)])
     offsets = pooled(rings, moments[:, 1:2] / moments[:, :1], 1.0)
     softnesses = np.exp(pooled(rings, moments[:, 2:] / moments[:, :1], _SOFTNESS_POOLING))
     return steps * offsets[:, 0], steps * softnesses[:, 0]
+
+
+def _misfits(profiles: np.ndarray, search: _Search) -> np.ndarray:
+    """(points, steps): the log of the share of a profile's changes that a step leaves over."""
+    changes = np.diff(np.moveaxis(profiles, 2, 0).astype(F32, order="C"))
+    shading = np.einsum("cnk->cn", changes) ** 2 / changes.shape[2]
+    y, u, v = (np.einsum("cnk,cnk->cn", changes, changes) - shading + _REACH * _NOISE**2)[..., None]
+    luma, chroma = np.square(changes[0] @ search.banks[0]), np.square(changes[1:] @ search.banks[1])
+    return cv2.log(1 - luma / y) + _CHROMA_WEIGHT * cv2.log(1 - (chroma[0] + chroma[1]) / (u + v))
+
+
+def _prior(likelihoods: np.ndarray, search: _Search) -> np.ndarray:
+    """How common each step is on this outline, taking offset and softness to be independent."""
+    first = np.exp(-0.5 * (search.steps[0] / search.error) ** 2)
+    prior = first = first / first.sum()
+    for _ in range(search.rounds):
+        counts = prior * ((1 / (likelihoods @ prior)) @ likelihoods)
+        table = counts.reshape(len(search.softnesses), -1) / counts.sum()
+        learned = np.outer(table.sum(axis=1), table.sum(axis=0)).ravel()
+        prior = (1 - _FIRST_PRIOR) * learned + _FIRST_PRIOR * first
+    return prior
 
 
 def sampled(

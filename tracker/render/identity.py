@@ -60,11 +60,12 @@ def proved(rows: np.ndarray, rate: float, known: np.ndarray) -> np.ndarray:
         last = None
         for run in runs[::way]:
             now = rows[run][::way]
-            if known[run].any() or (last is not None and _carries_on(last, now, rate)):
-                result[run] = True
-                # A glimpse of a few frames tells neither the object's size nor its velocity.
-                if last is None or known[run].any() or _lasts(now) > _SETTLING * rate:
-                    last = now
+            proof = known[run].any() or (last is not None and _carries_on(last, now, rate))
+            result[run] |= proof
+            # A glimpse tells neither size nor velocity. A longer run without proof may be on a
+            # lookalike, which could then walk into the place where the object is expected.
+            if known[run].any() or _lasts(now) > _SETTLING * rate:
+                last = now if proof else None
     return result
 
 
@@ -90,9 +91,10 @@ def _into(run: np.ndarray, frames: float) -> np.void:
 
 
 def _fits(earlier: np.void, last: np.void, found: np.void) -> bool:
-    extent = extents(last["sides"])
-    if not 1 / _RESIZED < sizes(extents(found["sides"])) / sizes(extent) < _RESIZED:
+    was, now = extents(last["sides"]), extents(found["sides"])
+    if not 1 / _RESIZED < sizes(now) / sizes(was) < _RESIZED:
         return False
+    extent = np.minimum(was, now)
     start, end, arrival = (centres(row["sides"]) / extent for row in (earlier, last, found))
     time = abs(found["frame"] - last["frame"]) / max(abs(last["frame"] - earlier["frame"]), 1)
     way, moved = _HASTE * time * (end - start), arrival - end
