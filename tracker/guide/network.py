@@ -14,6 +14,7 @@ from tracker.shapes import Box
 
 _OFF, _ON, _TOP_LEFT, _BOTTOM_RIGHT, _PADDING = range(5)
 _WINDOW = 14  # tokens to a side of the attention windows that the encoder was trained with
+_WIDEST_WINDOW = 16
 _FIRST_SLOT = 6  # the temporal embedding of a memory that the user marked
 _TIE, _STABLE = 0.05, 0.98  # the makers' test of a mask's stability
 _LARGE = 640 * 640  # pixels, above which the encoder's working memory is worth handing back
@@ -74,13 +75,20 @@ class Network:
     def __init__(self, int8: bool | None = None) -> None:
         self._runtime = Runtime(int8)
 
-    def encode(self, frame: Frame, view: View, window: tuple[int, int] | None = None) -> Encoding:
-        """The costly step, in proportion to the view's pixels."""
+    def encode(self, frame: Frame, view: View, snug: bool = False) -> Encoding:
+        """The costly step, in proportion to the view's pixels.
+
+        `snug` fits the attention windows to the view, where the trained ones would be padded.
+        That makes a small view quicker, and its outlines a little better.
+        """
+        tokens = np.array(view.size[::-1], np.int64) // 16
+        count = np.ceil(tokens / _WIDEST_WINDOW)
+        window = 2 * np.ceil(tokens / count / 2) if snug else np.full(2, _WINDOW)
         maps = self._runtime.run(
             "image_encoder",
             release=view.size[0] * view.size[1] > _LARGE,
             pixels=view.pixels(frame)[None],
-            window=np.array(window or (_WINDOW, _WINDOW), np.int64),
+            window=window.astype(np.int64),
         )
         return Encoding(view, *maps)
 

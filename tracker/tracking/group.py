@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -20,7 +21,11 @@ from tracker.tracking.tracker import Tracker
 
 
 class MultiTracker:
-    """One `Tracker` for each object, with no pixel in two outlines. Objects count from 1."""
+    """One `Tracker` for each object, with no pixel in two outlines. Objects count from 1.
+
+    With `background`, the guide looks in another thread, so that `update` never waits for it.
+    Results then depend on timing, and the group should be closed after use.
+    """
 
     def __init__(
         self,
@@ -29,11 +34,19 @@ class MultiTracker:
         cues: Any = CUES,
         quality: str = "fast",
         settings: Settings | None = None,
+        background: bool = False,
     ) -> None:
         self._bgr, self._settings = bgr, settings or Settings(stiffness, cues, quality)
         self._trackers: dict[int, Tracker] = {}
         self._highest = 0
         self._nested: set[tuple[int, int]] = set()
+        self._guidance: Any = None
+        self._worker = None
+        if background and self._settings.quality != "fast":
+            from tracker.tracking.guidance.background import BackgroundGuided, Worker
+
+            self._worker = Worker()
+            self._guidance = partial(BackgroundGuided, worker=self._worker)
 
     @property
     def results(self) -> list[Result]:
@@ -54,6 +67,7 @@ class MultiTracker:
             bgr=self._bgr,
             settings=self._settings,
             time=time,
+            guidance=self._guidance,
         )
         self._highest = max(self._highest, id)
         self._note_nesting(id)
@@ -93,6 +107,11 @@ class MultiTracker:
 
     def panels(self, object: int) -> Panels | None:
         return self._tracker(object).panels()
+
+    def close(self) -> None:
+        """End the guide's thread, if there is one."""
+        if self._worker:
+            self._worker.close()
 
     def _tracker(self, object: int) -> Tracker:
         if object not in self._trackers:

@@ -2,10 +2,10 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from tracker.tracking.result import Panels, Result, State
 from tracker.tracking.settings import CUES, Settings
 from tracker.tracking.tuning import Tuning
 from tracker.tracking.watcher import Watcher
+
+if TYPE_CHECKING:
+    from tracker.tracking.guidance.guided import Guided
 
 _MOST_PACE = 4  # after a longer gap between frames, the last velocity says little
 
@@ -39,6 +42,8 @@ class Tracker:
     """The latest result; at first, the start."""
     marked_in_part = False
     """Whether the latest outline that was given was of only a part of the object."""
+    guided: "Guided | None" = None
+    """The engine with its guide, where the quality asks for one."""
     _engine: Engine | None = None
     _rough: tuple[Frame, Start] | None = None
 
@@ -54,8 +59,10 @@ class Tracker:
         settings: Settings | None = None,
         time: float | None = None,
         tuning: Tuning = Tuning(),  # noqa: B008 (a tuple)
+        guidance: "Callable[..., Guided] | None" = None,
         **where: Any,
     ) -> None:
+        self._guidance = guidance
         self._settings = settings or Settings(stiffness, cues, quality)
         self._tuning, self._bgr = tuning.with_cues(self._settings.cues), bgr
         self._identity = start = resolve(start, where)
@@ -74,14 +81,16 @@ class Tracker:
         view, pace = self._read(frame), self._pace(time)
         if self._rough is not None:
             self._outline_again(*self._rough, later=view)
-        self.result = self._engine.update(view, pace, taken) if self._engine else self._watch(view)
+        follower = self.guided or self._engine
+        self.result = follower.update(view, pace, taken) if follower else self._watch(view)
         return self.result
 
     def correct(self, frame: Picture, start: Start | None = None, **where: Any) -> Result:
         """Say anew where the object is in `frame`, which takes the place of the latest one."""
         start, view = resolve(start, where), self._read(frame)
         if start.template is not None:
-            self._engine, self._rough, self.marked_in_part = None, None, False
+            self._engine = self.guided = self._rough = None
+            self.marked_in_part = False
             self._template, self._watcher = start.template, Watcher(start.template)
             self.result = (start.match and self._lock_on(view, start.match)) or self._watch(view)
             return self.result
@@ -89,6 +98,8 @@ class Tracker:
         self.marked_in_part = bool(self._engine and self._engine.takes_as_part(view, curves))
         if self._engine and self.marked_in_part:
             self.result = self._engine.result
+            if self.guided:
+                self.guided.marked(view)
             return self.result
         given = start.outline if isinstance(start.outline, Spline) else None
         self.result = self._begin(view, curves, is_exact(start), given)
@@ -135,7 +146,16 @@ class Tracker:
             spline,
             model,
         )
+        # A learned model knows its object's shapes better than the guide does.
+        self.guided = None if self._settings.quality == "fast" or model else self._guide(view)
         return self._engine.result
+
+    def _guide(self, view: Frame) -> "Guided":
+        from tracker.tracking.guidance.effort import EFFORTS
+        from tracker.tracking.guidance.guided import Guided
+
+        assert self._engine is not None
+        return (self._guidance or Guided)(self._engine, view, EFFORTS[self._settings.quality])
 
     def _outline_again(self, first: Frame, start: Start, later: Frame) -> None:
         """The second frame shows what moves, so a rough start is outlined again with its help."""

@@ -1,35 +1,167 @@
-"""Tracking for files, where a frame's result may wait for the frames after it."""
+"""Tracking for files, where a frame's result may wait for the guide's next look."""
 
+from collections import deque
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from tracker.imaging.frame import Frame
 from tracker.picture import Picture
-from tracker.shapes import Curves
+from tracker.segmentation import Start
+from tracker.shapes import Curves, Pose
+from tracker.tracking.disputes import apart
+from tracker.tracking.engine import Engine
 from tracker.tracking.group import MultiTracker
-from tracker.tracking.result import Result
+from tracker.tracking.guidance.effort import Effort
+from tracker.tracking.guidance.filling import Moment, fill
+from tracker.tracking.guidance.guided import Finding, Guided, Opinion, frames_that_fit
+from tracker.tracking.result import Result, State
 from tracker.tracking.settings import Settings
+
+_FOLLOWED = 0.15  # with less drift than this, the forward track needs no backward one beside it
+
+
+class _Step(NamedTuple):
+    frame: Frame
+    taken: Sequence[Curves]
+    camera: Pose
+    result: Result
+
+
+class TwoWayGuided(Guided):
+    """Keeps the frames since the last look, and fits them again when the next one corrects it."""
+
+    def __init__(self, engine: Engine, frame: Frame, effort: Effort) -> None:
+        super().__init__(engine, frame, effort)
+        room = frames_that_fit(frame)  # older ones stand as they were tracked
+        self._steps = deque([_Step(frame, (), Pose(), engine.result)], maxlen=room + 1)
+        self._revised: list[Result] = []
+
+    @property
+    def pending(self) -> int:
+        """How many of the latest frames may yet be revised."""
+        return len(self._steps) - 1
+
+    def revised(self) -> list[Result]:
+        """New results for the frames up to the latest, if there are any since the last call."""
+        revised, self._revised = self._revised, []
+        return revised
+
+    def finish(self) -> None:
+        """No frame will follow, so look at the latest unless the last look was only just now."""
+        frame, taken, _, result = self._steps[-1]
+        if self.pending > max(self._interval / 4, 1):
+            self._heed(frame, self._consult(frame, result, taken))
+        self._restart(frame, self._reported())
+
+    def marked(self, frame: Frame) -> None:
+        super().marked(frame)
+        self._restart(frame, self.engine.result)
+
+    def _follow(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> None:
+        super()._follow(frame, pace, taken)
+        self._steps.append(_Step(frame, taken, self.engine.state.camera, self._reported()))
+
+    def _heed(self, frame: Frame, opinion: Opinion) -> None:
+        super()._heed(frame, opinion)
+        if opinion.finding in (Finding.CORRECTED, Finding.FOUND):
+            self._revised = self._filled(opinion)
+            self.engine.give_way(self._revised[-1])
+        if opinion.finding not in (Finding.ABSENT, Finding.UNSURE):
+            self._restart(frame, self._reported())
+
+    def _filled(self, opinion: Opinion) -> list[Result]:
+        steps, toned = self._steps, self.engine.appearance.photometry.applied
+        backward = [step.result for step in steps]
+        backward[-1] = self.engine.result
+        if opinion.drift > _FOLLOWED or not all(len(result.curves) for result in backward):
+            twin = self.engine.fork(backwards=True)
+            for i in reversed(range(1, len(steps) - 1)):
+                if twin.result.state is not State.LOST:
+                    twin.update(steps[i].frame, taken=steps[i].taken)
+                backward[i] = twin.result
+        span = [
+            Moment(toned(step.frame), step.camera, step.result, result)
+            for step, result in zip(steps, backward, strict=True)
+        ]
+        return fill(span, steps[0].result.curves, opinion.look.curves, self._effort.fill_side)
+
+    def _restart(self, frame: Frame, result: Result) -> None:
+        self._steps.clear()
+        self._steps.append(_Step(frame, (), Pose(), result))
 
 
 class TwoWayTracker(MultiTracker):
     """A `MultiTracker` whose own results are provisional; `ready` and `flush` give the final ones.
 
-    They give one list for the frame in which it starts, and then one for each `update`.
+    They give one list for the frame in which it starts, and then one for each `update`. It keeps
+    some of the frames, so their buffers must not be reused.
     """
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings=settings)
-        self._finished: list[list[Result]] = []
+        self._guidance = TwoWayGuided
+        self._rows: deque[dict[int, Result]] = deque([{}])
+        self._filling = settings.quality != "fast"
+
+    def add(
+        self, frame: Picture, start: Start | None = None, time: float | None = None, **where: Any
+    ) -> Result:
+        result = super().add(frame, start, time, **where)
+        self._record()
+        return result
+
+    def correct(
+        self, object: int, frame: Picture, start: Start | None = None, **where: Any
+    ) -> Result:
+        self._finish(object)
+        result = super().correct(object, frame, start, **where)
+        self._record()
+        return result
+
+    def remove(self, object: int) -> None:
+        """The object keeps its result in the latest frame."""
+        self._finish(object)
+        super().remove(object)
 
     def update(
         self, frame: Picture, time: float | None = None, taken: Sequence[Curves] = ()
     ) -> list[Result]:
-        self._finished.append(self.results)
-        return super().update(frame, time, taken)
+        results = super().update(frame, time, taken)
+        self._rows.append({})
+        self._record()
+        return results
 
     def ready(self) -> list[list[Result]]:
         """The frames that have become final since the last call, oldest first."""
-        finished, self._finished = self._finished, []
-        return finished
+        waiting = max((guided.pending for guided in self._guided().values()), default=0)
+        return [self._final() for _ in range(len(self._rows) - max(waiting, 1))]
 
     def flush(self) -> list[list[Result]]:
         """All the remaining frames, once there are no more."""
-        return [*self.ready(), self.results]
+        for object in self._trackers:
+            self._finish(object)
+        return [self._final() for _ in range(len(self._rows))]
+
+    def _guided(self) -> dict[int, TwoWayGuided]:
+        everyone = ((id, tracker.guided) for id, tracker in self._trackers.items())
+        return {id: guided for id, guided in everyone if isinstance(guided, TwoWayGuided)}
+
+    def _finish(self, object: int) -> None:
+        if guided := self._guided().get(object):
+            guided.finish()
+            self._revise(object, guided)
+
+    def _record(self) -> None:
+        for id, guided in self._guided().items():
+            self._revise(id, guided)
+        self._rows[-1].update((result.object, result) for result in self.results)
+
+    def _revise(self, object: int, guided: TwoWayGuided) -> None:
+        for row, result in zip(reversed(self._rows), reversed(guided.revised()), strict=False):
+            row[object] = result
+
+    def _final(self) -> list[Result]:
+        results = list(self._rows.popleft().values())
+        if self._filling:  # each was filled alone; the smaller is in front, as a face in a person
+            results = apart(sorted(results, key=lambda result: result.area))
+        return sorted(results, key=lambda result: result.object)

@@ -1,0 +1,204 @@
+"""The template engine with the guide beside it: when to look, and what to make of the answer."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from tracker.cues.guide import OutlineCue, distance_into
+from tracker.imaging.frame import Frame
+from tracker.imaging.window import crop, step_for
+from tracker.picture import Planes
+from tracker.shapes import Box, Curves, Pose
+from tracker.shapes.overlap import shared_area
+from tracker.tracking.engine import Engine
+from tracker.tracking.guidance.effort import Effort
+from tracker.tracking.guidance.identity import Search
+from tracker.tracking.guidance.looking import Guide, Look
+from tracker.tracking.result import Result
+from tracker.tracking.visibility import Verdict
+
+_WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
+_USABLE, _MEMORABLE = 0.6, 0.75  # certainties
+_PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own imprecision
+_NEGLIGIBLE = 0.01  # of the object: a look that would change less only confirms the template
+_SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
+_SURE = 0.5  # a confidence
+_DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
+_STARTLING = 1.6  # a change of area since the last look that calls for another
+_WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
+_PACE = 0.5, 2.0  # the most by which one look shortens or lengthens the interval
+_RETRY = 1.4  # the interval grows by this while the object stays missing
+_MOST_FRAMES, _MOST_BYTES = 48, 250e6  # of the frames that are kept until a look is answered
+_FINE, _RIM = 200, 4  # pixels of the window in which two outlines are compared
+
+
+class Finding(Enum):
+    """What a look says about the template."""
+
+    CONFIRMED = auto()
+    CORRECTED = auto()
+    FOUND = auto()
+    """The object was missing, or the template was on something else."""
+    UNSURE = auto()
+    ABSENT = auto()
+
+
+class Opinion(NamedTuple):
+    finding: Finding
+    look: Look
+    drift: float = 0.0
+    """The share of the object that the template had wrong."""
+
+
+class Guided:
+    """Takes an `Engine` from frame to frame, starting in `frame`, and has the guide check it."""
+
+    def __init__(self, engine: Engine, frame: Frame, effort: Effort) -> None:
+        self.engine, self._effort = engine, effort
+        self._marked = copy.deepcopy(frame), engine.result.curves  # callers reuse their buffers
+        self._interval, self._since = float(effort.first), 0
+        self._checked = engine.result
+        self._last_box: Box = engine.result.curves.box
+        self._search: Search | None = None
+        self._denials = 0
+
+    def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
+        self._follow(frame, pace, taken)
+        if self._is_due():
+            self._heed(frame, self._consult(frame, self.engine.result, taken))
+        return self._reported()
+
+    def marked(self, frame: Frame) -> None:
+        """The user has given the engine's latest outline, as a part of the same object."""
+        self._checked, self._search = self.engine.result, None
+        self._since = self._denials = 0
+
+    @cached_property
+    def _guide(self) -> Guide:
+        """It is made at the first look, since a start is often replaced before then."""
+        return Guide(*self._marked, self._effort)
+
+    def _follow(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> None:
+        before = self.engine.result
+        result = self.engine.update(frame, pace, taken)
+        self._since += 1
+        if len(before.curves) and not len(result.curves) and not self._search:
+            self._search = Search(self.engine, before.curves.box)
+            self._interval = self._effort.soonest
+
+    def _is_due(self) -> bool:
+        now, then = self.engine.result, self._checked
+        if self._since < self._effort.soonest:
+            return False
+        if self._since >= self._interval or not len(now.curves):
+            return self._since >= self._interval
+        change = abs(math.log(max(now.area, 1) / max(then.area, 1)))
+        doubt = now.confidence < _SURE <= then.confidence
+        return doubt or change > math.log(_STARTLING)
+
+    def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
+        """The costly step. It changes only what the guide remembers and where it will search."""
+        opinion = None
+        if len(result.curves):
+            opinion = self._check(frame, result)
+        if opinion is None or opinion.finding is Finding.ABSENT:
+            self._search = self._search or Search(self.engine, self._last_box)
+            look = self._guide.scan(frame, self._search.next_box(frame))
+            if look.found:
+                look = self._guide.look(frame, look.curves.box)
+            free = not any(_same_thing(look.curves, other) for other in taken)
+            if free and self._search.proves(frame, look):
+                opinion = Opinion(Finding.FOUND, look, 1.0)
+            opinion = opinion or Opinion(Finding.ABSENT, look)
+        if opinion.finding in _SEEN and opinion.look.certainty > _MEMORABLE:
+            self._guide.remember(opinion.look)
+        return opinion
+
+    def _check(self, frame: Frame, result: Result) -> Opinion:
+        look = self._guide.look(frame, self._expected_box(result))
+        if not look.found:
+            return Opinion(Finding.ABSENT, look)
+        if look.certainty < _USABLE:
+            return Opinion(Finding.UNSURE, look)
+        if not _same_thing(look.curves, result.curves):
+            return Opinion(Finding.ABSENT, look)
+        drift = _drift(frame, result.curves, look)
+        return Opinion(Finding.CORRECTED if drift > _NEGLIGIBLE else Finding.CONFIRMED, look, drift)
+
+    def _expected_box(self, result: Result) -> Box:
+        """The template's box, with room for any part that it has shed since the last look."""
+        now, then = result.curves, self._checked.curves
+        if not len(then) or then.area < now.area:
+            return now.box
+        shift = complex(*now.centroid) - complex(*then.centroid)
+        return Curves.of([now.points, then.moved(Pose(1, shift)).points]).box
+
+    def _heed(self, frame: Frame, opinion: Opinion) -> None:
+        engine, (finding, look, _) = self.engine, opinion
+        if finding in (Finding.CORRECTED, Finding.FOUND):
+            self._adopt(frame, look)
+        if finding in _SEEN:
+            self._search, self._denials, self._last_box = None, 0, look.curves.box
+        elif finding is Finding.ABSENT and len(engine.result.curves):
+            self._denials += 1
+            if self._denials > 1 and engine.result.confidence < _SURE:
+                engine.lose(Verdict.FADED)
+        self._interval = self._next_interval(opinion)
+        self._checked, self._since = engine.result, 0
+
+    def _adopt(self, frame: Frame, look: Look) -> None:
+        self._refit(self.engine, frame, look)
+
+    def _refit(self, engine: Engine, frame: Frame, look: Look) -> None:
+        cue = OutlineCue(look.curves, _WEIGHT * look.certainty)
+        engine.refit(frame, look.curves, [cue], anew=look.curves.area > _WHOLE * self._checked.area)
+
+    def _next_interval(self, opinion: Opinion) -> float:
+        effort = self._effort
+        match opinion.finding:
+            case Finding.CONFIRMED | Finding.CORRECTED:
+                pace = np.clip(math.sqrt(effort.drift / max(opinion.drift, 1e-6)), *_PACE)
+                interval = (self._since + self._interval) / 2 * pace
+            case Finding.FOUND:
+                interval = effort.first
+            case Finding.UNSURE:
+                interval = self._interval * _PACE[1]
+            case Finding.ABSENT:
+                fresh = self._denials == 1 or (self._search and self._search.warm)
+                interval = effort.soonest if fresh else self._interval * _RETRY
+        return float(np.clip(interval, effort.soonest, effort.latest))
+
+    def _reported(self) -> Result:
+        result = self.engine.result
+        return (
+            replace(result, confidence=min(result.confidence, _DENIED)) if self._denials else result
+        )
+
+
+_SEEN = Finding.CONFIRMED, Finding.CORRECTED, Finding.FOUND
+
+
+def frames_that_fit(frame: Frame) -> int:
+    """How many frames like this one may be kept."""
+    size = frame.size[0] * frame.size[1] * (1.5 if isinstance(frame.picture, Planes) else 3)
+    return int(np.clip(_MOST_BYTES / size, 2, _MOST_FRAMES))
+
+
+def _same_thing(a: Curves, b: Curves) -> bool:
+    return shared_area(a, b) > _SAME_THING * min(a.area, b.area)
+
+
+def _drift(frame: Frame, curves: Curves, look: Look) -> float:
+    """The share of the two outlines' union on which they differ by more than the guide can tell."""
+    box = Curves.of([curves.points, look.curves.points]).box
+    window = crop(frame, box, step_for(box[2], box[3], _FINE, _RIM), _RIM)
+    ours, theirs = distance_into(curves, window), distance_into(look.curves, window)
+    play = _PLAY * max(look.cell, 1) / window.pose.scale
+    wrong = ((ours > 0) & (theirs < -play)) | ((theirs > 0) & (ours < -play))
+    return np.count_nonzero(wrong) / max(np.count_nonzero((ours > 0) | (theirs > 0)), 1)

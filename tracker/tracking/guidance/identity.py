@@ -1,0 +1,68 @@
+"""Where to look for an object that is missing, and whether what the guide finds is the same one.
+
+The guide will outline anything that resembles its memory, so its word alone is no proof.
+"""
+
+import cmath
+import math
+
+import numpy as np
+
+from tracker.imaging.frame import Frame
+from tracker.imaging.window import crop, step_for
+from tracker.shapes import Box, Curves, Pose
+from tracker.tracking.engine import Engine
+from tracker.tracking.exemplar import Exemplar, same_markings
+from tracker.tracking.guidance.looking import Look, grown, size_of
+
+_PRESENT, _CERTAIN = 2.0, 0.7  # what the guide itself must say of a close look
+_NEAR = 1.5  # of the object's size: a place to which it could have come without being seen
+_SIZES = 2.5  # the most by which its width or height may have changed there
+# Markings must match this share as well as they did between the object's own first and latest
+# views. That asks much of a rigid thing, and little of a dancer, whom no picture would identify.
+_AS_BEFORE = 0.7
+_DISTINCTIVE = 0.6  # markings that match this well are proof wherever the object turns up
+_TURNS = np.radians([0, -15, 15, -30, 30])
+_WINDOW, _RIM = 96, 4  # pixels
+
+
+class Search:
+    """One spell during which the object is missing. It was last seen within `box`."""
+
+    def __init__(self, engine: Engine, box: Box) -> None:
+        self._engine, self._exemplars = engine, list(engine.exemplars)
+        whole = self._exemplars[-1].curves.box
+        self._size = max(size_of(whole), size_of(box))
+        self._trail, self._scans = box, 0
+        self.warm = False
+        """Whether the latest scan found something near that may yet prove to be the object."""
+
+    def next_box(self, frame: Frame) -> Box:
+        """Round the place where it was last seen, and the whole frame, in turn."""
+        self._scans += 1
+        if self.warm or self._scans % 2:
+            return grown(self._trail, self._size)
+        return 0, 0, *frame.size
+
+    def proves(self, frame: Frame, look: Look) -> bool:
+        self.warm = False
+        if not look.found or look.presence < _PRESENT or look.certainty < _CERTAIN:
+            return False
+        box = look.curves.box
+        near = math.dist(_middle(box), _middle(self._trail)) < _NEAR * self._size
+        if near and size_of(box) < _SIZES * self._size:
+            self._trail, self.warm = box, True
+        bar = _AS_BEFORE * same_markings(self._exemplars[0], self._exemplars[-1])
+        return self._markings(frame, look.curves) > (bar if self.warm else max(bar, _DISTINCTIVE))
+
+    def _markings(self, frame: Frame, curves: Curves) -> float:
+        box, toned = curves.box, self._engine.appearance.photometry.applied(frame)
+        window = crop(toned, box, step_for(box[2], box[3], _WINDOW, _RIM), _RIM)
+        turn = self._exemplars[-1].pose.turn
+        poses = (Pose(turn * cmath.rect(1, angle), complex(*curves.centroid)) for angle in _TURNS)
+        views = [Exemplar(window, curves, pose) for pose in poses]
+        return max(same_markings(known, view) for known in self._exemplars for view in views)
+
+
+def _middle(box: Box) -> tuple[float, float]:
+    return box[0] + box[2] / 2, box[1] + box[3] / 2
