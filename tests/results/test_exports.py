@@ -3,7 +3,6 @@
 import csv
 import json
 import tracemalloc
-import zipfile
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -23,7 +22,6 @@ from tracker.formats.masks import read_mask
 from tracker.media.images import read_image
 from tracker.media.video import open_video
 from tracker.results import Subject
-from tracker.results.exports.archive import write_zip
 from tracker.results.exports.polygons import bridged
 from tracker.shapes import Curves, fill
 from tracker.tracking import Result, State
@@ -147,7 +145,7 @@ def test_lost_may_be_taken_as_absent(result, tmp_path):
 
 
 def test_cvat_tracks_end_at_gaps(result, tmp_path):
-    root = ElementTree.parse(export_result(result, tmp_path / "a.xml").path).getroot()
+    root = ElementTree.parse(export_result(result, tmp_path / "a.xml", points="all").path).getroot()
     assert root.findtext("meta/task/size") == "10"
     assert [track.get("label") for track in root.iter("track")] == list(LABELS.values())
     shapes = [(int(s.get("frame")), s.get("outside")) for s in root.findall("track")[1]]
@@ -159,7 +157,7 @@ def test_cvat_names_no_frame_past_the_video(tmp_path):
     frames = {i: [seen(circle(50, 50, 20))] for i in (0, 2, 4)}
     path = make_result(make_video(tmp_path / "a.mp4", 5), frames, step=2)
     root = ElementTree.parse(export_result(path, tmp_path / "a.xml").path).getroot()
-    assert [shape.get("frame") for shape in root.iter("polygon")] == ["0", "2", "4"]
+    assert [shape.get("frame") for shape in root.iter("polygon")] == ["0", "4"]
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -191,7 +189,7 @@ def test_cvat_gets_the_pixels_that_it_shows(tmp_path, turns, mirrored):
 
 def test_cvat_in_datumaro(result, tmp_path):
     datumaro = pytest.importorskip("datumaro")
-    path = export_result(result, tmp_path / "a.xml").path
+    path = export_result(result, tmp_path / "a.xml", points="all").path
     truth, found = outlined(result), set()
     for item in datumaro.Dataset.import_from(str(path), "cvat"):
         for shape in item.annotations:
@@ -212,13 +210,21 @@ def test_imagej(result, tmp_path):
     assert rois[0].name == "00003-1-a_ring"
 
 
-@pytest.mark.parametrize("count", [0, 3, 66_000])
-def test_a_zip_holds_any_number_of_files(tmp_path, count):
-    files = [(f"кот {i}.roi", str(i).encode() * (i % 9)) for i in range(count)]
-    write_zip(tmp_path / "a.zip", files)
-    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
-        assert archive.namelist() == [name for name, _ in files]
-        assert all(archive.read(name) == data for name, data in files[:9] + files[-9:])
+def test_names_and_classes_can_be_set_afterwards(result, tmp_path):
+    given = {"label": ["a/ring=hoop", "disc"], "name": {2: '<b>&"'}}
+    coco = json.loads(export_result(result, tmp_path / "a.json", **given).path.read_text())
+    assert [category["name"] for category in coco["categories"]] == ["hoop", "disc"]
+    assert [(one["category_id"], one["attributes"]["name"]) for one in coco["annotations"][:2]] == [
+        (1, "a/ring"),
+        (2, '<b>&"'),
+    ]
+    root = ElementTree.parse(export_result(result, tmp_path / "a.xml", **given).path).getroot()
+    assert root.findtext("track[@label='disc']/polygon/attribute") == '<b>&"'
+    roi = roifile.roiread(export_result(result, tmp_path / "a.zip", **given).path)[1]
+    assert 'name: <b>&"\nlabel: disc' in roi.props
+    export_result(result, tmp_path / "masks", "davis", **given)
+    with Image.open(tmp_path / "masks/00002.png") as image:
+        assert json.loads(image.text["objects"])[0] == {"id": 1, "name": "a/ring", "label": "hoop"}
 
 
 def test_a_line_break_in_a_name_stays_in_its_csv_cell(tmp_path):
@@ -241,8 +247,17 @@ def test_csv_takes_new_units(result, tmp_path):
         ("a.dat", {}, "--format"),
         ("a.json", {"format": "voc"}, "no format"),
         ("a.json", {"simplify": float("nan")}, "not a distance"),
-        ("a.txt", {"simplify": 1}, "no polygons"),
+        ("a.txt", {"simplify": 1}, "--simplify is for cvat, coco"),
         ("a.json", {"fps": 3}, "for csv"),
+        ("a.xml", {"points": 2}, "from 3 to 500"),
+        ("a.xml", {"points": 20, "simplify": 1}, "only one"),
+        ("a.xml", {"max_error": -1}, "percentage"),
+        ("a.py", {"points": "all"}, "from 3 to 500"),
+        ("a.csv", {"format": "points", "points": "all"}, "no control points"),
+        ("a.csv", {"format": "csv", "zones": "a:0,0 9,0 9,9"}, "--zone is for summary"),
+        ("a.csv", {"window": 4}, "odd number"),
+        ("a.csv", {"window": 0}, "odd number"),
+        ("a.json", {"label": "9=cat"}, "no object '9'"),
         ("a.json", {"objects": "9"}, "no object '9'"),
     ],
 )
@@ -269,13 +284,15 @@ def test_a_dataset_does_not_replace_the_pictures_that_were_tracked(tmp_path, for
     assert len(list(images.iterdir())) == 2
 
 
-@pytest.mark.parametrize("name", ["a.json", "a.xml", "a.zip"])
-def test_labels_are_not_gathered_in_memory(tmp_path, name):
+@pytest.mark.parametrize(
+    ("name", "options"), [("a.json", {}), ("a.csv", {}), ("a.xml", {"points": "all"})]
+)
+def test_labels_are_not_gathered_in_memory(tmp_path, name, options):
     video, peaks = make_video(tmp_path / "a.mp4", 2), []
     for count in (3, 400, 900):  # the first loads the modules
         path = make_result(video, {i: [seen(circle(50, 50, 40))] for i in range(count)})
         tracemalloc.start()
-        export_result(path, tmp_path / name, overwrite=True)
+        export_result(path, tmp_path / name, overwrite=True, **options)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] - peaks[1] < 100_000

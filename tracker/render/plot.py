@@ -1,124 +1,151 @@
 """A figure of each object's path, with its speed, area and confidence against time."""
 
-from array import array
-from collections.abc import Iterable, Mapping
-from math import nan
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from tracker.render.paths import spans_of
 from tracker.render.style import Style
-from tracker.results import FrameResults, Header, Measurer
-from tracker.tracking.result import State
+from tracker.results import Header, Measurer
+from tracker.results.measures.places import Place
+from tracker.results.measures.trajectory import Trajectory
 
-_COLUMNS = ("time", "x", "y", "speed", "area", "confidence", "tracked")
+DPI = 130
+_GRAPHS = ("speed", "acceleration", "area", "confidence")
 _GRAPH_SHADE = 0.75  # the overlay's colours are too bright for lines on white
+HALO = (withStroke(linewidth=3, foreground="black", alpha=0.6),)
+"""Keeps a bright line visible on any picture."""
 
 
-def motion_figure(
-    header: Header,
-    frames: Iterable[FrameResults],
-    titles: Mapping[int, str],
-    backdrop: np.ndarray | None,
-) -> Figure:
-    """Lines break, and the graphs are shaded, where an object is not `tracked`."""
-    measurer = Measurer(header.source, header.options)
-    scale = header.options.scale
-    length, unit = (scale.length, scale.unit) if scale else (1.0, "px")
-    unit = "µm" if unit == "um" else unit
-    figure = Figure(figsize=(12, 5.5), dpi=130, layout="constrained")
-    axes = figure.subplot_mosaic([["path", name] for name in ("speed", "area", "confidence")])
-    _frame_axes(axes["path"], header, backdrop)
+@dataclass(frozen=True, slots=True, eq=False)
+class Context:
+    """What every figure needs besides its numbers."""
+
+    header: Header
+    measurer: Measurer
+    backdrop: np.ndarray | None = None
+    places: Sequence[Place] = ()
+
+    @property
+    def titles(self) -> dict[int, str]:
+        return {subject.id: subject.title for subject in self.header.objects}
+
+    @property
+    def per(self) -> str:
+        return "s" if self.measurer.timed else "frame"
+
+    @property
+    def time_label(self) -> str:
+        return "time (s)" if self.measurer.timed else "frame"
+
+    @property
+    def pixel(self) -> tuple[float, str]:
+        """A pixel's length, and the unit of that."""
+        scale = self.header.options.scale
+        return (scale.length, scale.unit) if scale else (1.0, "px")
+
+
+def motion_figure(paths: Mapping[int, Trajectory], context: Context) -> Figure:
+    """The graphs are shaded where an object has no position."""
+    figure = Figure(figsize=(12, 6), dpi=DPI, layout="constrained")
+    axes = figure.subplot_mosaic([["path", name] for name in _GRAPHS], height_ratios=(3, 2, 2, 1.5))
+    (length, size), unit, per = context.pixel, printed(context.measurer.unit), context.per
     lines = []
-    all_series = _series(measurer, frames)
-    for object, series in all_series.items():
+    for object, path in paths.items():
         colour = np.divide(Style().colour(object), 255)
         shade = tuple(_GRAPH_SHADE * colour)
-        _draw_path(axes["path"], series, tuple(colour))
-        for name, factor in (("speed", length), ("area", length**2), ("confidence", 1)):
-            values = factor * series[name]
-            (line,) = axes[name].plot(series["time"], values, color=shade, linewidth=1.2)
+        _draw_path(axes["path"], path, tuple(colour))
+        axes["speed"].plot(path.clock, path.speed, ".", color=shade, markersize=2.5, alpha=0.45)
+        series = path.smooth_speed, path.acceleration, path.area * length**2, path.confidence
+        for name, values in zip(_GRAPHS, series, strict=True):
+            (line,) = axes[name].plot(path.clock, values, color=shade, linewidth=1.4)
             alone = _isolated(values)
-            axes[name].plot(series["time"][alone], values[alone], ".", color=shade, markersize=3)
-            _shade_gaps(axes[name], series, shade)
+            axes[name].plot(path.clock[alone], values[alone], ".", color=shade, markersize=3)
+            _shade_gaps(axes[name], path, shade)
         lines.append(line)
-    per = "s" if measurer.timed else "frame"
-    for name, label in (("speed", f" ({unit}/{per})"), ("area", f" ({unit}²)"), ("confidence", "")):
-        axes[name].set_ylabel(name + label, parse_math=False)
-        axes[name].set_ylim(0, 1.05 if name == "confidence" else 1.08 * axes[name].get_ylim()[1])
-        axes[name].grid(alpha=0.3)
-        axes[name].spines[["top", "right"]].set_visible(False)
-        if name != "confidence":
-            axes[name].sharex(axes["confidence"])
-            axes[name].tick_params(labelbottom=False)
-    axes["confidence"].set_xlabel("time (s)" if measurer.timed else "frame")
-    _show_only_while_seen(axes["confidence"], all_series.values())
-    names = [
-        titles[object] + _mean_speed(series, length, f"{unit}/{per}")
-        for object, series in all_series.items()
-    ]
-    legend = figure.legend(lines, names, loc="outside upper left", ncols=4, frameon=False)
+    draw_picture(axes["path"], context)
+    units = f" ({unit}/{per})", f"\n({unit}/{per}²)", f" ({printed(size)}²)", ""
+    for name, label in zip(_GRAPHS, units, strict=True):
+        _finish_graph(axes[name], name, label, axes["confidence"])
+    axes["speed"].set_title(
+        f"dots: frame to frame; lines: Savitzky–Golay over {context.measurer.setup.window} frames",
+        loc="right",
+        fontsize="small",
+        color="0.4",
+    )
+    axes["confidence"].set_xlabel(context.time_label)
+    figure.align_ylabels([axes[name] for name in _GRAPHS])
+    # An object that passes in a moment of a long video would otherwise be a sliver.
+    seen = np.concatenate([[], *(path.clock[~np.isnan(path.area)] for path in paths.values())])
+    if len(seen) and (margin := 0.05 * np.ptp(seen)):
+        axes["confidence"].set_xlim(seen.min() - margin, seen.max() + margin)
+    names = [context.titles[id] + _mean_speed(path, f"{unit}/{per}") for id, path in paths.items()]
+    legend = figure.legend(lines, names, loc="outside upper left", ncols=3, frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)  # a name may hold dollar signs
     return figure
 
 
-def _series(measurer: Measurer, frames: Iterable[FrameResults]) -> dict[int, dict[str, np.ndarray]]:
-    rows: dict[int, array] = {}
-    before: set[int] = set()
-    for results in frames:
-        time = measurer.time(results)
-        time = results.frame if time is None else time
-        for result, measures in zip(results, measurer.measure(results), strict=True):
-            shape: tuple[float, ...] = (nan,) * 4
-            if measures:
-                speed = nan if measures.speed is None else measures.speed
-                shape = (*measures.centroid, speed, measures.area)
-            row = time, *shape, result.confidence, result.state is State.TRACKED
-            rows.setdefault(result.object, array("d")).extend(row)
-        now = {result.object for result in results}
-        for absent in before - now:
-            rows[absent].extend((time, *(nan,) * 5, True))
-        before = now
-    return {
-        object: dict(zip(_COLUMNS, np.reshape(values, (-1, len(_COLUMNS))).T, strict=True))
-        for object, values in sorted(rows.items())
-    }
+def draw_picture(axes: Axes, context: Context, **look: Any) -> None:
+    """The frame, under what is drawn already, with zones, lines and the plane's points over it."""
+    width, height = context.header.source.size
+    axes.update_datalim([(0, 0), (width, height)])
+    # A moving camera sees more than the one frame.
+    left, top, right, bottom = (
+        axes.dataLim.extents if context.measurer.setup.camera else (0, 0, width, height)
+    )
+    if context.backdrop is not None:
+        axes.imshow(context.backdrop, extent=(0, width, height, 0), zorder=-1, **look)
+    for place in context.places:
+        points = np.vstack([place.points, place.points[:1]]) if place.closed else place.points
+        axes.plot(*points.T, color="white", linewidth=1.2, path_effects=HALO)
+        x, y = np.clip(
+            place.points[place.points.sum(axis=1).argmin()], (left, top), (right, bottom)
+        )
+        axes.annotate(
+            place.name, (x, y), (4, -4), textcoords="offset points", va="top", color="white",
+            path_effects=HALO, parse_math=False,
+        )  # fmt: skip
+    if plane := context.measurer.setup.plane:
+        axes.plot(*plane.points.T, "+", color="white", markersize=9, path_effects=HALO)
+    axes.set(
+        xlim=(left, right), ylim=(bottom, top), aspect="equal", xlabel="x (px)", ylabel="y (px)"
+    )
 
 
-def _mean_speed(series: dict[str, np.ndarray], length: float, unit: str) -> str:
-    """Distance over time, in the steps that have a speed."""
-    known = ~np.isnan(speeds := series["speed"][1:])
-    if not known.any():
+def printed(unit: str) -> str:
+    return "µm" if unit == "um" else unit
+
+
+def _finish_graph(axes: Axes, name: str, unit: str, lowest: Axes) -> None:
+    axes.set_ylabel(name + unit, parse_math=False)
+    if name != "acceleration":
+        axes.set_ylim(0, 1.05 if name == "confidence" else 1.08 * axes.get_ylim()[1])
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    if axes is not lowest:
+        axes.sharex(lowest)
+        axes.tick_params(labelbottom=False)
+
+
+def _mean_speed(path: Trajectory, unit: str) -> str:
+    if np.isnan(mean := path.mean_speed):
         return ""
-    mean = length * np.average(speeds[known], weights=np.diff(series["time"])[known])
     return f", mean speed {np.format_float_positional(mean, 3, fractional=False, trim='-')} {unit}"
 
 
-def _show_only_while_seen(axes: Axes, all_series: Iterable[dict[str, np.ndarray]]) -> None:
-    """An object that passes in a moment of a long video would otherwise be a sliver."""
-    seen = np.concatenate([[], *(series["time"][~np.isnan(series["x"])] for series in all_series)])
-    if len(seen) and (margin := 0.05 * np.ptp(seen)):
-        axes.set_xlim(seen.min() - margin, seen.max() + margin)
-
-
-def _frame_axes(axes: Axes, header: Header, backdrop: np.ndarray | None) -> None:
-    width, height = header.source.size
-    if backdrop is not None:
-        axes.imshow(backdrop, extent=(0, width, height, 0))
-    axes.set(xlim=(0, width), ylim=(height, 0), aspect="equal", xlabel="x (px)", ylabel="y (px)")
-
-
-def _draw_path(axes: Axes, series: dict[str, np.ndarray], colour: tuple[float, ...]) -> None:
-    x, y = series["x"], series["y"]
-    halo = withStroke(linewidth=3, foreground="black", alpha=0.6)
-    axes.plot(x, y, color=colour, linewidth=1.6, path_effects=[halo])
-    if len(seen := np.flatnonzero(~np.isnan(x))):
-        for place, marker in ((seen[0], "o"), (seen[-1], "s")):
-            axes.plot(x[place], y[place], marker, color=colour, markeredgecolor="black")
+def _draw_path(axes: Axes, path: Trajectory, colour: tuple[float, ...]) -> None:
+    """From a circle to a square, straight across brief gaps and broken at others."""
+    known = ~np.isnan(path.x)
+    breaks = np.flatnonzero(np.diff(path.segment[known])) + 1
+    x, y = (np.insert(values[known], breaks, np.nan) for values in (path.x, path.y))
+    axes.plot(x, y, color=colour, linewidth=1.6, path_effects=HALO)
+    for end, marker in ((slice(1), "o"), (slice(-1, None), "s")):
+        axes.plot(x[end], y[end], marker, color=colour, markeredgecolor="black")
 
 
 def _isolated(values: np.ndarray) -> np.ndarray:
@@ -127,9 +154,9 @@ def _isolated(values: np.ndarray) -> np.ndarray:
     return missing[:-2] & ~missing[1:-1] & missing[2:]
 
 
-def _shade_gaps(axes: Axes, series: dict[str, np.ndarray], colour: tuple[float, ...]) -> None:
-    time = series["time"]
-    rows = spans_of(np.arange(len(time)), series["tracked"] == 0)
-    bars = [(time[a], time[min(b + 1, len(time) - 1)] - time[a]) for a, b in rows]
-    transform = axes.get_xaxis_transform()
+def _shade_gaps(axes: Axes, path: Trajectory, colour: tuple[float, ...]) -> None:
+    unplaced = np.isnan(path.x) & ~np.isnan(path.confidence)
+    changes = np.flatnonzero(np.diff(unplaced, prepend=False, append=False))
+    spans = path.clock[np.minimum(changes, len(unplaced) - 1)].reshape(-1, 2)
+    bars, transform = [(a, b - a) for a, b in spans], axes.get_xaxis_transform()
     axes.broken_barh(bars, (0, 1), transform=transform, color=colour, alpha=0.12, linewidth=0)

@@ -1,13 +1,15 @@
 """Masks as DAVIS keeps them: a palette PNG a frame, whose index is the object."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from tracker.errors import TrackerError
-from tracker.results.records import FrameResults
+from tracker.results.records import FrameResults, Subject
 from tracker.shapes import Size
 from tracker.tracking import Result
 
@@ -38,10 +40,14 @@ def label_image(results: Iterable[Result], size: Size) -> np.ndarray:
     return labels
 
 
-def save_labels(labels: np.ndarray, path: Path) -> None:
-    image = Image.fromarray(labels)
+def save_labels(labels: np.ndarray, path: Path, objects: Iterable[Subject] | None = None) -> None:
+    """The names and classes of `objects` go in a text chunk, which also marks the file as ours."""
+    image, chunks = Image.fromarray(labels), PngInfo()
+    if objects is not None:
+        told = [{"id": one.id, "name": one.name, "label": one.label} for one in objects]
+        chunks.add_text("objects", json.dumps(told))
     image.putpalette(label_colours().tobytes())
-    image.save(path, "PNG", compress_level=3)
+    image.save(path, "PNG", compress_level=3, pnginfo=chunks)
 
 
 class MaskWriter:
@@ -52,4 +58,6 @@ class MaskWriter:
         self._folder, self._size = folder, size
 
     def write(self, results: FrameResults) -> None:
-        save_labels(label_image(results, self._size), self._folder / f"{results.frame:05d}.png")
+        objects = [Subject(one.object, one.name, one.label) for one in results]
+        path = self._folder / f"{results.frame:05d}.png"
+        save_labels(label_image(results, self._size), path, objects)

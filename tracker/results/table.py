@@ -1,85 +1,90 @@
 """The CSV: one row for each frame and object."""
 
 import csv
+import io
 import re
+from functools import lru_cache
+from math import nan
 from typing import Self, TextIO
 
-from tracker.results.measures import Measurer, Measures
+from tracker.results.measures import MeasuredFrame, Measurer, Measures, Setup
 from tracker.results.records import FrameResults, Header
-from tracker.tracking import Result, State
 
 _FIXED = "frame,time,object,state,confidence,x,y,w,h,cx,cy,area,name,label,at_edge,orientation_deg"
+_BEFORE_NAMES = ",%.3f" + ",%.2f" * 7
+_NO_BOX = (nan,) * 4
 
 
 class CsvWriter:
-    """Takes frames in order. Open `stream` as UTF-8 with `newline=""`.
+    """Takes frames in order, within a `with` block, at whose end the last rows are written. Open
+    `stream` as UTF-8 with `newline=""`.
 
     Units come from `header.options`: replace its `scale` or `fps` to measure in others.
     """
 
-    def __init__(self, stream: TextIO, header: Header) -> None:
-        self._measurer = Measurer(header.source, header.options)
-        self._scale = header.options.scale
-        # An object that is known to be absent keeps its row, as lost.
-        self._absent = [
-            Result(s.id, State.LOST, 0, header.source.size, name=s.name, label=s.label)
-            for s in header.objects
-        ]
-        unit = self._scale.unit if self._scale else "px"
-        rate = f"{unit}_per_{'s' if self._measurer.timed else 'frame'}"
-        self._columns = [
-            *_FIXED.split(","),
-            *(f"{name}_{unit}" for name in ("perimeter", "major", "minor")),
-            *(f"{name}_{rate}" for name in ("vx", "vy", "speed")),
+    def __init__(self, stream: TextIO, header: Header, setup: Setup | None = None) -> None:
+        self._stream, self._measurer = stream, Measurer(header, setup)
+        self._scale, self._subjects = header.options.scale, header.objects
+        size, unit = self._scale.unit if self._scale else "px", self._measurer.unit
+        per = "s" if self._measurer.timed else "frame"
+        numbers = [
+            *(f"{name}_{size}" for name in ("perimeter", "major", "minor")),
+            *(f"{name}_{unit}_per_{per}" for name in ("vx", "vy", "speed")),
             f"distance_{unit}",
-            *((f"cx_{unit}", f"cy_{unit}", f"area_{unit}2") if self._scale else ()),
+            *((f"cx_{size}", f"cy_{size}", f"area_{size}2") if self._scale else ()),
+            f"smooth_speed_{unit}_per_{per}",
+            f"acceleration_{unit}_per_{per}2",
+            f"gap_{'s' if self._measurer.timed else 'frames'}",
         ]
-        self._rows = csv.writer(stream, lineterminator="\n")
-        self._rows.writerow(self._columns)
+        # One format for all of a row's numbers costs a fraction of one for each.
+        self._after_names = ",%.0f,%.2f" + ",%.6g" * len(numbers) + ",%.9g,%.9g\n"
+        self._no_numbers = "," * self._after_names.count(",") + "\n"
+        stream.write(",".join([_FIXED, *numbers, f"position_x_{unit}", f"position_y_{unit}\n"]))
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Rows that are held back are written here."""
+        self._write(self._measurer.flush())
 
     def write(self, results: FrameResults) -> None:
-        time = self._measurer.time(results)
-        rows = list(zip(results, self._measurer.measure(results), strict=True))
-        rows += [(absent, None) for absent in self._absent if not results.find(absent.object)]
-        for result, measures in sorted(rows, key=lambda row: row[0].object):
-            row = [
-                results.frame,
-                "" if time is None else f"{time:.6f}",
-                result.object,
-                result.state.value,
-                f"{result.confidence:.3f}",
-                *_pixels(result.box or (), 4),
-                *_pixels((*measures.centroid, measures.area) if measures else (), 3),
-                as_text(result.name),
-                as_text(result.label),
-                *(self._measured(measures) if measures else ()),
-            ]
-            self._rows.writerow(row + [""] * (len(self._columns) - len(row)))
+        self._write(self._measurer.push(results))
 
-    def _measured(self, measures: Measures) -> list[str]:
+    def _write(self, frames: list[MeasuredFrame]) -> None:
+        for frame, clock, measures in frames:
+            when = f"{frame},{clock:.6f}" if self._measurer.timed else f"{frame},"
+            rows = {one.result.object: self._cells(one) for one in measures}
+            for subject in self._subjects:
+                if subject.id not in rows:  # one that is known to be absent keeps its row, as lost
+                    names = _text_cells(subject.name, subject.label)
+                    rows[subject.id] = f"lost,0.000,,,,,,,,{names}{self._no_numbers}"
+            self._stream.write("".join([f"{when},{id},{rows[id]}" for id in sorted(rows)]))
+
+    def _cells(self, one: Measures) -> str:
+        """A row, from its state on."""
+        result, shape, velocity = one.result, one.shape, one.velocity
         length = self._scale.length if self._scale else 1.0
-        motion = (*measures.velocity, measures.speed) if measures.velocity else (None,) * 3
-        values = [measures.perimeter, *measures.axes, *motion, measures.distance]
-        if self._scale:
-            values += [*measures.centroid, measures.area * length]
-        return [
-            str(int(measures.at_edge)),
-            f"{measures.orientation:.2f}",
-            *("" if value is None else f"{value * length:.6g}" for value in values),
-        ]
+        scaled = shape.cx * length, shape.cy * length, shape.area * length**2
+        before = _BEFORE_NAMES % (result.confidence, *(result.box or _NO_BOX), *shape[:3])
+        after = self._after_names % (
+            shape.at_edge, shape.orientation,
+            shape.perimeter * length, shape.major * length, shape.minor * length,
+            velocity.real, velocity.imag, abs(velocity), one.distance,
+            *(scaled if self._scale else ()), abs(one.smooth_velocity), one.speeding_up, one.gap,
+            one.position.real, one.position.imag,
+        )  # fmt: skip
+        names = _text_cells(result.name, result.label)
+        return f"{result.state.value}{before.replace('nan', '')},{names}{after.replace('nan', '')}"
+
+
+@lru_cache(maxsize=1024)
+def _text_cells(name: str, label: str) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow([as_text(name), as_text(label)])
+    return line.getvalue()[:-1]
 
 
 def as_text(cell: str) -> str:
     """Keep a spreadsheet from running a user's text as a formula."""
     cell = f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
     return re.sub("\r\n?", "\n", cell)  # `csv` may leave a lone return unquoted, which ends the row
-
-
-def _pixels(values: tuple[float, ...], count: int) -> list[str]:
-    return [f"{value:.2f}" for value in values] or [""] * count

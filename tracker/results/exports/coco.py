@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
-from tracker.media.images import list_images
 from tracker.results.exports.labels import Labels, class_of, stem_of
 from tracker.results.exports.polygons import bridged, patch_of, rings_of
 from tracker.shapes import Curves, Size
@@ -20,15 +19,14 @@ from tracker.tracking import Result, State
 def write(labels: Labels, path: Path) -> None:
     """To a file; or, with `labels.save_image`, to a folder that also gets the pictures."""
     pictures = path / "images"
-    files = []
+    files = labels.video.names if labels.video and not labels.save_image else ()
     if labels.save_image:
         pictures.mkdir()
         path /= "annotations.json"
-    elif labels.video and labels.video.path.is_dir():
-        files = list_images(labels.video.path)
     classes = {name: id for id, name in enumerate(labels.classes, 1)}
     categories = [{"id": id, "name": name, "supercategory": ""} for name, id in classes.items()]
-    head = {"info": {"description": Path(labels.header.source.path).name}, "licenses": []}
+    info = {"description": Path(labels.header.source.path).name, "generator": "deformable-tracker"}
+    head = {"info": info, "licenses": []}
     width, height = labels.size
     ids = count(1)
     # Both lists grow frame by frame, so the second waits on disk rather than in memory.
@@ -38,7 +36,7 @@ def write(labels: Labels, path: Path) -> None:
     ):
         stream.write(json.dumps({**head, "categories": categories})[:-1] + ', "images": [')
         for place, (frame, seen) in enumerate(labels.whole()):
-            name = files[frame].name if files else f"{stem_of(frame)}.jpg"
+            name = files[frame] if files else f"{stem_of(frame)}.jpg"
             if labels.save_image:
                 labels.save_image(frame, pictures / name)
             image = {"file_name": name, "width": width, "height": height, "frame_id": frame}
@@ -73,12 +71,13 @@ def _shape(result: Result, labels: Labels) -> dict[str, Any] | None:
         # COCO joins an object's polygons, so a hole needs a slit.
         polygons = [bridged(rings)] if (result.curves.areas < 0).any() else rings
         segmentation = [polygon.round(2).ravel().tolist() for polygon in polygons]
+    attributes = {"track_id": result.object, "occluded": result.state is State.OCCLUDED}
     return {
         "segmentation": segmentation,
         "area": area,
         "bbox": rle.toBbox(mask).tolist(),
         "iscrowd": 0,
-        "attributes": {"track_id": result.object, "occluded": result.state is State.OCCLUDED},
+        "attributes": attributes | ({"name": result.name} if result.name else {}),
     }
 
 
@@ -88,8 +87,7 @@ def _encoded(curves: Curves, size: Size) -> dict[str, Any]:
     width, height = size
     columns, rows = np.nonzero(np.diff(patch.T, axis=1, prepend=False, append=False))
     changes, times = np.unique((columns + left) * height + rows + top, return_counts=True)
-    changes = changes[
-        (times == 1) & (changes < width * height)
-    ]  # a run may go on in the next column
+    # A run may go on in the next column.
+    changes = changes[(times == 1) & (changes < width * height)]
     runs = np.diff(changes, prepend=0, append=width * height)
     return rle.frPyObjects({"size": [height, width], "counts": runs.tolist()}, height, width)

@@ -14,4 +14,4 @@ def write(labels: Labels, path: Path) -> None:
         image = label_image(seen, labels.size)
         if not known:  # every frame needs a file, but this one cannot say what is background
             image[image == 0] = VOID
-        save_labels(image, path / f"{results.frame:05d}.png")
+        save_labels(image, path / f"{results.frame:05d}.png", labels.header.objects)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from roifile import ROI_OPTIONS, ROI_TYPE, ImagejRoi
 
-from tracker.results.exports.archive import write_zip
 from tracker.results.exports.labels import Labels, class_of
 from tracker.results.exports.polygons import rings_of
 
@@ -15,7 +15,9 @@ _MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a Java path
 
 
 def write(labels: Labels, path: Path) -> None:
-    write_zip(path, _files(labels))
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for name, data in _files(labels):
+            archive.writestr(name, data)
 
 
 def _files(labels: Labels) -> Iterator[tuple[str, bytes]]:
@@ -27,6 +29,11 @@ def _files(labels: Labels) -> Iterator[tuple[str, bytes]]:
             # roifile adds the 1 by which ImageJ's positions are ahead of frames.
             roi = ImagejRoi.frompoints(np.concatenate(rings), name=name, position=results.frame)
             roi.roitype = ROI_TYPE.POLYGON
+            told = {"object": str(result.object), "name": result.name, "label": result.label}
+            # ImageJ keeps a property on one line.
+            roi.props = "".join(
+                f"{key}: {' '.join(text.splitlines())}\n" for key, text in told.items()
+            )
             if len(rings) > 1:
                 _make_composite(roi, rings)
             yield f"{name}.roi", roi.tobytes()

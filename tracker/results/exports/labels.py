@@ -1,15 +1,17 @@
 """The part of a result that is exported, and what all formats agree on about it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tracker.media.source import Video
+from tracker.results.measures import Setup
 from tracker.results.records import FrameResults, Header, Subject
 from tracker.shapes import Size
 from tracker.tracking import Result
 
 DEFAULT_CLASS = "object"
+_LIVE_STEP = 5  # frames: a live run that skips more has stalled
 
 SaveImage = Callable[[int, Path], None]
 """Saves a frame of the video under a name. Frames are asked for in order."""
@@ -25,7 +27,12 @@ class Labels:
     """How many frames the video is known to have."""
     tolerance: float = 0
     """How far, in pixels, a simplified polygon may stray."""
+    points: int | None = None
+    """On each piece of an editable outline; None for all of them, in every frame."""
+    max_error: float = 0
+    """The share of an object's area that interpolation between keyframes may add to its error."""
     lost_as_absent: bool = False
+    setup: Setup = field(default_factory=Setup)
     video: Video | None = None
     """Given where it can be found."""
     save_image: SaveImage | None = None
@@ -40,6 +47,11 @@ class Labels:
     @property
     def classes(self) -> list[str]:
         return list(dict.fromkeys(map(class_of, self.header.objects)))
+
+    def continues(self, before: int, frame: int) -> bool:
+        """Whether an editor may interpolate from one processed frame to the next: over those that
+        `--step` or a live run skipped, but not over a span that was left out."""
+        return frame - before <= (self.header.options.step or _LIVE_STEP)
 
     def outlined(self) -> Iterator[tuple[FrameResults, list[Result], bool]]:
         """Each frame, the objects in it with an outline, and whether the rest is known to be

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.shapes import Curves, Size, fill
+from tracker.shapes.raster import encloses
 
 
 def rings_of(curves: Curves, size: Size, tolerance: float) -> list[np.ndarray]:
@@ -19,6 +20,16 @@ def simplified(rings: Iterable[np.ndarray], tolerance: float) -> list[np.ndarray
         return list(rings)
     pairs = ((ring, cv2.approxPolyDP(ring.astype(np.float32), tolerance, True)) for ring in rings)
     return [fewer[:, 0].astype(float) if len(fewer) >= 3 else ring for ring, fewer in pairs]
+
+
+def with_holes(curves: Curves) -> list[list[np.ndarray]]:
+    """Each piece, followed by its own holes."""
+    rings = sorted(zip(curves.areas, curves.pieces, strict=True), key=lambda pair: pair[0])
+    groups = [[ring] for area, ring in rings if area >= 0]
+    for area, hole in rings:
+        if area < 0 and groups:  # the smallest piece round it is its own
+            next((group for group in groups if encloses(group[0], hole)), groups[-1]).append(hole)
+    return groups
 
 
 def bridged(rings: Sequence[np.ndarray]) -> np.ndarray:

@@ -1,6 +1,6 @@
 """What `render`, `export` and `plot` share: going back from a result to its objects and video."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,6 +10,10 @@ from tracker.media.video import Video, open_video
 from tracker.parsing import Objects, parse_objects, parse_scale
 from tracker.results import FrameResults, Header, ResultFile, Subject, open_result
 from tracker.results.source import fingerprint
+from tracker.workflows import OnProgress
+
+Naming = str | Iterable[str] | Mapping[int | str, str]
+"""Text for every object; `OBJECT=TEXT`, or a list of those; or a mapping from object to text."""
 
 
 @dataclass(slots=True)
@@ -41,8 +45,13 @@ class Reopened:
                 f"{self.file.path} is from a run that did not finish; it has frames "
                 f"{self.first} to {self.last}."
             )
+        self._renamed = False
         self._given = video
         self._found: Path | None = None
+
+    @property
+    def video_given(self) -> bool:
+        return self._given is not None
 
     @property
     def inputs(self) -> list[PathLike | None]:
@@ -59,17 +68,46 @@ class Reopened:
             options = replace(options, fps=fps)
         return replace(self.file.header, options=options, objects=self.objects)
 
+    def rename(self, field: str, naming: Naming) -> None:
+        """Give objects another `name` or `label`, in what is read from here on."""
+        if isinstance(naming, Mapping):
+            pairs = [(str(which), text) for which, text in naming.items()]
+        else:
+            words = [naming] if isinstance(naming, str) else naming
+            pairs = [
+                (a, b) if sign else ("", a) for a, sign, b in (w.partition("=") for w in words)
+            ]
+        texts: dict[int, str] = {}
+        for which, text in sorted(pairs, key=lambda pair: bool(pair[0])):  # the general ones first
+            texts |= {subject.id: text.strip() for subject in _chosen(self.file, which or None)}
+        self.objects = tuple(
+            replace(subject, **{field: texts[subject.id]}) if subject.id in texts else subject  # type: ignore[arg-type]
+            for subject in self.objects
+        )
+        self._renamed |= bool(texts)
+
     def between(self, first: int = 0, last: int | None = None) -> Iterator[FrameResults]:
-        ids = {subject.id for subject in self.objects}
+        chosen = {subject.id: subject for subject in self.objects}
         for results in self.file.between(first, last):
-            results[:] = [result for result in results if result.object in ids]
+            results[:] = [result for result in results if result.object in chosen]
+            if self._renamed:
+                results[:] = [
+                    replace(one, name=chosen[one.object].name, label=chosen[one.object].label)
+                    for one in results
+                ]
             yield results
+
+    def counted(self, progress: OnProgress | None) -> Iterator[FrameResults]:
+        for done, results in enumerate(self.between(), 1):
+            yield results
+            if progress:
+                progress(done, len(self.file))
 
     def video(self) -> Video:
         """The video that was tracked. Another encoding of it must have the same frames."""
         self._found = self.file.video(self._given)
-        video = open_video(self._found)
         source = self.file.header.source
+        video = open_video(self._found, source.selection)
         if self._given is None or fingerprint(video.path) == source.fingerprint:
             return video
         wrong = "; give the video that was tracked"
@@ -107,7 +145,3 @@ def _chosen(file: ResultFile, objects: Objects | None) -> tuple[Subject, ...]:
             raise TrackerError(f"{file.path} has no object {word!r}; choose from {known}")
         ids.update(found)
     return tuple(subject for subject in file.objects if subject.id in ids)
-
-
-def title_of(subject: Subject) -> str:
-    return subject.name or f"{subject.label or 'object'} {subject.id}"

@@ -7,7 +7,9 @@ from tracker.results.table import CsvWriter
 
 
 def write(labels: Labels, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
-        table = CsvWriter(stream, labels.header)
+    with (
+        path.open("w", encoding="utf-8", newline="") as stream,
+        CsvWriter(stream, labels.header, labels.setup) as table,
+    ):
         for results in labels.frames:
             table.write(results)
