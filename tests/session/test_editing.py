@@ -13,7 +13,6 @@ from tracker.media.video import open_video
 from tracker.results import Header, ResultWriter, Source, Subject, codec
 from tracker.results.codec import line
 from tracker.shapes import trace
-from tracker.workflows.track.contest import SETTLED
 
 
 @pytest.fixture
@@ -31,7 +30,7 @@ def test_a_correction_mends_its_span_and_touches_nothing_else(path):
     with edit_result(path) as editing:
         assert editing.doubtful() == [(9, 13, 1)]
         first, last = editing.correct(11, 1, mask=TWO.labels(11))
-        assert 0 < first <= 9 - SETTLED and 13 + SETTLED <= last < 23
+        assert (first, last) == (9, 13)
         assert editing.unsaved and not editing.doubtful()
         saved = open_result(editing.save())
         assert not editing.unsaved

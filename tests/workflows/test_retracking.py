@@ -6,7 +6,7 @@ from tests.footage import TWO, ellipse, frame_of, overlap, tracked
 from tracker.errors import TrackerError
 from tracker.media.video import open_video
 from tracker.results import Header, Keyframe, Source, Subject
-from tracker.shapes import trace
+from tracker.shapes import fill, trace
 from tracker.workflows.track.retracking import Retracker
 from tracker.workflows.track.spans import BACKWARD, BOTH, FORWARD
 
@@ -104,3 +104,14 @@ def test_an_object_marked_inside_another_gets_its_pixels(video):
     changes = list(retracker(video, standing, [marked]).correct(marked))
     assert mended(changes, {}) == list(range(24))
     assert not any((results[0].mask() & results[1].mask()).any() for results in changes)
+
+
+def test_a_correction_ends_with_the_mistake_that_it_mends(video):
+    """The old track is true, but for a lump in frames 9 to 14; no track could improve the rest."""
+    standing = result_with()
+    for frame in range(9, 15):
+        lump = fill(ellipse(50 + 4 * frame, 68, 12, 14), TWO.size)
+        standing[frame][0] = tracked(trace(TWO.mask(frame) | lump))
+    marks = [mark(0), mark(12)]
+    changes = retracker(video, standing, marks).correct(marks[1])
+    assert mended(changes, standing) == list(range(9, 15))

@@ -20,10 +20,10 @@ from tracker.shapes import Curves
 from tracker.tracking import Panels, Result, Start, State, Tracker
 from tracker.tracking.blending import join
 from tracker.tracking.disputes import apart
+from tracker.tracking.guidance import TwoWayTracker
 from tracker.workflows.track.ids import IdKeeper, with_ids_of
 from tracker.workflows.track.smoothing import smooth_track
 from tracker.workflows.track.spans import BACKWARD, FORWARD, Segment, Span, resumed, segments, spans
-from tracker.workflows.track.standins import TwoWayTracker
 from tracker.workflows.track.starts import is_rough, lost, snapped, start_of
 
 

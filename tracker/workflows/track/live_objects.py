@@ -12,9 +12,8 @@ from tracker.media.backlog import Backlog
 from tracker.media.video import Frame
 from tracker.results import FrameResults, Header, Subject
 from tracker.shapes import Pose
-from tracker.tracking import Panels, Result, Start, State, Tracker
+from tracker.tracking import MultiTracker, Panels, Result, Start, State, Tracker
 from tracker.tracking.watcher import Watcher
-from tracker.workflows.track.standins import MultiTracker
 from tracker.workflows.track.starts import lost, snapped
 
 if TYPE_CHECKING:

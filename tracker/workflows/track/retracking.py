@@ -59,7 +59,7 @@ class Retracker:
         alone, index = Segment(span.subject, (keyframe,), keyframe.frame), keyframe.frame
         (marked,) = engine.follow([alone], FORWARD, index, index)
         (result,) = marked.results
-        result = self._with_standing_ids(index, result)
+        result = result if keyframe.spline else self._with_standing_ids(index, result)
         yield self._laid_over(marked.results.holding([result]))
         for direction in (BACKWARD, FORWARD):
             for results in self._carried(engine, span, keyframe, direction, watch):
