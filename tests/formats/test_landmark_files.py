@@ -88,9 +88,9 @@ def test_labelme_polygons_are_outlines(tmp_path):
         ("a.pts", "n_points: 4\n{\n1 2\n3 4\n5 6\n}", "announces 4 points but has 3"),
         ("a.pts", "{\n1 2\n3 4 5\n}", "line 3"),
         ("a.asf", ASF.replace("5\n", "6\n", 1), "announces 6"),
-        ("a.json", '{"images": []}', "not a LabelMe file"),
+        ("a.json", '{"images": []}', "missing required field 'shapes'"),
         ("a.json", '{"shapes": [', "not JSON"),
-        ("a.json", labelme(("a", "point", [[1, 2, 3]])), "does not have x, y"),
+        ("a.json", labelme(("a", "point", [[1, 2, 3]])), r"shapes\[0\]\.points\[0\]: expected"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, name, text, cause):

@@ -1,40 +1,53 @@
-"""Keyframes from a JSON file or a folder of numbered masks. docs/formats.md describes both."""
+"""Keyframes from whatever holds them: our JSON, masks, or COCO, CVAT, labelme and ImageJ files."""
 
-import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any
+from zipfile import ZipFile
 
 from tracker.errors import TrackerError, naming
-from tracker.formats.starts import KINDS, MAX_OBJECTS, mask_outlines, shaped
-from tracker.media.images import list_images
+from tracker.formats.labels.annotations import Annotations
+from tracker.formats.labels.tracks import AT_IS_FOR_STARTS, Keyframes, keyframes_from
+from tracker.formats.starts import keyframe_of
+from tracker.media.images import IMAGE_SUFFIXES, is_tiff, list_files, list_images
+from tracker.media.reading import reading
 from tracker.media.video import Video
-from tracker.parsing import parse_when
 from tracker.results import Keyframe, Subject
+from tracker.segmentation import Start
 
-VERSION = 1
-MAX_BYTES = 64 << 20
+__all__ = ["Keyframes", "given_keyframes", "read_keyframes"]
 
-_OBJECT_FIELDS = ("id", "name", "label", "begin", "end", "keyframes")
-_KEYFRAME_FIELDS = ("frame", *KINDS, "absent", "until", "snap")
+MAX_BYTES = 256 << 20
+"""Of a file of labels, or of those in a zip once unpacked."""
 
-
-@dataclass(slots=True)
-class Keyframes:
-    subjects: list[Subject] = field(default_factory=list)
-    keyframes: list[Keyframe] = field(default_factory=list)
-    files: list[Path] = field(default_factory=list)
-    """Everything that was read, which no output may replace."""
-    notes: list[str] = field(default_factory=list)
+_DOCUMENTS = (".json", ".roi", ".xml")
+_KINDS = "give keyframes as JSON, masks, or labels from COCO, CVAT, labelme or ImageJ"
+_XML = re.compile(rb"[\xef\xbb\xbf\xff\xfe\0\s]*<")  # after any byte order mark
 
 
 def read_keyframes(path: Path, video: Video, at: int | None = None) -> Keyframes:
-    if at is not None:
-        raise TrackerError("--at places a start, and keyframes have their own frames; leave it out")
-    return _from_masks(path, video) if path.is_dir() else _from_json(path, video)
+    """The objects and keyframes in a file or folder, checked against the video.
+
+    Labels of a single picture go to frame `at`, if that is given.
+    """
+    if path.is_dir():
+        annotations, files = _in_folder(path, video)
+    elif path.suffix.lower() in IMAGE_SUFFIXES or is_tiff(path):
+        annotations, files = _in_picture(path, video), []
+    elif (data := _contents(path)).startswith(b"PK"):
+        annotations, files = _in_zip(path, video), []
+    elif (known := _in_document(data, str(path), video)) is not None:
+        annotations, files = known, []
+    elif at is not None:
+        raise TrackerError(AT_IS_FOR_STARTS)
+    else:
+        from tracker.formats.keyframes_file import read_keyframes_file
+
+        return read_keyframes_file(data, path, video)
+    with naming(str(path)):
+        found = keyframes_from(annotations, video, at)
+    found.files = [path, *files]
+    return found
 
 
 def given_keyframes(keyframes: Iterable[Keyframe], video: Video) -> Keyframes:
@@ -42,12 +55,14 @@ def given_keyframes(keyframes: Iterable[Keyframe], video: Video) -> Keyframes:
     found = Keyframes()
     for place, given in enumerate(keyframes):
         with naming(f"keyframes[{place}]"):
-            until = None if given.until is None else int(given.until)
             frame, id = video.index_at(int(given.frame)), int(given.object)
-            keyframe = Keyframe(frame, id, exact=given.exact, until=until)
-            for kind in ("outline", "box", "point", "template"):
-                if (shape := getattr(given, kind)) is not None:
-                    keyframe = shaped(keyframe, kind, shape, video.size, f"the {kind}")
+            if given.absent:
+                until = None if given.until is None else int(given.until)
+                keyframe = Keyframe(frame, id, until=until)
+            else:
+                kinds = ("outline", "exact", "box", "point", "exclude", "template")
+                start = Start(**{kind: getattr(given, kind) for kind in kinds})
+                keyframe = keyframe_of(start, video.size, frame, id)
         found.keyframes.append(keyframe)
         if isinstance(keyframe.template, str):
             found.files.append(Path(keyframe.template))
@@ -55,179 +70,87 @@ def given_keyframes(keyframes: Iterable[Keyframe], video: Video) -> Keyframes:
     return found
 
 
-def _from_masks(folder: Path, video: Video) -> Keyframes:
-    """Each mask shows every object in its frame, so one that it lacks is absent there."""
-    files = _numbered(folder)
-    with naming(str(files[max(files)])):
-        video.index_at(max(files))
-    outlines = {frame: mask_outlines(files[frame], video.size) for frame in sorted(files)}
-    ids = sorted(set().union(*outlines.values()))
-    if not 0 < len(ids) <= MAX_OBJECTS:
+def _contents(path: Path) -> bytes:
+    with reading(path, "labels", _KINDS):
+        _check_bytes(path, path.stat().st_size)
+        return path.read_bytes()
+
+
+def _check_bytes(path: Path, count: int) -> None:
+    if count > MAX_BYTES:
         raise TrackerError(
-            f"the masks in {folder} mark {len(ids)} objects; mark 1 to {MAX_OBJECTS}"
+            f"{path} holds over {MAX_BYTES >> 20} MB; give a folder of masks instead"
         )
-    found = Keyframes([Subject(id) for id in ids], files=[folder, *files.values()])
-    for id in ids:
-        shown = {frame: id in marked for frame, marked in outlines.items()}
-        for present, group in groupby(shown, shown.get):
-            frames = list(group)
-            if present:
-                found.keyframes += [Keyframe(f, id, outlines[f][id], exact=True) for f in frames]
-            elif frames[-1] == max(files):
-                found.keyframes.append(Keyframe(frames[0], id))
-                found.notes.append(f"Object {id} ends at {files[frames[0]]}, which lacks it.")
-            else:
-                first = 0 if frames[0] == min(files) else frames[0]
-                found.keyframes.append(Keyframe(first, id, until=frames[-1]))
+
+
+def _in_document(data: bytes, where: str, video: Video) -> Annotations | None:
+    """None for JSON that is no other program's."""
+    # The readers' libraries would slow the start of every run.
+    from tracker.formats.labels import coco, imagej, labelme
+    from tracker.formats.schema import parse_json
+
+    if data.startswith(imagej.SIGNATURE):
+        return imagej.read_rois([(where, data)])
+    if _XML.match(data):
+        from tracker.formats.labels.cvat import read_cvat
+
+        return read_cvat(data, where, video)
+    if not where.lower().endswith(".json") and b"{" not in data[:100]:
+        raise TrackerError(f"{where} is in no format that is known; {_KINDS}")
+    document = parse_json(data, where)
+    if labelme.is_labelme(document):
+        return labelme.read_labelme(document, where, video.size)
+    return coco.read_coco(document, where, video.size) if coco.is_coco(document) else None
+
+
+def _in_documents(documents: Iterable[tuple[bytes, str]], video: Video) -> Annotations | None:
+    found = None
+    for data, where in documents:
+        if (own := _in_document(data, where, video)) is not None:
+            found = found or Annotations()
+            found.extend(own)
     return found
 
 
-def _numbered(folder: Path) -> dict[int, Path]:
-    files: dict[int, Path] = {}
-    for file in list_images(folder):
-        if not (numbers := re.findall(r"[0-9]+", file.stem)):
-            raise TrackerError(f"{file} has no frame number; name it like 00040.png, or move it")
-        frame = int(numbers[-1])
-        if files.setdefault(frame, file) != file:
-            raise TrackerError(f"{files[frame]} and {file} are both frame {frame}; keep one")
-    if not files:
-        raise TrackerError(f"{folder} holds no masks; name them by frame, like 00040.png")
-    return files
+def _in_folder(folder: Path, video: Video) -> tuple[Annotations, list[Path]]:
+    """Files of labels come first, since the pictures beside them are the ones that they label."""
+    from tracker.formats.labels.masks import read_masks
 
-
-def _from_json(path: Path, video: Video) -> Keyframes:
-    found = Keyframes(files=[path])
-    with naming(str(path)):
-        document = _fields(_load(path), ("version", "objects"))
-        if document.get("version", VERSION) not in (VERSION, str(VERSION)):
-            raise TrackerError(
-                f"version {document['version']!r} is not {VERSION}, the one that this program"
-                " reads; upgrade deformable-tracker"
-            )
-        entries = _listed(document, "objects")
-        if len(entries) > MAX_OBJECTS:
-            raise TrackerError(f"it has {len(entries)} objects; give at most {MAX_OBJECTS}")
-    for place, entry in enumerate(entries):
-        where = f"{path}, objects[{place}]"
-        with naming(where):
-            entry = _fields(entry, _OBJECT_FIELDS)
-            subject = _subject(entry, place + 1, video)
-            if any(subject.id == other.id for other in found.subjects):
-                raise TrackerError(f'id {subject.id} is used twice; give each object its own "id"')
-            items = _listed(entry, "keyframes")
-        keyframes = []
-        for number, item in enumerate(items):
-            with naming(f"{where}.keyframes[{number}]"):
-                keyframes.append(_keyframe(_fields(item, _KEYFRAME_FIELDS), subject, video, found))
-        with naming(where):
-            found.keyframes += _in_order(keyframes)
-        found.subjects.append(subject)
-    return found
-
-
-def _load(path: Path) -> Any:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise TrackerError(f"it is over {MAX_BYTES >> 20} MB; give a folder of masks instead")
-        return json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    except OSError as error:
-        raise TrackerError(f"{error.strerror}; give a JSON file or a folder of masks") from error
-    except json.JSONDecodeError as error:
+    files = [file for file in list_files(folder, _DOCUMENTS) if _holds_labels(file)]
+    if found := _in_documents(((_contents(file), str(file)) for file in files), video):
+        return found, files
+    if not (files := list_images(folder)):
         raise TrackerError(
-            f"not JSON at line {error.lineno}, column {error.colno} ({error.msg.lower()});"
-            " use double quotes, and no comments or trailing commas"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise TrackerError("not JSON in UTF-8; save it as that") from error
+            f"{folder} holds no masks or labels; name masks by frame, like 00040.png"
+        )
+    return read_masks(files, video), files
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for name, value in pairs:
-        if name.strip().lower() in fields:
-            raise TrackerError(f"one entry has {name!r} twice; keep one")
-        fields[name.strip().lower()] = value
-    return fields
+def _holds_labels(file: Path) -> bool:
+    """A folder of masks may also hold a tool's settings."""
+    return bool(re.search(rb'^Iout|<annotations|"annotations"|"shapes"', _contents(file)))
 
 
-def _fields(entry: Any, known: tuple[str, ...]) -> dict[str, Any]:
-    if not isinstance(entry, dict):
-        raise TrackerError(f"expected {{...}} with fields among {', '.join(known)}")
-    for name in entry:
-        if name not in known:
-            raise TrackerError(f"unknown field {name!r}; use {', '.join(known)}")
-    return {name: value for name, value in entry.items() if value is not None}
+def _in_picture(path: Path, video: Video) -> Annotations:
+    from tracker.formats.labels.imagej import read_overlay
+    from tracker.formats.labels.masks import read_masks
+
+    if is_tiff(path) and path.samefile(video.path):
+        return read_overlay(path)
+    return read_masks([path], video)
 
 
-def _listed(entry: dict[str, Any], name: str) -> list[Any]:
-    if not isinstance(entry.get(name), list) or not entry[name]:
-        raise TrackerError(f'"{name}" is missing or empty; give a list [...] of one or more')
-    return entry[name]
-
-
-def _whole(value: Any) -> str:
-    """Many programs write 12 as 12.0."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-
-
-def _frame(entry: dict[str, Any], name: str, video: Video) -> int | None:
-    return video.index_at(parse_when(_whole(entry[name]), f'"{name}"')) if name in entry else None
-
-
-def _flag(entry: dict[str, Any], name: str) -> bool:
-    if entry.get(name, False) not in (True, False):
-        raise TrackerError(f'"{name}" is {entry[name]!r}; give true or false, without quotes')
-    return bool(entry.get(name))
-
-
-def _subject(entry: dict[str, Any], default_id: int, video: Video) -> Subject:
-    id = _whole(entry.get("id", default_id))
-    if not re.fullmatch(r"0*[1-9][0-9]{0,8}", id):
-        raise TrackerError(f'"id" is {id!r}; give a whole number from 1')
-    name, label = str(entry.get("name", "")), str(entry.get("label", ""))
-    return Subject(int(id), name, label, _frame(entry, "begin", video), _frame(entry, "end", video))
-
-
-def _keyframe(entry: dict[str, Any], subject: Subject, video: Video, found: Keyframes) -> Keyframe:
-    frame, absent = _frame(entry, "frame", video), _flag(entry, "absent")
-    if frame is None:
-        raise TrackerError('"frame" is missing; give a frame (120) or a time ("4.5s")')
-    if frame < (subject.begin or 0) or (subject.end is not None and frame > subject.end):
-        raise TrackerError(f'frame {frame} is outside the object\'s "begin" and "end"; widen them')
-    kinds = [kind for kind in KINDS if kind in entry]
-    if len(kinds) + absent != 1:
-        raise TrackerError(f"give exactly one of {', '.join(KINDS)} and absent")
-    until = _frame(entry, "until", video)
-    if until is not None and (not absent or until < frame):
-        raise TrackerError('"until" ends an absence; give it with "absent", from "frame" on')
-    keyframe = Keyframe(frame, subject.id, until=until)
-    if absent:
-        return keyframe
-    kind, shape = kinds[0], entry[kinds[0]]
-    keyframe = replace(keyframe, exact=kind in ("mask", "outline") and not _flag(entry, "snap"))
-    if kind in ("mask", "template"):
-        shape = found.files[0].parent / str(shape).replace("\\", "/")
-        found.files.append(shape)
-    if kind != "mask":
-        return shaped(keyframe, kind, shape, video.size, f'"{kind}"')
-    outlines = mask_outlines(shape, video.size)
-    id = next(iter(outlines)) if len(outlines) == 1 else subject.id
-    if id not in outlines:
-        raise TrackerError(f'{shape} has no object {id}; mark it there, or say "absent": true')
-    return replace(keyframe, outline=outlines[id])
-
-
-def _in_order(keyframes: list[Keyframe]) -> list[Keyframe]:
-    keyframes = sorted(keyframes, key=lambda keyframe: keyframe.frame)
-    if all(keyframe.absent for keyframe in keyframes):
-        raise TrackerError("the object is only ever absent; give it a keyframe with a shape")
-    for earlier, later in pairwise([*keyframes, None]):
-        assert earlier
-        if later and later.frame <= max(earlier.frame, earlier.until or 0):
-            raise TrackerError(f"two keyframes cover frame {later.frame}; keep one")
-        if earlier.until is not None and (later is None or later.absent):
-            raise TrackerError(
-                f"nothing shows the object after its absence until frame {earlier.until};"
-                ' add a later keyframe, or drop "until"'
-            )
-    return keyframes
+def _in_zip(path: Path, video: Video) -> Annotations:
+    """A set of ROIs, or labels as CVAT hands them out."""
+    with reading(path, "a zip", _KINDS), ZipFile(path) as archive:
+        members = [
+            member
+            for member in archive.infolist()
+            if member.filename.lower().endswith(_DOCUMENTS)
+            and not Path(member.filename).name.startswith(".")
+        ]
+        _check_bytes(path, sum(member.file_size for member in members))
+        documents = ((archive.read(own), f"{path}/{own.filename}") for own in members)
+        if found := _in_documents(documents, video):
+            return found
+    raise TrackerError(f"{path} holds no ROIs, XML or JSON labels; if it holds masks, unpack it")

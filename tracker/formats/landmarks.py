@@ -1,7 +1,6 @@
 """Landmark and outline files: iBUG `.pts`, AAM-API `.asf`, CSV and LabelMe JSON."""
 
 import csv
-import json
 import re
 from dataclasses import dataclass
 from itertools import groupby
@@ -184,17 +183,12 @@ def _points(
 
 def _labelme(text: str) -> Marks:
     """Points and lines are landmarks, in the order of their labels. Else polygons are outlines."""
-    try:
-        record = json.loads(text)
-        shapes = [
-            (s.get("shape_type") or "polygon", str(s["label"]), np.array(s["points"], np.float64))
-            for s in record["shapes"]
-        ]
-        picture = PureWindowsPath(record["imagePath"]).name if record.get("imagePath") else None
-    except json.JSONDecodeError as error:
-        raise TrackerError(f"line {error.lineno} is not JSON; save it from LabelMe again") from None
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError):
-        raise TrackerError("it is not a LabelMe file, with shapes and their points") from None
+    from tracker.formats.labels.labelme import checked_labelme
+    from tracker.formats.schema import parse_json
+
+    file = checked_labelme(parse_json(text, "the file"), "the file")
+    shapes = [(s.kind, str(s.label), np.array(s.points, np.float64)) for s in file.shapes]
+    picture = PureWindowsPath(file.image_path).name if file.image_path else None
     marks = [shape for shape in shapes if shape[0] in ("point", "points", "line", "linestrip")]
     rings = [shape for shape in shapes if shape[0] == "polygon"]
     if not marks and not rings:

@@ -1,19 +1,38 @@
-"""Masks as people save them, read as one id a pixel."""
+"""Masks and label stacks as people save them, read as one id a pixel."""
 
 import os
+from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
 from tracker.errors import TrackerError
-from tracker.media.images import open_image
-from tracker.results.masks import VOID, label_colours
+from tracker.formats.paints import (
+    MOST_PAINTS,
+    SAME_COLOUR,
+    Paints,
+    colour_ids,
+    grey_ids,
+    is_soft,
+    packed,
+    values_in,
+)
+from tracker.media.images import file_stacks, is_tiff, is_transparent, open_image
+from tracker.media.levels import INVERTED, to_8_bit
+from tracker.media.stack import joined
+from tracker.results.masks import VOID
 
-_WHITE = 240  # levels from here to 255 are shades of one silhouette, if it is alone
-_STRAY = 0.001  # of its pixels
-_MOST_PAINTS = 32
-_SAME_COLOUR = 48  # how far apart two shades of one painted colour may lie after JPEG
+_LOSSY = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF")
+
+
+class Mask(NamedTuple):
+    ids: np.ndarray
+    whole: bool = True
+    """Whether what is 0 is known to be background; a mask may call all of it void."""
+    objects: str | None = None
+    """The JSON list of names and classes that this program's own masks carry."""
 
 
 def read_mask(
@@ -24,154 +43,98 @@ def read_mask(
     Palette indices and grey levels are ids, except that plain white is 1. Painted colours count
     from 1 in reading order, unless they are the DAVIS palette's. Soft edges are cut half-way. A
     cut-out's object is what is opaque. `size` is the width and height that the mask must have.
+    `frame` is the page of a label stack; a single picture serves for any frame.
     """
-    with open_image(path) as image:
-        if getattr(image, "n_frames", 1) > 1:
-            image.seek(frame)
-        lossy = image.format in ("JPEG", "MPO", "WEBP", "AVIF")
-        ImageOps.exif_transpose(image, in_place=True)
-        if size and image.size != tuple(size):
+    file = MaskFile(Path(path), size)
+    return file.page(frame if len(file) > 1 else 0, Paints()).ids
+
+
+class MaskFile:
+    """One mask, or a stack with a page for each frame."""
+
+    def __init__(self, path: Path, size: tuple[int, int] | None) -> None:
+        stacks = file_stacks(path)
+        self.path, self._stack = path, joined(path, stacks)
+        if size and self._stack.size != tuple(size):
             raise TrackerError(
-                f"the mask {path} is {image.width}x{image.height} but the picture is "
-                f"{size[0]}x{size[1]}; give a mask of the same size"
+                "the mask {} is {}x{} but the picture is {}x{}; give one of the same size".format(
+                    path, *self._stack.size, *size
+                )
             )
-        labels = _labels(image, lossy)
-    if labels is None:
-        raise TrackerError(f"{path} looks like a photograph; give a mask, white on black")
-    return labels
+        planes = self._stack.planes
+        if planes.size not in planes.shape or 1 < len(stacks) < planes.size:
+            raise TrackerError(
+                f"{path} has slices, channels or positions besides time; save the labels of one"
+            )
+        self._planes = planes.ravel()
+
+    def __len__(self) -> int:
+        return len(self._planes)
+
+    def page(self, number: int, paints: Paints) -> Mask:
+        if number >= len(self):
+            raise TrackerError(
+                f"{self.path} has {len(self)} pages, so none for frame {number};"
+                " give a page for each frame, or a single mask"
+            )
+        if is_tiff(self.path) and not (len(self) == 1 and is_transparent(self.path)):
+            mask = _of_values(self._stack.plane(self._planes[number]), paints)
+        else:
+            with open_image(self.path) as image:
+                image.seek(number)
+                mask = _of_image(image, paints)
+        if mask is None:
+            raise TrackerError(f"{self.path} looks like a photograph; give a mask, white on black")
+        return mask
 
 
-def _labels(image: Image.Image, lossy: bool) -> np.ndarray | None:
-    if image.mode[0] in "IF":
-        return _grey_labels(np.nan_to_num(np.asarray(image)), lossy)
+def _of_values(values: np.ndarray, paints: Paints) -> Mask | None:
+    """A TIFF's stored values are the labels, whatever colour table shows them."""
+    if values.ndim == 3:
+        return _of_image(Image.fromarray(to_8_bit(values)), paints)
+    ids = grey_ids(np.nan_to_num(values), False, paints)
+    return None if ids is None else Mask(ids)
+
+
+def _of_image(image: Image.Image, paints: Paints) -> Mask | None:
+    lossy, objects = image.format in _LOSSY, image.info.get("objects")
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode == "P" and (objects or _indices_are_ids(image)):
+        ids = np.array(image)
+        used = values_in(ids).tolist()
+        if used != [0, VOID] or objects:
+            ids[ids == VOID] = 0
+        return Mask(ids, 0 in used or VOID not in used, objects)
+    found = _ids(image, lossy, paints)
+    return None if found is None else Mask(found)
+
+
+def _ids(image: Image.Image, lossy: bool, paints: Paints) -> np.ndarray | None:
+    # ImageJ shows a mask's 255 as black, through an inverting table.
+    if image.mode[0] in "IF" or image.getpalette() == INVERTED.ravel().tolist():
+        return grey_ids(np.nan_to_num(np.asarray(image)), lossy, paints)
     if image.mode in ("1", "L") and not image.has_transparency_data:
-        return _grey_labels(np.asarray(image.convert("L")), lossy)
-    if image.mode == "P" and (ids := _palette_ids(image)) is not None:
-        return ids
+        return grey_ids(np.asarray(image.convert("L")), lossy, paints)
     rgba = np.asarray(image.convert("RGBA"))
     rgb, opaque = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB), rgba[..., 3] > rgba[..., 3].max() // 2
     red, green, blue = cv2.split(rgb)
     tint = max(cv2.absdiff(red, green).max(), cv2.absdiff(blue, green).max())
-    grey = tint <= (_SAME_COLOUR if lossy else 0)
+    grey = tint <= (SAME_COLOUR if lossy else 0)
     if not opaque.all():
         # A few flat colours may be several objects; a cut-out photograph or black ink is one.
-        colours = np.unique(_packed(rgb[opaque]))
-        if len(colours) > _MOST_PAINTS or grey or 0 in colours:
+        colours = np.unique(packed(rgb[opaque]))
+        if len(colours) > MOST_PAINTS or grey or 0 in colours:
             return opaque.astype(np.uint8)
         rgb = rgb * opaque[..., None]
-    return _grey_labels(green, lossy) if grey else _colour_labels(rgb, lossy)
+    return grey_ids(green, lossy, paints) if grey else colour_ids(rgb, lossy, paints)
 
 
-def _palette_ids(image: Image.Image) -> np.ndarray | None:
-    """The indices, unless the palette is only a way to store a grey or painted mask compactly."""
-    indices = np.array(image)
-    used = _values(indices)
+def _indices_are_ids(image: Image.Image) -> bool:
+    """They are, unless the palette is only a way to store a grey or painted mask compactly."""
+    indices = np.asarray(image)
+    used = values_in(indices)
     swatches = image.crop((0, 0, len(used), 1))
     swatches.putdata(used.tolist())
     rgba = np.asarray(swatches.convert("RGBA"))[0]
     painted_zero = used[0] == 0 and rgba[0, :3].any() and rgba[0, 3] > 127
-    if painted_zero or not np.ptp(rgba[:, :3], axis=1).any() or _is_soft(indices):
-        return None
-    if used.tolist() != [0, VOID]:
-        indices[indices == VOID] = 0
-    return indices
-
-
-def _values(array: np.ndarray) -> np.ndarray:
-    """The values that occur, in order."""
-    if array.dtype == np.uint8:
-        return np.flatnonzero(cv2.calcHist([array], [0], None, [256], [0, 256]))
-    return np.unique(array)
-
-
-def _packed(rgb: np.ndarray) -> np.ndarray:
-    red, green, blue = (rgb[..., channel].astype(np.int32) for channel in range(3))
-    return red << 16 | green << 8 | blue
-
-
-def _flat(values: np.ndarray) -> np.ndarray:
-    """Where a pixel equals all its neighbours."""
-    spread = cv2.morphologyEx(values.astype(np.float32), cv2.MORPH_GRADIENT, np.ones((3, 3)))
-    return spread == 0
-
-
-def _is_soft(values: np.ndarray) -> bool:
-    """Whether most of the values occur only along edges."""
-    count = len(_values(values))
-    return count > 4 and count > 2 * len(np.unique(values[_flat(values)]))
-
-
-def _rim(values: np.ndarray) -> np.ndarray:
-    return np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
-
-
-def _grey_labels(grey: np.ndarray, lossy: bool) -> np.ndarray | None:
-    values = _values(grey)
-    if len(values) == 1:
-        return (grey > 0).astype(np.uint8)
-    low, high = float(values[0]), float(values[-1])
-    whole = (values == values.round()).all() and low == 0
-    # Small values, or most of those up to the largest, are ids even if some have no flat pixel.
-    counted = high < 128 or 255 < high < 2 * len(values)
-    if whole and not lossy and (counted or not _is_soft(grey)):
-        if _WHITE <= high <= 255 and _is_only_white(grey):
-            grey = np.where(grey >= _WHITE, high, 0)
-        elif len(values) > 2 or high not in (1, 65535):
-            return grey.astype(np.min_scalar_type(int(high)))
-    elif (abs(grey - (low + high) / 2) < (high - low) / 4).mean() > 0.25:
-        return None
-    light = grey > (low + high) / 2
-    return (~light if _rim(light).mean() > 0.95 else light).astype(np.uint8)  # or ink on paper
-
-
-def _is_only_white(grey: np.ndarray) -> bool:
-    """Whether all that is neither black nor nearly white is a few stray pixels."""
-    between = (grey > 0) & (grey < _WHITE)
-    few = np.count_nonzero(between) <= _STRAY * np.count_nonzero(grey)
-    return bool(few and not (between.any() and _flat(grey)[between].any()))
-
-
-def _colour_labels(rgb: np.ndarray, lossy: bool) -> np.ndarray | None:
-    packed = _packed(rgb)
-    if lossy or _is_soft(packed):
-        spread = cv2.morphologyEx(rgb, cv2.MORPH_GRADIENT, np.ones((5, 5))).max(axis=2)
-        snapped = _snapped(rgb, spread < _SAME_COLOUR / 2)
-        if snapped is None:
-            return None
-        packed = snapped
-    colours, first, inverse = np.unique(packed, return_index=True, return_inverse=True)
-    inverse = inverse.reshape(packed.shape)
-    known = _packed(label_colours()[:64]).tolist()
-    if colours[0] == 0 and set(colours.tolist()) <= set(known) and not lossy:
-        return np.array([known.index(colour) for colour in colours], np.uint8)[inverse]
-    on_rim = np.bincount(_rim(inverse))
-    first[0 if colours[0] == 0 and on_rim[0] else on_rim.argmax()] = -1  # the background
-    return first.argsort().argsort().astype(np.min_scalar_type(len(colours)))[inverse]
-
-
-def _snapped(rgb: np.ndarray, flat: np.ndarray) -> np.ndarray | None:
-    """Each pixel's packed colour of paint, or None if the picture is not made of a few."""
-    paints: list[np.ndarray] = []
-    left = rgb[flat].astype(np.int16)
-    while len(left) >= 16 and len(paints) <= _MOST_PAINTS:
-        _, first, counts = np.unique(_packed(left), return_index=True, return_counts=True)
-        paints.append(left[first[counts.argmax()]])
-        left = left[abs(left - paints[-1]).max(axis=1) > _SAME_COLOUR]
-    nearest, least = np.zeros(flat.shape, np.float32), np.full(flat.shape, 255)
-    for paint in paints:
-        distance = abs(rgb - paint).max(axis=2)
-        nearest[distance < least] = _packed(paint) if paint.max() > _SAME_COLOUR / 2 else 0
-        least = np.minimum(least, distance)
-    if len(paints) > _MOST_PAINTS or (least > _SAME_COLOUR / 4).mean() > 0.25:
-        return None
-    # A blend of two paints can lie nearest to a third, which then has no flat pixel close by.
-    settled = nearest.astype(np.int32)
-    stray = np.zeros(flat.shape, np.uint8)
-    for colour in np.unique(settled):
-        own = settled == colour
-        _, pieces = cv2.connectedComponents(own.astype(np.uint8), connectivity=4)
-        stray |= own & ~np.isin(pieces, pieces[own & flat])
-    _, source = cv2.distanceTransformWithLabels(
-        stray, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    return settled[stray == 0][source - 1]
+    return not painted_zero and bool(np.ptp(rgba[:, :3], axis=1).any()) and not is_soft(indices)

@@ -101,7 +101,7 @@ def read_image(
     never decoded in full. Transparency is laid on white, or with `alpha` kept as a fourth channel.
     Of a stack it gives the first picture, with its channels merged.
     """
-    if is_tiff(path) and not (alpha and _is_transparent(path)):
+    if is_tiff(path) and not (alpha and is_transparent(path)):
         return _shown(Image.fromarray(_first_of_stack(Path(path))), longest, alpha)
     with open_image(path) as image:
         if _is_deep(image):
@@ -132,7 +132,7 @@ def _first_of_stack(path: Path) -> np.ndarray:
     return StackVideo(path, first, Selection()).frame(0).rgb()
 
 
-def _is_transparent(path: str | os.PathLike[str]) -> bool:
+def is_transparent(path: str | os.PathLike[str]) -> bool:
     try:
         with open_image(path) as image:
             return image.has_transparency_data
