@@ -53,6 +53,8 @@ class MaskFile:
     """One mask, or a stack with a page for each frame."""
 
     def __init__(self, path: Path, size: tuple[int, int] | None) -> None:
+        if path.suffix.lower() in (".json", ".roi", ".xml", ".zip"):
+            raise TrackerError(f"{path} is not a mask; give a file of labels with --keyframes")
         stacks = file_stacks(path)
         self.path, self._stack = path, joined(path, stacks)
         if size and self._stack.size != tuple(size):

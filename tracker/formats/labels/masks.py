@@ -1,6 +1,8 @@
 """A folder of masks, as in DAVIS, or a label stack."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -22,47 +24,51 @@ class _Object(msgspec.Struct):
     label: str = ""
 
 
+class _Traced(NamedTuple):
+    outlines: dict[int, Curves]
+    whole: bool
+
+
 def read_masks(files: list[Path], video: Video) -> Annotations:
     """Each mask shows every object in its picture. A stack's blank pages were not labelled."""
-    found, paints = Annotations(), Paints()
-    outlines: dict[Picture, dict[int, Curves]] = {}
-    objects: dict[int, _Object] = {}
+    traced: dict[Picture, _Traced] = {}
+    listing = None
+    for picture, mask in _masks(files, video):
+        traced[picture] = _Traced(mask_outlines(mask.ids, video.size), mask.whole)
+        listing = mask.objects or listing
+    where = str(files[0].parent)
+    listed = checked(parse_json(listing or "[]", where), list[_Object], where, "export them again")
+    objects = {own.id: own for own in listed}
 
-    def add(picture: Picture, mask: Mask, where: Path) -> None:
-        outlines[picture] = mask_outlines(mask.ids, video.size)
-        if mask.whole:
+    # White is object 1 when it is alone, but where other masks have it among greys it is 255.
+    among = set().union(*(own.outlines for own in traced.values() if own.outlines.keys() != {1}))
+    renamed = {1: _WHITE} if _WHITE in among and 1 not in among else {}
+    found = Annotations()
+    for picture, (outlines, whole) in traced.items():
+        # This program numbers its own masks by frame, whatever the pictures are called.
+        if listing and (stem := Path(str(picture)).stem).isdecimal():
+            picture = int(stem)
+        if whole:
             found.whole.add(picture)
-        listed = checked(
-            parse_json(mask.objects or "[]", str(where)),
-            list[_Object],
-            str(where),
-            "export it again",
-        )
-        objects.update((own.id, own) for own in listed)
+        for id, rings in outlines.items():
+            own = objects.get(id, _Object(renamed.get(id, id)))
+            found.items.append(Annotation(picture, own.id, own.label, own.name, regions=[rings]))
+    return found
 
+
+def _masks(files: list[Path], video: Video) -> Iterator[tuple[Picture, Mask]]:
+    paints = Paints()
     for path in files:
         file = MaskFile(path, video.size)
         if len(file) == 1:
-            mask = file.page(0, paints)
-            # This program numbers its own masks by frame, whatever the pictures are called.
-            add(int(path.stem) if mask.objects and path.stem.isdecimal() else path.name, mask, path)
-            continue
-        if len(files) > 1:
+            yield path.name, file.page(0, paints)
+        elif len(files) > 1:
             raise TrackerError(f"{path} is a stack among other masks; give that file alone")
-        if len(file) != video.count():
+        elif len(file) != video.count():
             raise TrackerError(
                 f"{path} has {len(file)} pages but the video has {video.count()} frames;"
                 " give a page for each frame, blank where nothing is labelled"
             )
-        for frame in range(len(file)):
-            if (mask := file.page(frame, paints)).ids.any():
-                add(frame, mask, path)
-
-    # White is object 1 when it is alone, but where other masks have it among greys it is 255.
-    several = set().union(*(own for own in outlines.values() if own.keys() != {1}))
-    for picture, own in outlines.items():
-        for id, rings in own.items():
-            id = _WHITE if id == 1 and _WHITE in several and 1 not in several else id
-            told = objects.get(id, _Object(id))
-            found.items.append(Annotation(picture, id, told.label, told.name, regions=[rings]))
-    return found
+        else:
+            pages = ((frame, file.page(frame, paints)) for frame in range(len(file)))
+            yield from (page for page in pages if page[1].ids.any())
