@@ -20,8 +20,10 @@ from tracker.shapes import Size
 
 _SURE = 0.5  # the confidence from which a tracked outline is believed
 _SETTLING = 0.2  # seconds before and after doubt, since a tracker drifts before it knows
-_MARGIN = 0.18  # of the object's size; a sure outline's box is seldom further out than this
-_SMEAR = 0.3  # of the distance moved in a frame; motion blur reaches past the outline
+_MARGIN = 0.15  # of the object's size; a sure outline's box is seldom further out than this
+_UNSURE = 0.25  # more of its size, at no confidence
+_SLACK = 0.5  # pixels more, for objects so small that their margin is next to none
+_SMEAR = 0.25  # of the distance moved in a frame; motion blur reaches past the outline
 _MEMORY = 1.5  # seconds either way, in which larger outlines show that this one is partial
 _SLOWEST = 1.5  # sizes a second at which even a resting object may stray
 _LEAST_DOUBT = 0.25  # of that speed, for an outline that is only just unsure
@@ -104,26 +106,24 @@ def _covers(
     """For each row, the sides of its cover and the size of the object."""
     seen = seen_in(rows)
     before, after = _nearest(seen)
-    held = np.where(before >= 0, before, np.minimum(after, len(rows) - 1))
+    sides = rows["sides"][np.where(before >= 0, before, after)]  # as it was last seen
     gaps = np.diff(rows["frame"], prepend=rows["frame"][0] - 1)
     memory = np.ones((2 * round(_MEMORY * rate / np.median(gaps)) + 1, 1), np.uint8)
+    steps = np.zeros((len(rows), 2), np.float32)
+    steps[1:] = np.abs(np.diff(centres(sides), axis=0)) * (unbroken(rows) / gaps[1:])[:, None]
 
-    own = extents(rows["sides"][held])
+    # A closing fills the dips of a partial outline, and keeps to an object that comes or goes.
+    own = extents(sides)
     whole = np.maximum(cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory), _as_drawn(rows, own))
     size = sizes(whole)
-    steps = np.zeros_like(own)
-    steps[1:] = np.abs(np.diff(centres(rows["sides"][held]), axis=0)) * unbroken(rows)[:, None]
-    steps /= gaps[:, None]
+    margin = (size * (_MARGIN + _UNSURE * (1 - rows["confidence"])))[:, None]
     # The part that an outline lacks may lie on both sides of it, or all on either.
-    lacking = whole - own
-    margin = np.maximum(_MARGIN * size[:, None] + lacking / 2, lacking) + 1
-    margin += _SMEAR * np.maximum(steps, np.roll(steps, -1, axis=0))
-    reach = _OUTWARD * rows["sides"][held] + np.tile(margin, 2)
-    # A hidden object is somewhere between its two sightings, or where the tracker expects it.
-    reach = np.fmax(
-        np.maximum(reach, reach[np.minimum(after, held.max())]), _OUTWARD * rows["sides"]
-    )
+    margin = np.maximum(margin + (whole - own) / 2, whole - own) + _SLACK
+    reach = _OUTWARD * sides + np.tile(margin + _SMEAR * cv2.dilate(steps, memory[:3]), 2)
 
+    # A hidden object is somewhere between its two sightings, or where the tracker expects it.
+    reach = np.maximum(reach, reach[np.where(after < len(rows), after, before)])
+    reach = np.fmax(reach, _OUTWARD * rows["sides"])
     speed = np.maximum(
         cv2.dilate(np.hypot(*steps.T)[:, None], memory)[:, 0], _SLOWEST * size / rate
     )

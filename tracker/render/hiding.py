@@ -16,7 +16,7 @@ from tracker.shapes import Size
 
 _BLOCKS = 4  # across the object at most; faces are still recognised at twice as many
 _BLUR = 0.25  # the standard deviation, as a share of the object's size
-_FADE = 0.05  # likewise, the width of the blur's soft edge
+_FADE = 0.03  # likewise, the width of the blur's soft edge
 _ROUNDING = 0.3  # likewise, the radius of the corners, which cuts off less than the margin
 
 
@@ -44,7 +44,7 @@ def hide(picture: Picture, patches: Sequence[Patch], effect: Effect) -> Picture:
 def opacity(patch: Patch, effect: Effect, size: Size, grid: int = 2) -> Layer:
     """How far each pixel round a patch is replaced."""
     usual = 0 if effect.name == "pixelate" else _FADE * patch.size
-    fade = round((usual if effect.feather is None else effect.feather) / 2)
+    fade = int((usual if effect.feather is None else effect.feather) / 2)
     radius = round(_ROUNDING * patch.size)
     beyond = radius + 2 * fade + 2  # far enough that no corner or soft edge shows in the picture
     outset = (effect.grow or 0) + fade
