@@ -28,7 +28,7 @@ _MEMORY = 1.5  # seconds either way, in which larger outlines show that this one
 _SLOWEST = 1.5  # sizes a second at which even a resting object may stray
 _LEAST_DOUBT = 0.25  # of that speed, for an outline that is only just unsure
 _FASTEST = 4.0  # picture diagonals a second; anything faster is only a streak
-_UNSEEN = 0.5  # of the picture's shorter side
+_NEAREST = 0.5  # of the picture's shorter side: the size that a lost object is blurred for
 _OUTWARD = np.array([-1, -1, 1, 1], np.float32)
 
 
@@ -41,9 +41,9 @@ class Patch(NamedTuple):
     """Of the object, which sets how strong the blur must be."""
 
     @classmethod
-    def everything(cls, picture: Size) -> "Patch":
-        """For an object that has never been seen, and so may be large."""
-        return cls(_OUTWARD * np.inf, _UNSEEN * min(picture))
+    def everything(cls, picture: Size, size: float = 0) -> "Patch":
+        """For an object that could be anywhere, and so may have come much nearer."""
+        return cls(_OUTWARD * np.inf, max(size, _NEAREST * min(picture)))
 
 
 class Cover:
@@ -54,7 +54,7 @@ class Cover:
     ) -> None:
         """`known` flags rows that are already proved; by default those that the user marked."""
         rows = track.rows
-        self._track, self._frames = track, rows["frame"].copy()
+        self._track, self._picture, self._frames = track, size, rows["frame"].copy()
         self._fastest = _FASTEST * math.hypot(*size) / rate
         self.proved = proved(rows, rate, rows["marked"] if known is None else known)
         """For each row, whether its outline is known to be on the object."""
@@ -70,7 +70,10 @@ class Cover:
         # It is within reach of the examined frames on both sides, and may go straight between.
         moved = self._fastest * np.abs(self._frames[ends] - frame)[:, None]
         reach = np.maximum((reach + moved).min(axis=0), reach.max(axis=0))
-        return Patch(_OUTWARD * reach, float(self._sizes[ends].max()))
+        size = float(self._sizes[ends].max())
+        if np.isinf(reach[0]):
+            return Patch.everything(self._picture, size)
+        return Patch(_OUTWARD * reach, size)
 
     def doubtful(self, frames: range) -> np.ndarray:
         """For each of `frames`, whether the cover is a guess."""
@@ -133,7 +136,7 @@ def _covers(
     trusted = np.append(proved, False)  # rows past either end are at -1 and len(rows)
     anywhere = np.isnan(rows["sides"][:, 0]) | ~(trusted[before] & trusted[after])
     reach[anywhere] = np.inf
-    return _OUTWARD * reach, np.where(anywhere, size.max(), size)
+    return _OUTWARD * reach, size
 
 
 def _nearest(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -11,12 +11,14 @@ HOPELESS = 0.15
 """Below this confidence an outline says nothing of where the object is."""
 
 _JUMP = 1.0  # sizes by which one step must exceed twice those on either side, to break a run
+_CORRECTION = 0.3  # the same beside a mark, which may have moved the outline off a neighbour
 _LONGEST_GAP = 2.0  # seconds, after which anything might have taken the object's place
-_SETTLING = 0.2  # seconds at each end of a run, in which the object may be partly hidden
+_GLIMPSE = 0.2  # seconds; a shorter run tells neither the object's size nor its velocity
 _PACE = 0.5  # seconds over which the velocity before a gap is measured
-_HASTE = 1.5  # the object may stop in a gap, or go on at up to this many times that velocity
-_ASTRAY = 0.5  # of its width or height; a neighbour that it does not overlap is twice as far
-_RESIZED = 1.6  # the most by which its size may differ across a gap
+_HASTE = 1.4  # the object may stop in a gap, or go on at up to this many times that velocity
+_ASTRAY = 0.45  # of its width or height; a neighbour beside it is over twice as far
+_WHOLE = 0.85  # of its usual size; a smaller outline is partly hidden, or on something else
+_SWOLLEN = 1.5  # likewise; a larger one takes in something else
 
 
 def seen_in(rows: np.ndarray) -> np.ndarray:
@@ -43,9 +45,11 @@ def unbroken(rows: np.ndarray) -> np.ndarray:
     seen = seen_in(rows)
     steps = np.nan_to_num(np.hypot(*np.diff(centres(rows["sides"]), axis=0).T))
     around = np.maximum(np.append(steps, 0)[1:], np.append(0, steps)[:-1])
-    jumped = steps > 2 * around + _JUMP * sizes(extents(rows["sides"][1:]))
+    marked = rows["marked"]
+    leeway = np.where(marked[:-1] != marked[1:], _CORRECTION, _JUMP)
+    jumped = steps > 2 * around + leeway * sizes(extents(rows["sides"][1:]))
     # Frames before a keyframe are tracked backwards, so a re-find may face either way.
-    followed = seen & ~rows["refound"]
+    followed = seen & (marked | ~rows["refound"])
     return followed[:-1] & followed[1:] & ~jumped
 
 
@@ -62,9 +66,9 @@ def proved(rows: np.ndarray, rate: float, known: np.ndarray) -> np.ndarray:
             now = rows[run][::way]
             proof = known[run].any() or (last is not None and _carries_on(last, now, rate))
             result[run] |= proof
-            # A glimpse tells neither size nor velocity. A longer run without proof may be on a
-            # lookalike, which could then walk into the place where the object is expected.
-            if known[run].any() or _lasts(now) > _SETTLING * rate:
+            # A run without proof may be on a lookalike, which could then walk into the place
+            # where the object is expected. So nothing after it is proved by place.
+            if known[run].any() or _lasts(now) > _GLIMPSE * rate:
                 last = now if proof else None
     return result
 
@@ -74,29 +78,34 @@ def _lasts(run: np.ndarray) -> int:
 
 
 def _carries_on(before: np.ndarray, after: np.ndarray, rate: float) -> bool:
-    """Whether a run begins soon after another, where and as large as that one's object would be."""
+    """Whether a run begins soon after another, where and as large as that one's object would be.
+
+    An occluder shifts an outline's centre, so the two are compared where each was nearly whole.
+    """
     if abs(after["frame"][0] - before["frame"][-1]) > _LONGEST_GAP * rate:
         return False
-    leaving, arriving = before[::-1], after
-    return any(
-        _fits(_into(leaving, wait + _PACE * rate), _into(leaving, wait), _into(arriving, wait))
-        for wait in (0, _SETTLING * rate)
-    )
-
-
-def _into(run: np.ndarray, frames: float) -> np.void:
-    """The row so many frames into a run, or its last."""
-    near = np.abs(run["frame"][: int(frames) + 1] - run["frame"][0]) <= frames
-    return run[np.count_nonzero(near) - 1]
-
-
-def _fits(earlier: np.void, last: np.void, found: np.void) -> bool:
-    was, now = extents(last["sides"]), extents(found["sides"])
-    if not 1 / _RESIZED < sizes(now) / sizes(was) < _RESIZED:
+    leaving, arriving = (_opening(run, _LONGEST_GAP * rate) for run in (before[::-1], after))
+    usual = np.median(extents(leaving["sides"]), axis=0)
+    whole = [sizes(extents(run["sides"])) >= _WHOLE * sizes(usual) for run in (leaving, arriving)]
+    if not (whole[0].any() and whole[1].any()):
         return False
-    extent = np.minimum(was, now)
-    start, end, arrival = (centres(row["sides"]) / extent for row in (earlier, last, found))
-    time = abs(found["frame"] - last["frame"]) / max(abs(last["frame"] - earlier["frame"]), 1)
-    way, moved = _HASTE * time * (end - start), arrival - end
+    approach, found = (
+        _opening(leaving[whole[0].argmax() :], _PACE * rate),
+        arriving[whole[1].argmax()],
+    )
+    if sizes(extents(found["sides"])) > _SWOLLEN * sizes(usual):
+        return False
+    last = approach[0]
+    # The side that meets an occluder stops, so the faster side has the object's velocity.
+    near, far = (last["sides"] - approach[-1]["sides"]).reshape(2, 2) / max(_lasts(approach), 1)
+    velocity = np.where(np.abs(near) > np.abs(far), near, far)
+    way = _HASTE * abs(found["frame"] - last["frame"]) * velocity / usual
+    moved = (centres(found["sides"]) - centres(last["sides"])) / usual
     along = np.clip(moved @ way / (way @ way + 1e-9), 0, 1)
     return bool(np.abs(moved - along * way).max() < _ASTRAY)
+
+
+def _opening(run: np.ndarray, frames: float) -> np.ndarray:
+    """The rows within so many frames of a run's first."""
+    run = run[: int(frames) + 1]
+    return run[np.abs(run["frame"] - run["frame"][0]) <= frames]

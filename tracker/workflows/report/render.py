@@ -150,7 +150,7 @@ def _without_gaps(
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "every-frame.jsonl")
         with suppress(TrackerError):
-            Run(video, header, Outputs(result=path), None, progress).finish()
+            Run(video, header, Outputs(result=path), None, False, progress).finish()
             source.notes.append("The result skips frames, so every frame was tracked first.")
             source = Reopened(open_result(path), [subject.id for subject in source.objects], None)
         yield source
