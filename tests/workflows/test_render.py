@@ -1,17 +1,21 @@
 import shutil
+from contextlib import closing
 
 import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from tests.media.making import card, circle, lost, make_result, make_video, number_on, seen
-from tracker import TrackerError, render_result
+from tracker import TrackerError, open_result, render_result, track_video
 from tracker.cli import main
 from tracker.media.images import list_images, read_image
 from tracker.media.video import open_video
+from tracker.render.effects import SETTINGS, Effect
 from tracker.results import Keyframe, Subject
 from tracker.tracking import State
+from tracker.workflows.report.preview import EffectPreview
 
 SIZE = (320, 160)
 Y, X = np.mgrid[: SIZE[1], : SIZE[0]] + 0.5
@@ -73,9 +77,11 @@ def test_hiding_distrusts_a_partial_or_doubtful_outline(checks):
 
 def test_an_object_that_stays_lost_is_covered_until_it_is_absent(checks):
     frames = {i: [disc(i)] if i < 9 else [lost(size=SIZE)] if i < 25 else [] for i in range(30)}
-    pictures, _ = rendered(make_result(checks, frames), "blur")
-    assert not detail(pictures[16])[distance(16) < 20].any()
+    pictures, report = rendered(make_result(checks, frames), "blur")
+    assert not detail(pictures[16]).any()
     assert detail(pictures[25]).all()
+    assert "whole picture is hidden in frames 9-24" in report.notes[1]
+    assert "absent" in report.notes[2]
 
 
 def test_hiding_keeps_to_the_box_that_was_drawn(checks):
@@ -148,6 +154,69 @@ def test_the_background_is_blurred_without_a_halo(tmp_path):
     assert abs(shown[distance(0) > 24] - 125.0).max() < 20
 
 
+def test_a_stepped_result_is_tracked_in_every_frame_before_it_is_hidden(tmp_path):
+    heights = [110 - round(70 * abs(np.sin(i * np.pi / 20))) for i in range(21)]
+    discs = [np.hypot(X - 60 - 4 * i, Y - y) < 20 for i, y in enumerate(heights)]
+    pictures = [
+        np.where(inside[..., None], CHECKS // (1, 2, 9), 60).astype("u1") for inside in discs
+    ]
+    video, result = make_video(tmp_path / "in.mp4", pictures), tmp_path / "run.jsonl"
+    track_video(video, mask=discs[0], step=20, quality="fast", result=result).finish()
+    shown, report = rendered(result, "blur")
+    for picture, inside in zip(shown, discs, strict=True):
+        assert np.abs(np.diff(picture[..., 0].astype(int)))[inside[:, 1:]].max() < 20
+    assert "every frame was tracked first" in report.notes[0]
+
+
+def test_the_full_length_is_written_safely(checks):
+    result = make_result(checks, {i: [disc(i)] for i in range(10, 20)}, first=10, last=19)
+    pictures, report = rendered(result, "blur", full_length=True)
+    assert len(pictures) == 30
+    assert not any(detail(pictures[i]).any() for i in (0, 29))
+    assert report.doubtful == {1: [(0, 9), (20, 29)]}
+    mattes, _ = rendered(result, "matte", full_length=True)
+    assert [matte.any() for matte in mattes] == [10 <= i < 20 for i in range(30)]
+    plain, report = rendered(result, None, full_length=True, last=12)
+    assert len(plain) == 13
+    assert detail(plain[0]).all()
+    assert report.notes == []
+
+
+@pytest.mark.parametrize("kind", ["colour", "picture", "video"])
+def test_the_background_is_replaced(checks, kind):
+    result = make_result(checks, {i: [disc(i)] for i in range(4, 12)})
+    wide = np.full((50, 300, 3), (0, 0, 255), np.uint8)
+    wide[:, 100:200] = 0, 128, 0  # only the middle shows, since it is not stretched
+    Image.fromarray(wide).save(still := checks.with_name("behind.png"))
+    film = make_video(checks.with_name("behind.mp4"), 3, times=np.arange(3) / 12.5)
+    background = {"colour": "green", "picture": still, "video": str(film)}[kind]
+    pictures, _ = rendered(result, None, background=background)
+    assert detail(pictures[0])[distance(4) < 12].all()
+    if kind == "video":
+        assert [number_on(picture) for picture in pictures] == [0, 0, 1, 1, 2, 2, 0, 0]
+    else:
+        assert abs(pictures[0][distance(4) > 35] - np.array([0, 128, 0])).mean() < 2
+
+
+def test_a_background_is_never_written_over(checks):
+    film = make_video(checks.with_name("behind.mp4"), 3)
+    with pytest.raises(TrackerError, match="also an input"):
+        render_result(make_result(checks, {0: [disc(0)]}), film, background=film, overwrite=True)
+
+
+@pytest.mark.parametrize("effect", SETTINGS)
+def test_a_preview_is_the_frame_that_is_written(checks, effect):
+    frames = {i: [disc(i), seen(circle(280, 40, 15), object=2, size=SIZE)] for i in (0, 2, 4)}
+    result = make_result(checks, frames, [Subject(1), Subject(2)], step=2)
+    pictures, report = rendered(result, effect, objects=[1])
+    with closing(
+        EffectPreview(open_result(result), open_video(checks), Effect(effect), [1])
+    ) as one:
+        for frame in (3, 0, 4):
+            assert (np.atleast_3d(one.picture(frame)) == pictures[frame]).all()
+        assert one.doubtful == report.doubtful
+
+
 def test_the_crop_is_steady_though_the_outline_shakes(tmp_path):
     spots = [np.dstack([np.uint8(255 * (distance(i) < 8))] * 3) for i in range(30)]
     frames = {
@@ -195,6 +264,8 @@ def test_the_command_restyles_a_span(cards, capsys):
         ({"effect": "crop", "grow": 2}, "does nothing"),
         ({"effect": "crop", "size": "999x10"}, "larger than"),
         ({"effect": "matte", "feather": float("nan")}, "out of range"),
+        ({"background": "no such.jpg"}, "neither a colour nor a file"),
+        ({"effect": "blur", "background": "red"}, "does nothing"),
         ({"grow": 2}, "needs an --effect"),
         ({"first": 9, "last": 3}, "no tracked frame"),
         ({"last": "9s"}, "outside"),

@@ -32,7 +32,7 @@ class Backdrop:
     def at(self, seconds: float, like: Picture) -> Picture:
         """In the form of `like`, which is the same at every call. Read it only."""
         if video := self._video:
-            index = round(seconds * video.playback_rate)
+            index = int(seconds * video.playback_rate + 0.01)  # times are rounded
             index = index if video.has(index) else index % video.count()
             if index != self._index:
                 self._index, self._shown = index, None

@@ -121,7 +121,8 @@ def _covers(
     size = sizes(whole)
     margin = (size * (_MARGIN + _UNSURE * (1 - rows["confidence"])))[:, None]
     # The part that an outline lacks may lie on both sides of it, or all on either.
-    margin = np.maximum(margin + (whole - own) / 2, whole - own) + _SLACK
+    lacking = whole - own
+    margin = np.maximum(margin + lacking / 2, margin / 2 + lacking) + _SLACK
     reach = _OUTWARD * sides + np.tile(margin + _SMEAR * cv2.dilate(steps, memory[:3]), 2)
 
     # A hidden object is somewhere between its two sightings, or where the tracker expects it.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tracker.picture import Picture
+from tracker.picture import Picture, Planes
 from tracker.render.canvas import Canvas, Layer, from_yuv, planes, rgb_of_yuv, with_planes, yuv_of
 from tracker.render.edges import find_edge
 from tracker.render.effects import Effect
@@ -95,7 +95,8 @@ def foreground(
             rings = trace(coverage(rings, colours.shape[1::-1]), 0.4)
         rings = _past_edges(rings, np.subtract(size, (layer.left, layer.top)), _BAND * scale)
         if len(rings):
-            layer.alpha = unmix(colours, find_edge(colours, rings, scale))
+            edge = find_edge(colours, rings, scale, subsampled=isinstance(picture, Planes))
+            layer.alpha = unmix(colours, edge)
     return layer, colours
 
 

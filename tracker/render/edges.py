@@ -8,7 +8,7 @@ Bayes), so that one which is already right is left alone where the picture says 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -19,7 +19,9 @@ from tracker.shapes import Curves, fill
 F32 = np.float32
 
 _REACH = 7  # samples on either side of the outline
-_LUMA_BLUR, _CHROMA_BLUR = 0.7, 1.05  # samples, that interpolation and video's half-size colour add
+_SAMPLING_BLUR = 0.55  # pixels that interpolation and compression add to any edge
+_CHROMA_BLUR = 1.0  # samples more, since video stores colour at half size
+_SHARPEST = 0.28  # pixels: the blur of a perfect edge, averaged over a pixel
 _NOISE = 0.8  # levels; a smaller difference between samples means nothing
 _CHROMA_WEIGHT = 0.8  # against luma, since colour is the more coarsely stored
 _EVIDENCE = 7.0  # the weight of a log likelihood: about half the samples, which are correlated
@@ -51,19 +53,19 @@ class _Search:
 
     @cached_property
     def banks(self) -> list[np.ndarray]:
-        """For luma and for chroma, a column of unit length for each step's differences."""
+        """For a whole plane and for a half-size one, a unit column of each step's differences."""
         offset, softness = self.steps
         distance = offset - np.arange(-_REACH, _REACH + 1, dtype=F32)[:, None]
         banks = []
-        for blur in (_LUMA_BLUR, _CHROMA_BLUR):
+        for blur in (0, _CHROMA_BLUR):
             changes = np.diff(np.tanh(0.85 * distance / np.hypot(softness, blur)), axis=0)
             changes -= changes.mean(axis=0)  # so that even shading matches no step
             banks.append(changes / np.linalg.norm(changes, axis=0))
         return banks
 
 
-_COARSE = _Search(4.0, np.linspace(-4, 4, 13), (0.5, 1.6), 1.5, 3.0, 3)
-_FINE = _Search(2.0, np.linspace(-1.2, 1.2, 7), (0.28, 0.55, 1.0, 1.6, 2.4), 0.5, 2.0, 6)
+_COARSE = _Search(4.0, np.linspace(-4, 4, 13), (0.9, 2.0), 1.5, 3.0, 3)
+_FINE = _Search(2.0, np.linspace(-1.2, 1.2, 7), (0.6, 0.85, 1.15, 1.55, 2.2), 0.5, 2.0, 6)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -73,11 +75,13 @@ class Edge:
     """For each point, the standard deviation in pixels of the blur across the edge."""
 
 
-def find_edge(yuv: np.ndarray, rings: Curves, scale: float) -> Edge:
-    """The edge within about 5 times `scale` pixels of the rings, in an (H, W, 3) picture."""
+def find_edge(yuv: np.ndarray, rings: Curves, scale: float, subsampled: bool) -> Edge:
+    """The edge within about 5 times `scale` pixels of the rings, in an (H, W, 3) picture.
+    `subsampled` says whether its colour was stored at half size."""
+    measure = partial(_measure, yuv, subsampled)
     points = _spaced(rings, _FINE.spacing * scale)
     sparse = _spaced(rings, _COARSE.spacing * scale)
-    coarse = _measure(yuv, sparse, normals_of(sparse), np.array([scale]), _COARSE)
+    coarse = measure(sparse, normals_of(sparse), np.array([scale]), _COARSE)
     rows = np.interp(np.arange(len(points.points)), points.starts, sparse.starts)
     offsets, softness = (np.interp(rows, np.arange(len(values)), values) for values in coarse)
     normals = normals_of(points)
@@ -88,7 +92,7 @@ def find_edge(yuv: np.ndarray, rings: Curves, scale: float) -> Edge:
 
     # A sharp edge is now sampled closely, and a soft one over its whole width.
     steps, normals = np.maximum(softness, math.sqrt(scale)), normals_of(points)
-    offsets, softness = _measure(yuv, points, normals, steps, _FINE)
+    offsets, softness = measure(points, normals, steps, _FINE)
     return Edge(points.at(points.points + freedom * offsets[:, None] * normals), softness)
 
 
@@ -104,27 +108,35 @@ def normals_of(rings: Curves) -> np.ndarray:
 
 
 def _measure(
-    yuv: np.ndarray, rings: Curves, normals: np.ndarray, steps: np.ndarray, search: _Search
+    yuv: np.ndarray,
+    subsampled: bool,
+    rings: Curves,
+    normals: np.ndarray,
+    steps: np.ndarray,
+    search: _Search,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each point, the posterior means of the edge's offset and softness, in pixels.
     `steps` are the pixels between samples."""
     across = steps[:, None].astype(F32) * np.arange(-_REACH, _REACH + 1, dtype=F32)
-    misfits = _misfits(sampled(yuv, rings.points, normals, across), search)
+    misfits = _misfits(
+        sampled(yuv, rings.points, normals, across), search.banks[0], search.banks[subsampled]
+    )
     exponents = -_EVIDENCE * pooled(rings, misfits, search.pooling)
     likelihoods = cv2.exp(np.minimum(exponents, _LARGEST_EXPONENT))
     prior, (offset, softness) = _prior(likelihoods, search), search.steps
     moments = likelihoods @ np.column_stack([prior, prior * offset, prior * np.log(softness)])
     offsets = pooled(rings, moments[:, 1:2] / moments[:, :1], 1.0)
     softnesses = np.exp(pooled(rings, moments[:, 2:] / moments[:, :1], _SOFTNESS_POOLING))
-    return steps * offsets[:, 0], steps * softnesses[:, 0]
+    variances = np.square(steps * softnesses[:, 0]) - _SAMPLING_BLUR**2
+    return steps * offsets[:, 0], np.sqrt(np.maximum(variances, _SHARPEST**2))
 
 
-def _misfits(profiles: np.ndarray, search: _Search) -> np.ndarray:
+def _misfits(profiles: np.ndarray, luma_bank: np.ndarray, chroma_bank: np.ndarray) -> np.ndarray:
     """(points, steps): the log of the share of a profile's changes that a step leaves over."""
     changes = np.diff(np.moveaxis(profiles, 2, 0).astype(F32, order="C"))
     shading = np.einsum("cnk->cn", changes) ** 2 / changes.shape[2]
     y, u, v = (np.einsum("cnk,cnk->cn", changes, changes) - shading + _REACH * _NOISE**2)[..., None]
-    luma, chroma = np.square(changes[0] @ search.banks[0]), np.square(changes[1:] @ search.banks[1])
+    luma, chroma = np.square(changes[0] @ luma_bank), np.square(changes[1:] @ chroma_bank)
     return cv2.log(1 - luma / y) + _CHROMA_WEIGHT * cv2.log(1 - (chroma[0] + chroma[1]) / (u + v))
 
 
