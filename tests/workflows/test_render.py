@@ -188,12 +188,12 @@ def test_the_background_is_replaced(checks, kind):
     wide = np.full((50, 300, 3), (0, 0, 255), np.uint8)
     wide[:, 100:200] = 0, 128, 0  # only the middle shows, since it is not stretched
     Image.fromarray(wide).save(still := checks.with_name("behind.png"))
-    film = make_video(checks.with_name("behind.mp4"), 3, times=np.arange(3) / 12.5)
+    film = make_video(checks.with_name("behind.mp4"), 3)
     background = {"colour": "green", "picture": still, "video": str(film)}[kind]
     pictures, _ = rendered(result, None, background=background)
     assert detail(pictures[0])[distance(4) < 12].all()
     if kind == "video":
-        assert [number_on(picture) for picture in pictures] == [0, 0, 1, 1, 2, 2, 0, 0]
+        assert [number_on(picture) for picture in pictures] == [0, 1, 2, 0, 1, 2, 0, 1]
     else:
         assert abs(pictures[0][distance(4) > 35] - np.array([0, 128, 0])).mean() < 2
 
