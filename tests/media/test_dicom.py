@@ -51,7 +51,7 @@ def test_ultrasound_regions_uneven_times_and_inverted_deep_values(tmp_path):
 def test_a_folder_is_ordered_by_its_headers_not_its_names(tmp_path):
     for number in range(6):
         fields = {"InstanceNumber": number + 1, "SliceLocation": 5 + number % 2}
-        save(tmp_path / f"{9 - number}.dcm", greys([number])[0], **fields)
+        save(tmp_path / f"IM{9 - number}", greys([number])[0], **fields)
     assert refusal(tmp_path)[0] == "slice" and chosen(tmp_path, slice=2) == [1, 3, 5]
 
 

@@ -128,7 +128,7 @@ def test_channels_are_merged_not_taken_for_frames(tmp_path, flavour, axes):
     assert np.array_equal(shown, np.stack([red, 255 - red, 0 * red], -1))
 
 
-@pytest.mark.parametrize("kind", ["plain", "imagej", "page by page"])
+@pytest.mark.parametrize("kind", ["plain", "imagej", "page by page", "tiled", "metamorph"])
 def test_a_truncated_stack_gives_its_frames(tmp_path, kind):
     WRITERS[kind](path := tmp_path / "a.tif", fading())
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
@@ -177,6 +177,14 @@ def test_a_position_is_chosen_by_number_or_name(tmp_path, ome):
     assert refusal(path) == ("position", ["1", "2", "all"])
     assert chosen(path, position=2) == chosen(path, position="Right") == [3, 4]
     assert chosen(path, position="all") == [1, 2, 3, 4]
+
+
+def test_an_ome_file_that_has_lost_its_header_is_refused(tmp_path):
+    options = {"compression": "zlib", "metadata": {"axes": "TCYX"}}
+    tifffile.imwrite(path := tmp_path / "a.ome.tif", greys([[1, 2], [3, 4]]), **options)
+    path.write_bytes(path.read_bytes().partition(b"<?xml")[0])
+    with pytest.raises(TrackerError, match="lacks the OME header"):
+        open_video(path)
 
 
 def test_a_thumbnail_is_no_position(tmp_path):

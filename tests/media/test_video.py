@@ -170,6 +170,12 @@ def test_joined_recordings_keep_one_size_and_rising_times(tmp_path):
     assert numbers(open_video(joined).backwards(15)) == pairs(15, -1, -1)
 
 
+def test_times_run_on_across_the_join_of_short_recordings(tmp_path):
+    path = make_video(tmp_path / "a.ts", 6)
+    path.write_bytes(path.read_bytes() * 2)
+    assert [frame.time for frame in open_video(path).frames()] == pytest.approx(np.arange(12) / 25)
+
+
 def test_the_largest_stream_is_read(tmp_path):
     with av.open(str(path := tmp_path / "a.nut"), "w") as file:
         streams = [file.add_stream("ffv1", 25, width=w, height=48) for w in (32, 96, 64)]

@@ -89,6 +89,8 @@ def _in_document(data: bytes, where: str, video: Video) -> Annotations | None:
     from tracker.formats.labels import coco, imagej, labelme
     from tracker.formats.schema import parse_json
 
+    if not data or data.isspace():
+        raise TrackerError(f"{where} is empty; save the labels again")
     if data.startswith(imagej.SIGNATURE):
         return imagej.read_rois([(where, data)])
     if _XML.match(data):

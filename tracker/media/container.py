@@ -57,6 +57,7 @@ class ContainerVideo(Video):
         if first is None:
             raise TrackerError(f"{self.path} has no readable frames; check that it plays")
         self.display = Display(first, stream, str(self.path))
+        check_frame_size(self.path, self.display.size)
         super().__init__(self.path, self.display.size)
         self.hdr = self.display.hdr
         self.rate = rate if is_timed(container) else None
@@ -218,7 +219,7 @@ class ContainerVideo(Video):
                         continue
                     index, decoding.troubled = place - 1, False  # what came before had to fail
                 index += 1
-                steady = clock.tick(stamp, self._period)
+                steady = clock.tick(stamp, self._period, frame.key_frame)
                 if index == len(self._stamps):
                     self._stamps.append(steady)
                     if decoding.guessing or stamp not in (steady, None):
@@ -257,4 +258,4 @@ class ContainerVideo(Video):
 
     def _describe_damage(self, verb: str, index: int) -> str:
         when = f" ({self._seconds(self._stamps[index]):.2f}s)" if self.rate else ""
-        return f"{self.path} {verb} frame {index}{when}; its readable frames were used."
+        return f"{self.path} {verb} frame {index}{when}; its readable frames were used"

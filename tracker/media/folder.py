@@ -14,14 +14,15 @@ from tracker.media.names import cells_of, declares_time, differ_in_words
 from tracker.media.selection import Selection
 from tracker.media.stack import Cell, Stack, along_time, chosen_position, joined
 
-_STACK_SUFFIXES = frozenset({".btf", ".lsm", ".stk", ".tf8"})
-_DICOM_SUFFIXES = frozenset({".dcm", ".dicom", ".ima"})
+_SUFFIXES = images.IMAGE_SUFFIXES | {".btf", ".lsm", ".stk", ".tf8"}
 
 
 def list_recording(folder: Path) -> list[Path]:
     """The files that hold a folder's frames, in order."""
-    pictures = images.list_files(folder, images.IMAGE_SUFFIXES | _STACK_SUFFIXES)
-    return pictures or images.list_files(folder, _DICOM_SUFFIXES)
+    if pictures := images.list_files(folder, _SUFFIXES):
+        return pictures
+    others = (file for file in images.list_files(folder, None) if file.name != "DICOMDIR")
+    return [file for file in others if file.is_file() and images.is_dicom(file)]
 
 
 def folder_stack(folder: Path, selection: Selection) -> tuple[Stack, list[str]]:
@@ -29,7 +30,7 @@ def folder_stack(folder: Path, selection: Selection) -> tuple[Stack, list[str]]:
     files = list_recording(folder)
     if not files:
         raise TrackerError(f"{folder} holds no pictures; give a video, or a folder of its frames")
-    if files[0].suffix.lower() in _DICOM_SUFFIXES:
+    if files[0].suffix.lower() not in _SUFFIXES:
         return _dicom_series(folder, files, selection), []
 
     # The files of one OME or Micro-Manager recording name each other, so the first gives them all.

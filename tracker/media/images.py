@@ -34,14 +34,14 @@ pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=Fa
 
 
 def list_files(
-    folder: str | os.PathLike[str], suffixes: Collection[str], recursive: bool = False
+    folder: str | os.PathLike[str], suffixes: Collection[str] | None, recursive: bool = False
 ) -> list[Path]:
-    """A folder's files of some kinds in natural order (2 before 10), without hidden ones."""
+    """A folder's files with these suffixes, or with any, in natural order. None is hidden."""
     found = []
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if recursive and not name.startswith(".")]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        found += [path for path in paths if path.suffix.lower() in suffixes]
+        found += [path for path in paths if not suffixes or path.suffix.lower() in suffixes]
     return in_order(found)
 
 
@@ -51,8 +51,16 @@ def list_images(folder: str | os.PathLike[str], recursive: bool = False) -> list
 
 
 def is_tiff(path: str | os.PathLike[str]) -> bool:
+    return _signature(path, 0) in _TIFF_SIGNATURES
+
+
+def is_dicom(path: Path) -> bool:
+    return _signature(path, 128) == b"DICM"
+
+
+def _signature(path: str | os.PathLike[str], offset: int) -> bytes:
     with reading(path, "a picture"), Path(path).open("rb") as file:
-        return file.read(4) in _TIFF_SIGNATURES
+        return file.read(offset + 4)[offset:]
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from natsort import natsort_keygen, ns
 
+from tracker.errors import TrackerError
 from tracker.media.stack import Cell
 
 _AXES = {
@@ -21,6 +22,7 @@ _FIELD = re.compile(r"(?:([a-z]+)[-_ =]?)?([0-9]+(?:\.[0-9]+)?)", re.IGNORECASE)
 _FRACTION = re.compile(r"(?<=[0-9])[.,]([0-9]+)")
 _NUMBER = re.compile(r"([0-9]+)(?:[.,]([0-9]+))?")
 _CLOCK = re.compile(r"[0-9]{2}(?:[-_:. Tydhm]{1,2}[0-9]{2}(?![0-9])){2,}")
+_MOST = 2 / 3  # of the names: where so many follow one pattern, the rest are strays
 
 _natural = natsort_keygen(alg=ns.PATH | ns.IGNORECASE)
 
@@ -65,6 +67,24 @@ def differ_in_words(names: Iterable[str]) -> bool:
 
 def cells_of(paths: Sequence[Path]) -> list[Cell]:
     """Where each file belongs. Names say more than order only if a frame's number comes twice."""
+    cells = _cells(paths)
+    if not _has_axes(cells):  # unless a stray file hides what the other names say
+        patterns = [tuple(field.axis for field in _fields(_plain(path))) for path in paths]
+        usual, count = Counter(patterns).most_common(1)[0]
+        alike = [path for path, own in zip(paths, patterns, strict=True) if own == usual]
+        if _MOST * len(paths) <= count < len(paths) and _has_axes(_cells(alike)):
+            stray = paths[[own == usual for own in patterns].index(False)]
+            raise TrackerError(
+                f"{stray} is not named like {alike[0].name}; move it out of the folder"
+            )
+    return cells
+
+
+def _has_axes(cells: list[Cell]) -> bool:
+    return len({cell[1:] for cell in cells}) > 1 and len({cell.time for cell in cells}) > 1
+
+
+def _cells(paths: Sequence[Path]) -> list[Cell]:
     names = [_plain(path) for path in paths]
     fields = [_fields(name) for name in names]
     time, depth, channel, position = (_named_column(fields, axis) for axis in "TZCR")

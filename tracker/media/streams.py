@@ -11,6 +11,8 @@ from av.stream import Disposition, Stream
 
 from tracker.errors import TrackerError
 
+_MOST_REORDERED = 0.5  # seconds by which a frame may seem early and still be of the same recording
+_LONGEST_GAP = 10  # seconds, as in `ffmpeg`
 _CLOCK_RATE = 1000  # no camera that streams is this fast, but FLV counts in milliseconds
 
 
@@ -29,11 +31,13 @@ class Clock:
         self._last: int | None = None
         self._due = 0
 
-    def tick(self, stamp: int | None, duration: int) -> int:
+    def tick(self, stamp: int | None, duration: int, key: bool = False) -> int:
+        """`key` says that the frame is a keyframe, with which any recording begins."""
         stamp = self._due if stamp is None else stamp + self._offset
         if self._last is not None:
             leap = (stamp - self._due) / self._second
-            if leap < -0.5 or (self._may_leap and leap > 10):
+            restarts = leap > _LONGEST_GAP or (key and stamp <= self._last)
+            if leap < -_MOST_REORDERED or (self._may_leap and restarts):
                 self._offset += self._due - stamp
                 stamp = self._due
             stamp = max(stamp, self._last + 1)

@@ -3,6 +3,7 @@
 import math
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,17 @@ _GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
 
 def tiff_stacks(path: Path) -> list[Stack]:
     """One for each position or series in the file, without thumbnails. There is at least one."""
+    stacks: list[Stack] = []
     with reading(path, "TIFF"), tifffile.TiffFile(path) as file:
-        headers, stacks = Headers(file), []
+        headers, lock = Headers(file), threading.Lock()
+        for declared in headers.shapes():  # tifffile would make a list of that length
+            check_planes(path, declared)
+        _check_ome(path, file)
         for axes, shape, pages, name in _series(file):
             first = next(page for page in pages if page is not None).keyframe
             check_frame_size(path, (first.imagewidth, first.imagelength), MAX_PIXELS)
             check_planes(path, (*shape, first.samplesperpixel))
-            for stack in _positions(_Pages(path, pages, math.prod(shape)), axes, shape):
+            for stack in _positions(_Pages(path, pages, math.prod(shape), lock), axes, shape):
                 stacks.append(headers.described(replace(stack, name=name), first, len(stacks)))
     if not (whole := [stack for stack in stacks if len(stack.planes)]):
         raise TrackerError(f"{path} has no readable frames; check the file")
@@ -40,7 +45,17 @@ def tiff_stacks(path: Path) -> list[Stack]:
     return whole
 
 
-def _series(file: Any) -> list[tuple[str, tuple[int, ...], Sequence[Any], str]]:
+def _check_ome(path: Path, file: Any) -> None:
+    """OME's header is written last, or in a file of its own. Only it tells channels from time."""
+    promised = file.is_ome or ".ome." in path.name.lower()
+    if promised and file.series[0].kind in ("generic", "uniform") and file.pages.is_multipage:
+        raise TrackerError(
+            f"{path} lacks the OME header that names its axes; give the first file of its set, or"
+            " save it from Fiji as a plain TIFF"
+        )
+
+
+def _series(file: Any) -> list[tuple[str, tuple[int, ...], list[Any], str]]:
     """The axes and shape by which each series' pages are arranged, the pages, and its name."""
     found = [series for series in file.series if not series.keyframe.is_reduced] or file.series
     if found[0].kind in ("generic", "uniform"):
@@ -56,6 +71,12 @@ def _series(file: Any) -> list[tuple[str, tuple[int, ...], Sequence[Any], str]]:
             return [("TZC", shape, pages, "")]
         if len({page.shape for page in pages}) == 1 or len(found) == 1:
             return [("I", (len(pages),), pages, "")]
+    # Of a stack of its own that has been cut short, it may give only the first page.
+    if found[0].kind == "shaped" and len(found) == 1:
+        promised = file.shaped_metadata[0]["shape"]
+        if math.prod(promised) > found[0].size:
+            shape = tuple(promised[: -found[0].keyframe.ndim])
+            return [("Q" * len(shape), shape, list(file.pages), "")]
     arranged = []
     for series in found:
         axes, shape = series.axes, series.shape
@@ -63,9 +84,17 @@ def _series(file: Any) -> list[tuple[str, tuple[int, ...], Sequence[Any], str]]:
         while math.prod(shape[:length]) < count:
             length += 1
         contiguous = series.is_truncated or (series.kind != "ome" and series.dataoffset is not None)
-        pages = [series.keyframe] if contiguous else list(series)
+        pages = [series.keyframe] if contiguous else _found_pages(series)
         arranged.append((axes[:length], shape[:length], pages, series.name))
     return arranged
+
+
+def _found_pages(series: Any) -> list[Any]:
+    pages = []
+    with suppress(IndexError):  # the file is cut short
+        for place in range(len(series)):
+            pages.append(series[place])
+    return pages
 
 
 def _positions(pages: "_Pages", axes: str, shape: tuple[int, ...]) -> list[Stack]:
@@ -101,8 +130,9 @@ def _positions(pages: "_Pages", axes: str, shape: tuple[int, ...]) -> list[Stack
 class _Pages:
     """Reads a series' planes: its pages or, where those are grey, each of their samples."""
 
-    def __init__(self, path: Path, pages: Sequence[Any], count: int) -> None:
-        self.path, self._pages = path, pages
+    def __init__(self, path: Path, pages: Sequence[Any], count: int, lock: threading.Lock) -> None:
+        """The series of one file share its handle, and so the `lock`."""
+        self.path, self._pages, self._lock = path, pages, lock
         self._first = first = next(page for page in pages if page is not None).keyframe
         self._orientation = int(first.tags.valueof("Orientation") or 1)
         self.size = (first.imagewidth, first.imagelength)[:: -1 if self._orientation > 4 else 1]
@@ -122,7 +152,6 @@ class _Pages:
             ] = True
         else:
             self.present[: len(pages)] = [_is_whole(page) for page in pages[:count]]
-        self._lock = threading.Lock()
         self._last: tuple[int, np.ndarray] | None = None
 
     def read(self, plane: int) -> np.ndarray:

@@ -40,6 +40,10 @@ class Headers:
             if file.is_ome:
                 self._ome = ElementTree.fromstring(file.ome_metadata).findall("{*}Image/{*}Pixels")
 
+    def shapes(self) -> list[list[int]]:
+        """How many times, slices and channels an OME header gives each position."""
+        return [[int(pixels.get(f"Size{axis}", 1)) for axis in "TZC"] for pixels in self._ome]
+
     def described(self, stack: Stack, page: Any, place: int) -> Stack:
         """With all that is declared of the stack, which is position `place` and has `page`."""
         stack = replace(stack, channels=[Channel("", _own_table(page))] * stack.planes.shape[2])

@@ -7,8 +7,7 @@ from tracker.errors import TrackerError
 from tracker.media.addresses import redacted
 from tracker.media.container import ContainerVideo
 from tracker.media.folder import folder_stack
-from tracker.media.images import file_stacks, is_tiff
-from tracker.media.reading import reading
+from tracker.media.images import file_stacks, is_dicom, is_tiff
 from tracker.media.selection import Selection
 from tracker.media.source import Frame, Video, check_frame_size
 from tracker.media.stack import Stack, chosen_position
@@ -23,7 +22,6 @@ VIDEO_SUFFIXES = frozenset(
 )
 """For listing a folder's videos. A file is read by its contents, whatever its name."""
 
-_DICOM_SIGNATURE = slice(128, 132), b"DICM"
 _MAKERS_FORMATS = (".czi", ".ims", ".lif", ".nd2", ".oib", ".oir", ".vsi")
 
 
@@ -52,7 +50,6 @@ def open_video(path: str | os.PathLike[str], selection: Selection | None = None)
         )
     else:
         video = ContainerVideo(path)
-    check_frame_size(path, video.size)
     video.selection = selection
     return video
 
@@ -79,10 +76,7 @@ def _check_readable(path: Path) -> None:
 
 def _stacks(path: Path) -> list[Stack]:
     """Empty unless the file begins as TIFF or DICOM does. A DICOM file may begin as both."""
-    place, signature = _DICOM_SIGNATURE
-    with reading(path, "video"), path.open("rb") as file:
-        is_dicom = file.read(place.stop)[place] == signature
-    if is_dicom:
+    if is_dicom(path):
         from tracker.media.dicom import dicom_stack  # pydicom is slow to import
 
         return [dicom_stack(path)[0]]

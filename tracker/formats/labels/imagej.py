@@ -84,9 +84,9 @@ def _area(roi: ImagejRoi) -> dict[str, Any]:
         kind = "rough" if roi.subtype == ROI_SUBTYPE.ROTATED_RECT else "regions"
         polygon = np.asarray(roi.coordinates(), float)
         return {kind: polygon if kind == "rough" else [polygon]}
-    box = (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)
+    whole = (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)
     x, y, width, height = box = (
-        (roi.xd, roi.yd, roi.widthd, roi.heightd) if roi.subpixelrect else box
+        (roi.xd, roi.yd, roi.widthd, roi.heightd) if roi.subpixelrect else whole
     )
     if roi.roitype == ROI_TYPE.OVAL:
         return {"regions": [ellipse((x + width / 2, y + height / 2), (width / 2, height / 2))]}

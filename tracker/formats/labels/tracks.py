@@ -51,23 +51,24 @@ def keyframes_from(annotations: Annotations, video: Video, at: int | None) -> Ke
     skipped, endings = list(annotations.skipped), []
     for id, track in zip(_ids(list(tracks)), tracks.values(), strict=True):
         shown: dict[int, Keyframe | None] = dict.fromkeys(whole - track.keys())
+        faults = []
         for frame, parts in track.items():
             try:
                 shown[frame] = _keyframe(parts, video.size, frame, id)
-            except TrackerError as error:  # one slip of the mouse must not cost a whole file
-                skipped.append(f"frame {frame}: {str(error).partition(';')[0]}")
-        if any(shown.values()):
-            items = [item for parts in track.values() for item in parts]
-            name, label = (
-                next(filter(None, (getattr(i, key) for i in items)), "")
-                for key in ("name", "label")
-            )
-            found.subjects.append(Subject(id, name, label))
-            found.keyframes += _with_absences(shown, id)
-            if (last := found.keyframes[-1]).absent:
-                endings.append(f"{id} ends at frame {last.frame}")
-    if not found.subjects:
-        raise TrackerError(f"no shape can be used ({skipped[0]}); give the video that was labelled")
+            except TrackerError as error:
+                faults.append(f"a shape in frame {frame}: {error}")
+        # A sliver in one frame is passed over, but no object may be lost without a word.
+        if not any(shown.values()):
+            if faults:
+                raise TrackerError(faults[0])
+            continue
+        skipped += [fault.partition(";")[0] for fault in faults]
+        items = [item for parts in track.values() for item in parts]
+        name = next((item.name for item in items if item.name), "")
+        found.subjects.append(Subject(id, name, next((i.label for i in items if i.label), "")))
+        found.keyframes += _with_absences(shown, id)
+        if (last := found.keyframes[-1]).absent:
+            endings.append(f"{id} ends at frame {last.frame}")
     if skipped:
         found.notes.append(f"{len(skipped)} shape(s) were left out, such as {skipped[0]}.")
     if endings:
@@ -189,6 +190,8 @@ def _keyframe(parts: Parts, size: Size, frame: int, id: int) -> Keyframe | None:
     """The most exact of the shapes counts."""
     if all(part.absent for part in parts):
         return None
+    if not np.isfinite(_box(parts)).all():
+        raise TrackerError("it has a number that is not finite; draw it again")
     if regions := [region for part in parts for region in part.regions]:
         start = Start(outline=_union(regions, size), exact=True)
     elif len(parts) == 1 and parts[0].rough is not None:
