@@ -1,17 +1,13 @@
-"""Time a live run on a stream served on this machine.
+"""Time live runs on a stream served on this machine.
 
-python -m scripts.benchmarks.live [--seconds 20]
+python -m scripts.benchmarks.live [--seconds 10] [--quality fast]
 
-It needs a screen (`xvfb-run -s "-screen 0 1920x1080x24"` will do) unless `--no-window` is given.
-Delay runs from a packet's arrival, through decoding, tracking and drawing, until the window has
-painted it. Frames in transit would show a queue in the network's buffers.
+Delay runs from a packet's arrival, through decoding and tracking, until its results are written.
 """
 
 import argparse
-import os
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +15,7 @@ import psutil
 
 from scripts.scenes import Blob, Scene, sway
 from scripts.streams import Camera
-from tracker import MultiTracker, Start, track_live
-from tracker.ui.watching import Watching
-from tracker.ui.window import Event, Window
+from tracker import Start, State, track_live
 
 PERIOD = 90
 """Frames, after which the scene is as it began."""
@@ -37,89 +31,45 @@ SCENE = Scene(
     2.1,
 )
 SETTLING = 1.0
-"""Seconds left out at the start, while the window is mapped."""
+"""Seconds left out at the start, in which the run catches up with the stream."""
 
 
-class Timed(Watching):
-    """Notes when each frame arrived and when it was painted."""
-
-    shown: list[tuple[float, float]]
-
-    def handle(self, event: Event) -> None:
-        if event.kind == "shown":
-            self.shown.append((event.x, event.y))
-        super().handle(event)
+def measure(url: str, folder: Path, quality: str, seconds: float, record: bool) -> str:
+    starts = [Start(mask=SCENE.mask(0, id)) for id in (1, 2, 3)]
+    outputs = {"result": folder / "live.jsonl", "output": folder / "live.mp4" if record else None}
+    with track_live(url, starts, quality=quality, overwrite=True, **outputs) as live:
+        began = time.monotonic()
+        while time.monotonic() < began + SETTLING:
+            live.step()
+        before, delays, tracked = live.feed.skipped, [], []
+        while time.monotonic() < began + SETTLING + seconds:
+            tracked += [result.state is State.TRACKED for result in live.step()]
+            delays.append(1000 * (time.monotonic() - live.arrived))
+        skipped, memory = live.feed.skipped - before, psutil.Process().memory_info().rss
+    middle, high = np.percentile(delays, (50, 95))
+    return (
+        f"| {quality} | {skipped} of {skipped + len(delays)} | {middle:.0f} ms | {high:.0f} ms"
+        f" | {np.mean(tracked):.0%} | {memory / 1e6:.0f} MB |"
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--seconds", type=float, default=10)
     parser.add_argument("--rate", type=float, default=30, help="of the stream")
-    parser.add_argument("--objects", type=int, choices=(1, 2, 3), default=3)
+    parser.add_argument("--quality", nargs="+", default=["fast", "balanced"])
     parser.add_argument("--codec", choices=("libx264", "mjpeg"), default="libx264")
-    parser.add_argument("--slow", type=float, default=0, help="milliseconds added to tracking")
     parser.add_argument("--record", action="store_true", help="also write a video")
-    parser.add_argument("--no-window", action="store_true")
     options = parser.parse_args()
-    update, tracking = MultiTracker.update, []
-
-    def timed_update(*given: object) -> list:
-        began = time.perf_counter()
-        if options.slow:
-            time.sleep(options.slow / 1000)
-        results = update(*given)
-        tracking.append(1000 * (time.perf_counter() - began))
-        return results
-
-    MultiTracker.update = timed_update
-
+    print("| quality | frames skipped | median delay | 95th percentile | tracked | memory |")
+    print("|---|---|---|---|---|---|")
     with (
         Camera(SCENE, options.rate, options.codec) as camera,
-        tempfile.TemporaryDirectory() as folder,
+        tempfile.TemporaryDirectory() as work,
     ):
-        video = Path(folder, "live.mp4") if options.record else None
-        live = track_live(camera.url, result=Path(folder, "live.jsonl"), output=video)
-        behind = 0
-        for id in range(1, options.objects + 1):
-            live.add(Start(mask=SCENE.mask(0, id)))
-        began, memory, marks = time.monotonic() + SETTLING, [], []
-        process = psutil.Process()
-
-        def check() -> None:
-            nonlocal behind
-            behind = len(camera.sent) - live.summary.frames - live.feed.skipped
-            elapsed = time.monotonic() - began
-            if elapsed >= len(memory) * options.seconds / 10:
-                every = (process, *process.children())
-                memory.append(sum(each.memory_info().rss for each in every) / 1e6)
-                marks.append((live.summary.frames, live.feed.skipped, time.process_time()))
-            if len(memory) > 10:
-                raise TimeoutError
-
-        shown: list[tuple[float, float]] = []
-        with live, suppress(TimeoutError):
-            if options.no_window:
-                live.finish(check)
-            with Window("pass --no-window") as window:
-                stage = Timed(live, window.screen())
-                stage.shown = shown
-                stage.run(window, check)
-
-        frames, skipped, busy = np.subtract(marks[-1], marks[0])
-        states = {str(state): n for state, n in live.summary.states.items()}
-        print(
-            f"{os.cpu_count()} cores; {frames:.0f} frames tracked, {skipped:.0f} skipped; {states}"
-        )
-        print(f"processor time: {1000 * busy / frames:.1f} ms a frame, without the window's")
-        print("memory, MB, at each tenth:", *(f"{size:.0f}" for size in memory))
-        if shown := [(at, painted) for at, painted in shown if at >= began]:
-            arrived, painted = np.transpose(shown)
-            print(f"{len(shown)} frames painted")
-            middle, high, most = np.percentile(1000 * (painted - arrived), (50, 95, 100))
-            print(f"arrival to display, ms: median {middle:.1f}, 95% {high:.1f}, most {most:.1f}")
-        middle, high = np.percentile(tracking[-int(frames) :], (50, 95))
-        print(f"tracking alone, ms: median {middle:.1f}, 95% {high:.1f}")
-        print(f"frames in transit at the end: {behind}")
+        for quality in options.quality:
+            row = measure(camera.url, Path(work), quality, options.seconds, options.record)
+            print(row, flush=True)
 
 
 if __name__ == "__main__":

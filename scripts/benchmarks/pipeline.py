@@ -1,4 +1,4 @@
-"""Time and memory of whole runs.
+"""Time and memory of whole runs, at the quality `fast`.
 
 python -m scripts.benchmarks.pipeline DATA [speed] [launch] [memory]
 
@@ -70,7 +70,9 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
 
 def speed(data: Path, work: Path, repeats: int) -> None:
     def to_csv(video: Path, mask: Path, last: int | None = None) -> float:
-        run = track_video(video, mask=mask, last=last, csv=work / "out.csv", overwrite=True)
+        run = track_video(
+            video, mask=mask, last=last, csv=work / "out.csv", overwrite=True, quality="fast"
+        )
         return seconds(run.finish)
 
     print("| size | frames | decode to RGB, ms a frame | file to CSV, ms a frame | ratio |")
@@ -85,7 +87,18 @@ def speed(data: Path, work: Path, repeats: int) -> None:
 
 
 def command(video: Path, mask: Path, *more: object) -> list[str]:
-    words = ("-m", "tracker", "track", video, "--mask", mask, "--overwrite", *more)
+    words = (
+        "-m",
+        "tracker",
+        "track",
+        video,
+        "--mask",
+        mask,
+        "--overwrite",
+        "--quality",
+        "fast",
+        *more,
+    )
     return [sys.executable, *map(str, words)]
 
 

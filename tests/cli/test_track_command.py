@@ -81,6 +81,21 @@ def test_ctrl_c_stops_between_frames_with_every_output_whole(clip, tmp_path, cap
     assert len(rows_of(tmp_path / "o.csv")) == 12 and not open_result("o.jsonl").complete
 
 
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["track", "URL", "--box", "1,1,9,9", "--resume"],
+        ["render", "r", "-o", "o.mp4", "--video", "URL"],
+    ],
+)
+def test_a_password_in_an_address_is_not_repeated(clip, words):
+    run("track", clip, "--mask", "start.png", "--to", "1", "--result", "r")
+    url = "https://me:hunter2@camera.invalid/hunter2.mp4?key=hunter2"
+    with pytest.raises(SystemExit, match=r"camera\.invalid is not a file") as stop:
+        main([url if word == "URL" else word for word in words])
+    assert "hunter2" not in stop.value.code
+
+
 def test_batch_fails_if_any_job_does(clip, tmp_path, capsys):
     (tmp_path / "jobs.csv").write_text(f"video,mask\n{clip},start.png\ngone.mp4,start.png\n")
     assert run("batch", "jobs.csv", "--jobs", "1", "-o", "out") == 1

@@ -1,11 +1,12 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
 from scripts.make_clips import save_video
-from tests.footage import TWO, overlap
+from tests.footage import TWO, overlap, rows_of
 from tracker.errors import TrackerError
 from tracker.results import open_result
 from tracker.results.masks import save_labels
@@ -187,3 +188,28 @@ def test_a_password_is_never_repeated(folder, column):
     (report,) = run_batch(path, notify=said.append)
     assert "rtsp://camera.invalid is not a file" in report.error
     assert "hunter2" not in repr([report, said, *folder.rglob("*")])
+
+
+def test_one_table_covers_the_batch_and_is_refreshed_unless_it_was_edited(folder):
+    path = jobs_file(folder, "video,mask,csv\na.mp4,start.png,a.csv\nc.mp4,start.png,c.csv\n")
+    table, said = folder / "all.csv", []
+    options = {"summary": table, "zones": ["left:0,0 120,0 120,160 0,160"], "notify": said.append}
+
+    def times():
+        rows = (row for row in rows_of(table) if row["zone"] == "left")
+        return [(Path(row["video"]).name, float(row["time_s"])) for row in rows]
+
+    assert statuses(path, **options) == ["done", "failed"]
+    assert times() == [("a.mp4", pytest.approx(0.32, abs=0.041)), ("a.mp4", 0)]
+    shutil.copy(folder / "a.mp4", folder / "c.mp4")
+    assert statuses(path, **options) == ["skipped", "done"] and len(times()) == 4
+    table.write_text(edited := table.read_text().replace("left", "nest"))
+    (folder / "a.csv").unlink()
+    assert statuses(path, **options) == ["done", "skipped"]
+    assert table.read_text() == edited and "Kept" in said[-1]
+    for bad, message in (
+        ({"summary": folder / "a.csv"}, "a job's"),
+        ({"summary": None}, "--summary"),
+    ):
+        with pytest.raises(TrackerError, match=message):
+            statuses(path, **options | bad)

@@ -85,6 +85,34 @@ def test_objects_come_and_go_and_ids_are_not_used_again(monkeypatch):
     assert [[r.name or r.object for r in f] for f in open_result("r.jsonl")] == [[1], ["green"]]
 
 
+def test_later_marks_and_names_are_kept_in_the_result(monkeypatch):
+    camera = Puppet(monkeypatch, TWO.frame(0))
+    with track_live(0, mask=TWO.mask(0, 1), result="r.jsonl") as live:
+        live.step()
+        live.add(mask=TWO.mask(0, 2))
+        live.rename(1, "blue", "blob")
+        camera.show(TWO.frame(1))
+        assert live.step()[0].name == "blue"
+        camera.show(None)
+    saved = open_result("r.jsonl")
+    assert [(s.name, s.label) for s in saved.objects] == [("blue", "blob"), ("", "")]
+    assert [(k.frame, k.object) for k in saved.header.keyframes] == [(0, 1), (1, 2)]
+
+
+def test_an_effect_takes_the_overlays_place_in_every_recording(monkeypatch):
+    camera = Puppet(monkeypatch, ONE.frame(0))
+    with track_live(0, mask=ONE.mask(0), background="#00ff00", output="all.mp4") as live:
+        live.step()
+        live.record("part.mp4")
+        shown = [live.picture()]
+        with pytest.raises(TrackerError, match=r"all\.mp4 cannot change"):
+            live.effect = "cutout"
+        camera.show(None)
+    for picture in shown + [open_video(name).frame(0).rgb() for name in ("all.mp4", "part.mp4")]:
+        assert picture[140, 200].tolist() == pytest.approx([0, 255, 0], abs=4)
+        assert np.abs(picture[60:80, 50:70].astype(int) - ONE.frame(0)[60:80, 50:70]).mean() < 6
+
+
 def test_an_object_marked_in_an_old_frame_catches_up(monkeypatch):
     camera = Puppet(monkeypatch, ONE.frame(0))
     with track_live(0) as live:

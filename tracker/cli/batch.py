@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from tracker.cli import groups
+from tracker.cli import groups, reopening
 from tracker.cli.console import announce_compilation, count, progress, say
 
 
@@ -19,6 +19,11 @@ def command(
         typer.Option("--output", "-o", metavar="DIR", help="For outputs; by default the file's."),
     ] = None,
     quality: groups.Quality = None,
+    summary: Annotated[
+        Path | None, typer.Option(metavar="S.csv", help="One table of totals over all jobs.")
+    ] = None,
+    zone: reopening.Zones = None,
+    line: reopening.Lines = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Videos at a time; by default one a core.")
     ] = None,
@@ -39,6 +44,9 @@ def command(
                 file,
                 folder=output,
                 quality=quality,
+                summary=summary,
+                zones=zone,
+                lines=line,
                 workers=jobs,
                 scheduler=scheduler,
                 overwrite=overwrite,

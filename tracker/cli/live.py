@@ -13,7 +13,7 @@ from tracker.cli.marking import OUTPUTS, option
 from tracker.errors import TrackerError
 
 if TYPE_CHECKING:
-    from tracker.workflows.track.live import Live
+    from tracker.workflows.track.live_run import Live
 
 _SOURCE = "Camera and window"
 _NO_WINDOW = "pass --no-window, with a start such as --box or --template"

@@ -14,6 +14,7 @@ from tracker.tracking import Settings, Start, is_compiled, warm_up
 from tracker.workflows import OnProgress
 from tracker.workflows.parallel.jobs import Job, read_jobs
 from tracker.workflows.parallel.pool import check_pool, map_jobs
+from tracker.workflows.parallel.table import SummaryTable
 from tracker.workflows.track.request import TimedStart
 from tracker.workflows.track.summary import Summary
 from tracker.workflows.track.video import track_video
@@ -38,6 +39,9 @@ def run_batch(
     *,
     folder: PathLike | None = None,
     quality: str | None = None,
+    summary: PathLike | None = None,
+    zones: str | Sequence[str] | None = None,
+    lines: str | Sequence[str] | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
@@ -47,6 +51,7 @@ def run_batch(
     """Run every job of a CSV file, going on past failures, and report on each in the file's order.
 
     Outputs go in `folder`, by default the file's own. `quality` is for rows that give none.
+    `summary` names one table over all jobs, with `zones` and `lines` as for `export_result`.
     `overwrite` runs finished jobs again. `notify` is told at once of each failure and loss, and of
     anything else that the user should know.
     """
@@ -55,7 +60,9 @@ def run_batch(
     listed, ignored = read_jobs(Path(jobs), None if folder is None else Path(folder))
     if ignored:
         notify(f"Passing over columns that are not options: {', '.join(ignored)}.")
-    shared = {"overwrite": overwrite, "resume": not overwrite, "quality": quality}
+    table = SummaryTable(summary, zones, lines)
+    table.check(Path(jobs), listed)
+    shared: dict[str, Any] = {"overwrite": overwrite, "resume": not overwrite, "quality": quality}
     Settings(quality=quality or "fast")  # a wrong word is refused once, and not by every job
     if scheduler is None:  # once, and not in every worker
         if any("quality" not in job.options and _is_new(job, overwrite) for job in listed):
@@ -75,7 +82,11 @@ def run_batch(
             reports.append(report)
             if progress:
                 progress(len(reports), len(listed))
-    return sorted(reports, key=lambda report: report.line)
+    reports.sort(key=lambda report: report.line)
+    results = {job.line: job.options["result"] for job in listed if not job.error}
+    tracked = [results[report.line] for report in reports if report.status != "failed"]
+    table.write(tracked, any(report.status == "done" for report in reports), overwrite, notify)
+    return reports
 
 
 def _is_new(job: Job, overwrite: bool) -> bool:

@@ -66,6 +66,11 @@ class Job:
     """Why it cannot be run."""
 
     @property
+    def inputs(self) -> list[str]:
+        starts = (start[kind] for start in self.starts for kind in start.keys() & _PATHS)
+        return list(filter(None, (self.video, self.options.get("keyframes"), *starts)))
+
+    @property
     def outputs(self) -> list[Path]:
         return [Path(self.options[name]) for name in _OUTPUTS if name in self.options]
 
@@ -210,9 +215,7 @@ def _check_apart(jobs: list[Job], path: Path) -> None:
     """Jobs run at the same time, so none may write what another reads or writes."""
     users = {path: "the jobs file"}
     for job in jobs:
-        starts = (start[kind] for start in job.starts for kind in start.keys() & _PATHS)
-        inputs = (job.video, job.options.get("keyframes"), *starts)
-        users |= {Path(name): f"an input of line {job.line}" for name in inputs if name}
+        users |= {Path(name): f"an input of line {job.line}" for name in job.inputs}
     for job in (job for job in jobs if not job.error):
         job.options.setdefault("result", str(result_beside(job.outputs[0])))
         if taken := [output for output in job.outputs if output in users]:

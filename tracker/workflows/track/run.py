@@ -17,6 +17,8 @@ from tracker.workflows.track.resuming import last_final
 from tracker.workflows.track.sinks import Outputs, Sinks
 from tracker.workflows.track.summary import Summary
 
+_BURST_SECONDS = 0.03  # too short for anyone to notice the wait
+
 
 class Run:
     """An iterator of `FrameResults` in frame order. Work is done, and written, as it is iterated.
@@ -138,9 +140,14 @@ class Run:
             if drafts.complete:
                 return
         with closing(self._engine.forward(drafts, reached, self.outputs.show_potential)) as track:
-            for tracked in track:
-                sinks.write(*tracked)
-                yield tracked.results
+            if self.outputs.video:  # its encoder works beside the tracking, and must be kept fed
+                for tracked in track:
+                    sinks.write(*tracked)
+                    yield tracked.results
+            else:
+                for results in _in_bursts(tracked.results for tracked in track):
+                    sinks.write(None, results)
+                    yield results
 
     def _forward_count(self) -> int | None:
         options = self.header.options
@@ -160,6 +167,20 @@ class Run:
             self.summary.notes.append(f"{self._video.damage}.")
         if self._video.hdr and self.outputs.video:
             self.summary.notes.append("The video is HDR; the annotated copy is converted to SDR.")
+
+
+def _in_bursts(track: Iterator[FrameResults]) -> Iterator[FrameResults]:
+    """Tracking a frame drives all other code out of the processor's caches. Writing several frames
+    in a row takes under half the time of writing each as it comes."""
+    while True:
+        burst, until = [], time.monotonic() + _BURST_SECONDS
+        for results in track:
+            burst.append(results)
+            if time.monotonic() > until:
+                break
+        if not burst:
+            return
+        yield from burst
 
 
 def _drop_drafts(path: Path) -> None:

@@ -124,7 +124,7 @@ class Sinks:
 
     def write(
         self,
-        frame: Frame,
+        frame: Frame | None,
         results: FrameResults,
         panels: Panels | None = None,
         draw: Draw | None = None,

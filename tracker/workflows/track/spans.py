@@ -54,9 +54,6 @@ def spans(header: Header) -> list[Span]:
     return found
 
 
-stretches = spans
-
-
 def _presences(keyframes: list[Keyframe]) -> Iterator[tuple[int, int]]:
     low: int | None = 0
     for keyframe in keyframes:
