@@ -106,13 +106,6 @@ def test_frames_and_objects_may_be_numpy_integers(path):
     assert [(k.object, k.frame) for k in keyframes] == [(1, 0), (1, 11), (2, 0), (2, 20)]
 
 
-def test_a_rescue_goes_to_the_outputs_folder_and_replaces_nothing(path):
-    (folder := path.with_name("writable")).mkdir()
-    with edit_result(path, folder / "r.edited.jsonl") as editing:
-        editing.save()
-        assert editing.rescue() == folder / "r.edited-2.jsonl"
-
-
 def test_a_cancelled_or_refused_correction_changes_nothing(path):
     def cancel(frame, result):
         raise KeyboardInterrupt

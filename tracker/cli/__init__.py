@@ -13,8 +13,8 @@ from tracker.cli.console import use_utf8
 from tracker.errors import TrackerError
 
 COMMANDS = (
-    "track", "live", "edit", "render", "export", "plot", "locate", "learn", "index", "search",
-    "batch", "download",
+    "studio", "track", "live", "edit", "render", "export", "plot", "locate", "learn", "index",
+    "search", "batch", "download",
 )  # fmt: skip
 
 _HEADLESS = "on a server, run: pip uninstall -y opencv-python && pip install opencv-python-headless"

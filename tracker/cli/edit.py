@@ -1,11 +1,12 @@
 """`tracker edit`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tracker.cli import reopening, styling
+from tracker.cli import groups, reopening, styling
 from tracker.cli.console import announce_compilation, interruptible, say
 
 
@@ -23,24 +24,25 @@ def command(
     ] = None,
     video: reopening.Video = None,
     overwrite: reopening.Overwrite = False,
+    quality: groups.Quality = None,
     overlay: styling.OverlayOption = None,
     colour: styling.ColourOption = None,
     line_width: styling.LineWidthOption = None,
 ) -> None:
-    """Review a result in a window, correct outlines, and re-track round them.
+    """Review a result in the studio, correct outlines, and re-track round them.
 
-    It saves to a new file; the result itself is never changed.
+    Each change is saved to a new file; the result itself is never changed.
     """
     from tracker.session.editing import edit_result
     from tracker.ui.reviewing import review
 
     style = styling.style_of(overlay, colour, line_width)
-    with edit_result(result, output, video=video, overwrite=overwrite) as editing:
+    with edit_result(result, output, video=video, overwrite=overwrite, quality=quality) as editing:
         for note in editing.notes:
             say(note)
         announce_compilation()
         try:
-            with interruptible() as check:
+            with suppress(KeyboardInterrupt), interruptible() as check:
                 review(editing, style=style, check=check)
         finally:
             if editing.saved:

@@ -71,10 +71,9 @@ def command(
             "--no-window needs a start; give --box, --point, --polygon, --mask or --template"
         )
     if not no_window:
-        from tracker.ui.window import Window
+        from tracker.studio.viewer import require_viewer
 
-        with Window(_NO_WINDOW):
-            pass
+        require_viewer(_NO_WINDOW)
     from tracker.workflows.track.live import track_live
 
     announce_compilation()

@@ -1,55 +1,36 @@
-"""Correcting a result: keyframes, re-tracking round them, undoing and saving."""
+"""Correcting a result from Python: each change can be undone, and none touches the file."""
 
-import re
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from heapq import merge
-from itertools import count, groupby
-from operator import itemgetter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tracker.errors import TrackerError
-from tracker.formats.starts import gather
-from tracker.media.outputs import PathLike, check_outputs, replacing, writing
-from tracker.render.paths import spans_of
-from tracker.results import (
-    FrameResults,
-    Header,
-    Keyframe,
-    ResultFile,
-    ResultWriter,
-    Source,
-    Subject,
-    codec,
-    open_result,
-)
-from tracker.tracking import Result, Start, State, Tracker
-from tracker.tracking.disputes import apart
+from tracker.formats.starts import gather, named
+from tracker.guide import settle_quality
+from tracker.media.outputs import PathLike, check_outputs, claimed
+from tracker.media.source import Video
+from tracker.results import FrameResults, Header, Options, ResultFile, Source, Subject, open_result
+from tracker.segmentation import Start, is_exact, prompt_of
+from tracker.segmentation.regions import rectangle
+from tracker.session.history import History
+from tracker.session.marks import Mark, clear_of
+from tracker.session.regions import joined, without
+from tracker.session.revising import Revision
+from tracker.session.saving import Journal, free_name, save_version
+from tracker.session.versions import ResultVersion, Span
+from tracker.shapes import Curves
+from tracker.tracking import Tracker
+from tracker.workflows import OnProgress
 from tracker.workflows.report.reopening import Reopened
-from tracker.workflows.track.retracking import Retracker, Watch
+from tracker.workflows.track.retracking import Watch
 from tracker.workflows.track.starts import start_of
-
-SURE = 0.5
-"""A frame is doubtful where an object's confidence is lower, it is not `tracked`, or it has just
-been found again."""
-
-Span = tuple[int, int]
-"""The first and the last frame."""
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class _Version:
-    """The result after some number of changes."""
-
-    header: Header
-    layers: tuple[ResultFile, ...]
-    """The file, under the frames that each change rewrote. On disk, they cost no memory."""
-    trust: dict[int, np.ndarray]
-    """For each object, its confidence in each frame: below `SURE` if doubtful, NaN if absent."""
 
 
 def edit_result(
@@ -58,6 +39,7 @@ def edit_result(
     *,
     video: PathLike | None = None,
     overwrite: bool = False,
+    quality: str | None = None,
 ) -> "Editing":
     """Open a result to correct it. The file itself is never changed.
 
@@ -66,76 +48,95 @@ def edit_result(
             editing.save()
 
     It saves to `output`, or else to `NAME.edited.jsonl` or the next such name that is free.
+    Changes are tracked with the result's own settings, except for a `quality` that is given.
     """
     source = Reopened(result, None, video)
-    check_outputs(
-        [output or _free_name(source.file.path)], inputs=source.inputs, overwrite=overwrite
-    )
-    return Editing(source, None if output is None else Path(output))
+    file, pictures = source.file, source.video()
+    check_outputs([output or free_name(file.path)], inputs=source.inputs, overwrite=overwrite)
+    version = ResultVersion.of(file, replace(Source.of(pictures), rate=file.header.source.rate))
+    if quality is not None:
+        version = replace(version, options=replace(file.header.options, quality=quality))
+    editing = Editing(version, pictures, file.path, None if output is None else Path(output))
+    editing.notes = source.notes
+    return editing
+
+
+def edit_video(video: Video, output: Path) -> "Editing":
+    """Begin a result for a video, or go on with the one that `output` holds."""
+    source = Source.of(video)
+    blank = ResultVersion(source=source, options=Options(quality="balanced", scale=video.scale))
+    editing = Editing(blank, video, output, output)
+    if output.exists():
+        with ExitStack() as failing:
+            failing.callback(editing.close)
+            editing.claim()
+            # Saving rewrites `output`, so the frames are read from a copy.
+            copy = shutil.copyfile(output, editing.scratch / output.name)
+            editing.history = History(ResultVersion.of(open_result(copy), source))
+            editing.saved, editing.kept = output, editing.history.now
+            failing.pop_all()
+    return editing
+
+
+def _unwatched(*_: object) -> None:
+    """Nobody follows the tracking."""
 
 
 class Editing:
-    """Index it by frame for the results as they stand. Each change can be undone."""
+    """Index it by frame for the results as they stand.
 
-    def __init__(self, source: Reopened, output: Path | None) -> None:
-        file, self.video, self.notes = source.file, source.video(), source.notes
-        self.path, self.frames, self.output = file.path, file.frames, output
-        """`frames` are the numbers of those that the result has."""
+    Calls that change frames give the first and last that changed. Their `watch(frame, result)`
+    hears of each frame as it is tracked; if it raises, nothing changes.
+    """
+
+    def __init__(
+        self, version: ResultVersion, video: Video, path: Path, output: Path | None
+    ) -> None:
+        self.video, self.path, self.output = video, path, output
+        self.history = History(version)
+        self.notes: list[str] = []
         self.saved: Path | None = None
         """Where the latest save went."""
-        tracked = replace(Source.of(self.video), rate=file.header.source.rate)
-        header = replace(file.header, source=tracked, objects=file.objects, outputs=())
-        self._versions = [_Version(header, (file,), self._trusted({}, file.records()))]
-        self._kept = self._versions[0]
-        self._scratch = tempfile.TemporaryDirectory(prefix="tracker-edit-")
+        self.kept = version
+        """The version that is on disk."""
+        self._journal: Journal | None = None
+        self._held = ExitStack()
+        self.scratch = Path(
+            self._held.enter_context(tempfile.TemporaryDirectory(prefix="tracker-"))
+        )
 
     @property
     def header(self) -> Header:
         """With the objects and keyframes as they stand."""
-        return self._versions[-1].header
+        return self.history.now.header
+
+    @property
+    def frames(self) -> np.ndarray:
+        """The numbers of the frames that the result has."""
+        return self.history.now.frames
 
     @property
     def unsaved(self) -> bool:
-        return self._versions[-1] is not self._kept
-
-    @property
-    def changes(self) -> int:
-        return len(self._versions) - 1
+        return self.history.now is not self.kept
 
     @property
     def next_object(self) -> int:
         """The id that `add` gives next."""
-        return max((s.id for v in self._versions for s in v.header.objects), default=0) + 1
+        return max((s.id for v in self.history.versions for s in v.subjects), default=0) + 1
 
     def __getitem__(self, frame: int) -> FrameResults:
-        version = self._versions[-1]
-        for layer in reversed(version.layers):
-            if frame in layer:
-                results, ids = layer[frame], {subject.id for subject in version.header.objects}
-                results[:] = [result for result in results if result.object in ids]
-                return results
-        raise TrackerError(
-            f"{self.path} has no frame {frame}; give one that was tracked,"
-            f" from {self.frames[0]} to {self.frames[-1]}"
-        )
+        return self.history.now[frame]
 
     def __iter__(self) -> Iterator[FrameResults]:
-        return (self[frame] for frame in self.frames.tolist())
+        return iter(self.history.now)
 
     def confidence(self, object: int | None = None) -> np.ndarray:
         """For each of `frames`, of one object or the least sure; NaN where there is none."""
-        trust = self._versions[-1].trust
-        ids = [subject.id for subject in self.header.objects if object in (None, subject.id)]
-        rows = [trust[id] for id in ids if id in trust]
-        return np.fmin.reduce([np.full(len(self.frames), np.nan, np.float32), *rows])
+        return self.history.now.confidence(object)
 
     def doubtful(self) -> list[tuple[int, int, int]]:
         """The first frame, last frame and object of each span that is worth a look, in order."""
-        return sorted(
-            (*span, subject.id)
-            for subject in self.header.objects
-            for span in spans_of(self.frames, self.confidence(subject.id) < SURE)
-        )
+        return self.history.now.doubtful()
 
     def correct(
         self,
@@ -143,72 +144,129 @@ class Editing:
         object: int,
         start: Start | None = None,
         *,
-        watch: Watch = lambda frame, result: None,
+        watch: Watch = _unwatched,
         **shape: Any,
     ) -> Span:
-        """Fix an outline by a `Start` or its keywords, and re-track the frames that it affects."""
-        return self._mark(frame, self._subject(object), start or Start(**shape), watch)
+        """Mark an outline anew, by a `Start` or its keywords, and re-track the frames round it."""
+        start = start or Start(**shape)
+        return self._mark(frame, object, lambda _: self._outline(frame, object, start), watch)
 
     def add(
-        self,
-        frame: int,
-        start: Start | None = None,
-        *,
-        watch: Watch = lambda frame, result: None,
-        **shape: Any,
+        self, frame: int, start: Start | None = None, *, watch: Watch = _unwatched, **shape: Any
     ) -> Span:
         """Track a new object both ways from `frame`. Its id is `next_object`."""
-        start = start or Start(**shape)
-        return self._mark(frame, Subject(self.next_object, start.name, start.label), start, watch)
+        start, id = start or Start(**shape), self.next_object
+        (subject,) = named([Subject(id, start.name, start.label)], (), ())
+        return self._mark(frame, id, lambda _: self._outline(frame, id, start), watch, subject)
 
-    def mark_absent(self, frame: int, object: int) -> Span:
-        """Say that an object is not there from `frame` up to its next keyframe."""
-        frame, subject = self[frame].frame, self._subject(object)
-        header = _with_keyframe(self.header, subject, Keyframe(frame, subject.id))
-        later = [k.frame for k in header.keyframes if k.object == object and k.frame > frame]
-        gone = self.frames[(self.frames >= frame) & (self.frames < min(later, default=np.inf))]
-        return self._change(header, object, ((index, None) for index in gone.tolist()))
+    def add_to(self, frame: int, object: int, *, watch: Watch = _unwatched, **shape: Any) -> Span:
+        """Add to an outline what is at a `point` or in a `box`, or just an `outline` or `mask`."""
+        if set(shape) == {"point"}:
+            return self._click(frame, object, shape["point"], True, watch)
+        part = self._outline(frame, object, Start(**shape, exact="outline" in shape))
+        return self._mark(frame, object, lambda outline: joined(outline, part), watch)
+
+    def subtract(self, frame: int, object: int, *, watch: Watch = _unwatched, **shape: Any) -> Span:
+        """Take a region from an outline: a `box`, an `outline` or a `mask`, just as it is given."""
+        if "box" in shape and (box := prompt_of(Start(**shape), self.video.size).box):
+            shape = {"outline": rectangle(box)}
+        part = self._outline(frame, object, Start(**shape, exact="outline" in shape))
+        return self._mark(frame, object, lambda outline: without(outline, part), watch)
+
+    def exclude(
+        self, frame: int, object: int, point: ArrayLike, *, watch: Watch = _unwatched
+    ) -> Span:
+        """Take from an outline whatever is at a point, or at several, that is not the object."""
+        return self._click(frame, object, point, False, watch)
+
+    def retrack(
+        self,
+        first: int | None = None,
+        last: int | None = None,
+        object: int | None = None,
+        *,
+        direction: str = "both",
+        watch: Watch = _unwatched,
+        progress: OnProgress | None = None,
+    ) -> Span:
+        """Track a span again, for one object or for all. It may reach beyond the result.
+
+        `both` tracks from the keyframes in it and the outlines beside it. `forward` and `backward`
+        set out from the outline in the frame at that end.
+        """
+        revision = self._revision(self.history.now, watch, progress)
+        revision.track(first and int(first), last and int(last), direction, object)
+        return self._accept(revision)
+
+    def mark_absent(self, frame: int, object: int, last: int | None = None) -> Span:
+        """Say that an object is not there, from `frame` to `last`.
+
+        By default that is up to its next keyframe or, if it is lost in `frame`, until it is found.
+        """
+        revision = Revision(self.history.now, self.video, self.scratch)
+        revision.mark_absent(int(frame), int(object), last)
+        return self._accept(revision)
+
+    def approve(
+        self, first: int, last: int | None = None, object: int | None = None, approved: bool = True
+    ) -> None:
+        """Vouch for a frame or a span, of one object or of all: no tracking changes it then."""
+        last = first if last is None else last
+        self.history.push(self.history.now.approving(first, last, object, approved))
+
+    def rename(self, object: int, name: str) -> None:
+        self._describe(object, name=name)
+
+    def relabel(self, object: int, label: str) -> None:
+        """Give an object another class."""
+        self._describe(object, label=label)
 
     def remove(self, object: int) -> None:
         """Drop an object from every frame."""
-        subject, header = self._subject(object), self.header
-        objects = tuple(other for other in header.objects if other is not subject)
-        keyframes = tuple(keyframe for keyframe in header.keyframes if keyframe.object != object)
-        header = replace(header, objects=objects, keyframes=keyframes)
-        self._versions.append(replace(self._versions[-1], header=header))
+        self.history.push(self.history.now.without_object(object))
 
     def undo(self) -> None:
         """Take back the latest change, if there is one."""
-        if self.changes:
-            self._versions.pop()
+        self.history.undo()
+
+    def redo(self) -> None:
+        """Make the change that was last undone again, if there is one."""
+        self.history.redo()
 
     def save(self, path: PathLike | None = None) -> Path:
         """Write the whole result, and only then put it in place. A `path` must be a new file."""
         if path is not None:
             check_outputs([path])
-        target = Path(path or self.output or _free_name(self.path))
-        ids, layers = {subject.id for subject in self.header.objects}, self._versions[-1].layers
-        # Plain records, since decoding every outline only to encode it again would be slow.
-        every = merge(*(layer.records() for layer in reversed(layers)), key=itemgetter("frame"))
-        with replacing(target) as draft:
-            ResultWriter(draft, self.header).close()
-            with draft.open("ab") as stream:
-                for _, (record, *_) in groupby(every, itemgetter("frame")):
-                    record["objects"] = [entry for entry in record["objects"] if entry["id"] in ids]
-                    stream.write(codec.line(record))
-                stream.write(codec.line(codec.END) * layers[0].complete)
-        self.output = self.saved = target
-        self._kept = self._versions[-1]
+        target, version = Path(path or self.output or free_name(self.path)), self.history.now
+        if self._journal and self._journal.path == target:
+            self._journal.keep(version)
+            self._journal.compact()
+        else:
+            with claimed([target], overwrite=True):
+                save_version(version, target)
+        self.output, self.saved, self.kept = target, target, version
         return target
 
-    def rescue(self) -> Path:
-        """Save under a free name, in the folder that is meant for it, when nobody can be asked."""
-        return self.save(_free_name((self.output or self.path).with_name(self.path.name)))
+    def claim(self) -> Journal:
+        """Keep every other program from writing the output, until this is closed."""
+        if self._journal is None:
+            path = self.output or free_name(self.path)
+            self._held.enter_context(claimed([path], overwrite=True))
+            self.output, self._journal = path, Journal(path)
+            self._held.callback(self._journal.compact)
+        return self._journal
+
+    def autosave(self) -> None:
+        """Save what has changed, quickly enough to be called after every change."""
+        if self.unsaved:
+            version, journal = self.history.now, self.claim()
+            journal.keep(version)
+            self.saved, self.kept = journal.path, version
 
     def close(self) -> None:
         """It does not save."""
         self.video.close()
-        self._scratch.cleanup()
+        self._held.close()
 
     def __enter__(self) -> Self:
         return self
@@ -216,94 +274,73 @@ class Editing:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _subject(self, object: int) -> Subject:
-        for subject in self.header.objects:
-            if subject.id == object:
-                return subject
-        known = ", ".join(str(subject.id) for subject in self.header.objects[:12])
-        raise TrackerError(f"{self.path} has no object {object}; choose from {known}")
+    def _describe(self, object: int, **words: Any) -> None:
+        (subject,) = named([replace(self.history.now.subject(object), **words)], (), ())
+        self.history.push(self.history.now.with_subject(subject))
 
-    def _mark(self, frame: int, subject: Subject, start: Start, watch: Watch) -> Span:
-        frame = self[frame].frame  # known to be there, and no longer one of NumPy's integers
-        keyframe = self._exact(frame, subject, start)
-        header = _with_keyframe(self.header, subject, keyframe)
-        retracker = Retracker(self.video, header, self.frames, self.__getitem__)
-        track = ((r.frame, r.find(subject.id)) for r in retracker.correct(keyframe, watch))
-        return self._change(header, subject.id, track)
+    def _options(self) -> Options:
+        """The result's, at a quality that this machine has."""
+        options = self.header.options
+        return replace(options, quality=settle_quality(options.quality))
 
-    def _exact(self, frame: int, subject: Subject, start: Start) -> Keyframe:
-        """A rough start is kept as the outline that it snaps to, which is what the user saw."""
-        _, keyframes = gather([replace(start, object=None)], self.video.size, frame)
-        own = [k for k in keyframes if len(keyframes) == 1 or k.object == subject.id]
+    def _revision(
+        self, version: ResultVersion, watch: Watch, progress: OnProgress | None = None
+    ) -> Revision:
+        version = replace(version, options=self._options())
+        return Revision(version, self.video, self.scratch, watch, progress)
+
+    def _accept(self, revision: Revision) -> Span:
+        span = revision.span
+        self.history.push(revision.version)
+        return span
+
+    def _others(self, frame: int, object: int) -> list[Curves]:
+        return [result.curves for result in self[frame] if result.object != object]
+
+    def _outline(self, frame: int, object: int, start: Start) -> Curves:
+        """A rough start is kept as the outline that it snaps to."""
+        others = self._others(frame, object)
+        _, keyframes = gather([replace(start, object=None)], self.video.size, int(frame))
+        own = [k for k in keyframes if len(keyframes) == 1 or k.object == object]
         if not own:
-            raise TrackerError(f"the mask has no object {subject.id}; mark it there")
-        outline = own[0].outline if own[0].exact else None
-        if outline is None:
-            rough = start_of(own[0], subject, self.video.size)
-            outline = Tracker(self.video.frame(frame).picture, rough).result.curves
+            raise TrackerError(f"the mask has no object {object}; mark it there")
+        start = start_of(own[0], Subject(object))
+        if own[0].outline is not None and is_exact(start):
+            return own[0].outline
+        picture = self.video.frame(frame).picture
+        outline = Tracker(picture, start, settings=self._options()).result.curves
         if not len(outline):
             raise TrackerError(f"the template is not in frame {frame}; mark the object instead")
-        return Keyframe(frame, subject.id, outline, exact=True)
+        return clear_of(outline, others)
 
-    def _change(
-        self, header: Header, object: int, track: Iterable[tuple[int, Result | None]]
+    def _click(self, frame: int, object: int, point: ArrayLike, on: bool, watch: Watch) -> Span:
+        clicks, others = (
+            prompt_of(Start(point=point), self.video.size).point,
+            self._others(frame, object),
+        )
+
+        def change(outline: Curves) -> Curves:
+            picture, quality = self.video.frame(frame).picture, self._options().quality
+            sides = (clicks, ()) if on else ((), clicks)
+            return Mark(outline).clicked(picture, quality, others, *sides).outline
+
+        return self._mark(frame, object, change, watch)
+
+    def _mark(
+        self,
+        frame: int,
+        object: int,
+        change: Callable[[Curves], Curves],
+        watch: Watch,
+        new: Subject | None = None,
     ) -> Span:
-        """Lay one object's new results over the old. If `track` raises, nothing has changed."""
-        path = Path(self._scratch.name, f"{len(self._versions)}.jsonl")
-        keyed = {(keyframe.frame, keyframe.object) for keyframe in header.keyframes}
-        with (
-            writing(path),
-            ResultWriter(path, Header(header.source, objects=header.objects)) as out,
-        ):
-            for frame, new in track:
-                results = self[frame]
-                ranked = [r for r in results if r.object != object] + ([new] if new else [])
-                ranked.sort(key=lambda r: ((frame, r.object) not in keyed, -r.confidence))
-                results[:] = sorted(apart(ranked), key=lambda result: result.object)
-                out.write(results)
-        layer, latest = open_result(path), self._versions[-1]
-        trust = self._trusted(latest.trust, layer.records())
-        self._versions.append(_Version(header, (*latest.layers, layer), trust))
-        return int(layer.frames[0]), int(layer.frames[-1])
-
-    def _trusted(
-        self, earlier: dict[int, np.ndarray], records: Iterable[codec.Json]
-    ) -> dict[int, np.ndarray]:
-        trust = {id: row.copy() for id, row in earlier.items()}
-        for record in records:
-            place = self.frames.searchsorted(record["frame"])
-            for row in trust.values():
-                row[place] = np.nan
-            for entry in record["objects"]:
-                if entry["id"] not in trust:
-                    trust[entry["id"]] = np.full(len(self.frames), np.nan, np.float32)
-                plain = entry["state"] == State.TRACKED and not entry.get("refound")
-                trust[entry["id"]][place] = min(entry["confidence"], 1 if plain else 0.8 * SURE)
-        return trust
-
-
-def _with_keyframe(header: Header, subject: Subject, new: Keyframe) -> Header:
-    """The object's life, and any absence, give way to the keyframe."""
-    keyframes = [new]
-    for keyframe in header.keyframes:
-        if keyframe.object != new.object:
-            keyframes.append(keyframe)
-        elif keyframe.frame != new.frame:
-            covers = keyframe.until is not None and keyframe.frame < new.frame <= keyframe.until
-            keyframes.append(replace(keyframe, until=None) if covers else keyframe)
-    if not new.absent:
-        begin = subject.begin and min(subject.begin, new.frame)
-        end = None if subject.end is None else max(subject.end, new.frame)
-        subject = replace(subject, begin=begin, end=end)
-    objects = [subject, *(other for other in header.objects if other.id != subject.id)]
-    return replace(
-        header,
-        objects=tuple(sorted(objects, key=lambda other: other.id)),
-        keyframes=tuple(sorted(keyframes, key=lambda keyframe: (keyframe.object, keyframe.frame))),
-    )
-
-
-def _free_name(result: Path) -> Path:
-    stem = re.sub(r"\.edited(-\d+)?$", "", result.stem)
-    names = (f"{stem}.edited{f'-{number}' * (number > 1)}.jsonl" for number in count(1))
-    return next(path for path in map(result.with_name, names) if not path.exists())
+        version = self.history.now.with_subject(new) if new else self.history.now
+        frame, object = version[frame].frame, version.subject(object).id
+        version.check_unapproved(frame, object)
+        mark = Mark.of(version[frame].find(object))
+        mark = mark.redrawn(change(mark.outline))
+        if not len(mark.outline):
+            raise TrackerError(f"nothing would be left of object {object}; mark it absent instead")
+        revision = self._revision(version, watch)
+        revision.correct(mark.keyframe(frame, object))
+        return self._accept(revision)

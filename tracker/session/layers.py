@@ -1,0 +1,75 @@
+"""A result's frames as a pile of files: the one that was opened, under those of each change."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, reduce
+from heapq import merge
+from itertools import groupby
+from operator import itemgetter
+
+import numpy as np
+
+from tracker.results import FrameResults, ResultFile, codec
+
+SURE = 0.5
+"""A frame is doubtful where an object's confidence is lower, it is not `tracked`, or it has just
+been found again."""
+
+_UNSURE = 0.8 * SURE  # the most that an object counts for when it is hidden or just found again
+
+
+class Layer:
+    def __init__(self, file: ResultFile) -> None:
+        self.file = file
+
+    @cached_property
+    def confidences(self) -> dict[int, np.ndarray]:
+        """By object, for each of the file's frames: below `SURE` if doubtful, NaN if absent."""
+        table: dict[int, np.ndarray] = {}
+        for row, record in enumerate(self.file.records()):
+            for entry in record["objects"]:
+                if entry["id"] not in table:
+                    table[entry["id"]] = np.full(len(self.file), np.nan, np.float32)
+                plain = entry["state"] == "tracked" and not entry.get("refound")
+                table[entry["id"]][row] = min(entry["confidence"], 1 if plain else _UNSURE)
+        return table
+
+
+class Layers:
+    """It never changes, and since the frames stay on disk, an old version costs little memory."""
+
+    def __init__(self, layers: Sequence[Layer] = ()) -> None:
+        self.layers = tuple(layers)
+        frames = (layer.file.frames for layer in layers)
+        self.frames: np.ndarray = reduce(np.union1d, frames, np.empty(0, np.int64))
+        self.ids = frozenset(subject.id for layer in layers for subject in layer.file.objects)
+
+    def under(self, file: ResultFile) -> "Layers":
+        return Layers([*self.layers, Layer(file)]) if len(file) else self
+
+    def get(self, frame: int) -> FrameResults | None:
+        for layer in reversed(self.layers):
+            if frame in layer.file:
+                return layer.file[frame]
+        return None
+
+    @cached_property
+    def confidences(self) -> dict[int, np.ndarray]:
+        """As a layer's, for each of `frames`."""
+        table = {id: np.full(len(self.frames), np.nan, np.float32) for id in self.ids}
+        for layer in self.layers:
+            rows = self.frames.searchsorted(layer.file.frames)
+            for id, values in table.items():
+                values[rows] = layer.confidences.get(id, np.nan)
+        return table
+
+    def lines(self, objects: Iterable[int], since: int = 0) -> Iterator[bytes]:
+        """Each frame as it is stored, with only these objects; from layer `since` upwards."""
+        dropped = self.ids - set(objects)
+        piles = (layer.file.lines() for layer in reversed(self.layers[since:]))
+        for _, ((_, line), *_) in groupby(merge(*piles, key=itemgetter(0)), itemgetter(0)):
+            if dropped:
+                record = json.loads(line)
+                record["objects"] = [e for e in record["objects"] if e["id"] not in dropped]
+                line = codec.line(record)
+            yield line
