@@ -55,16 +55,21 @@ class Blob:
     tint: tuple[float, float, float] = (0.6, 0.9, 1.1)
     phase: float = 0
     """Gives another shape."""
+    growth: float = 0
+    """The share by which it grows in a frame."""
 
     def reach(self, angle: np.ndarray, t: float) -> np.ndarray:
         """The distance from the centre to the outline, at angles in the blob's own frame."""
         a = angle + self.phase
         rest = 0.10 * np.cos(2 * a) + 0.08 * np.cos(3 * a + 1) + 0.03 * np.cos(5 * a)
         swell = math.sin(t / 7) * np.cos(3 * a - t / 20) + 0.7 * math.sin(t / 11) * np.sin(4 * a)
-        return self.radius * (1 + rest + self.wobble * swell)
+        return self.radius * (1 + self.growth) ** t * (1 + rest + self.wobble * swell)
 
     def outline(self, t: float, points: int = 720) -> np.ndarray:
-        angle = np.linspace(0, math.tau, points, endpoint=False)
+        return self.places(np.linspace(0, math.tau, points, endpoint=False), t)
+
+    def places(self, angle: np.ndarray, t: float) -> np.ndarray:
+        """Where the points of the outline are that lie at these angles in the blob's own frame."""
         turned = angle + math.radians(self.spin * t)
         rays = np.column_stack([np.cos(turned), np.sin(turned)])
         return self.course(t) + self.reach(angle, t)[:, None] * rays
@@ -199,9 +204,9 @@ class Scene:
 
     def _polar(self, blob: Blob, t: float) -> tuple[tuple[slice, slice], np.ndarray, np.ndarray]:
         """The pixels near a blob, and their distances and angles in its own frame."""
-        centre = np.array(blob.course(t))
-        low = np.clip(centre - blob.extent - 2, 0, self.size).astype(int)
-        high = np.clip(centre + blob.extent + 3, 0, self.size).astype(int)
+        centre, extent = np.array(blob.course(t)), blob.extent * (1 + blob.growth) ** t
+        low = np.clip(centre - extent - 2, 0, self.size).astype(int)
+        high = np.clip(centre + extent + 3, 0, self.size).astype(int)
         x, y = (
             np.arange(low[i], high[i], dtype=np.float32) + float(0.5 - centre[i]) for i in (0, 1)
         )

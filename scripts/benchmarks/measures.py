@@ -7,7 +7,6 @@ import numpy as np
 
 from tracker.shapes import overlap
 
-
 region_overlap = overlap.mask_overlap
 """DAVIS's J."""
 

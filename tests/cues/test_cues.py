@@ -4,13 +4,13 @@ import pytest
 
 from scripts import scenes
 from tracker.cues.colour import ColourMemory, ColourSettings
-from tracker.cues.colour_distance import ColourDistance
 from tracker.imaging.barrier import barrier_distance
 from tracker.imaging.frame import Frame
 from tracker.imaging.motion import MotionSettings, measure_motion
 from tracker.imaging.pixels import packed, warp
 from tracker.imaging.smoothing import smooth
 from tracker.imaging.window import crop, signed_distance
+from tracker.potentials.colour_distance import ColourDistance
 from tracker.shapes import Pose, trace
 
 GRID = np.array([[8 / 96, 0, 0], [0, 8 / 64, 0]])
@@ -57,13 +57,12 @@ def test_colour_evidence_has_the_sign_of_the_side_that_showed_the_colour():
 
 
 def test_the_colour_distance_ignores_a_few_stray_pixels():
-    pixels, inside, depth = halves((104, 64, 64), (104, 64, 160))
+    pixels, inside, _ = halves((104, 64, 64), (104, 64, 160))
     pixels[::5, :48:5] = pixels[0, -1]  # under a tenth of the object has the background's colour
-    distance = ColourDistance(pixels, inside, trace(inside), GRID)
-    clean = halves((104, 64, 64), (104, 64, 160))[0]
-    found = distance.measure(packed(clean[::2, ::2].copy()), GRID, depth)
-    assert found[32, 44] == 0
-    assert found[32, 53] == pytest.approx(96, abs=2)
+    frame = Frame(pixels[..., :3], (96, 64), np.eye(3, 4, dtype=np.float32))
+    distance = ColourDistance(frame, Pose(), inside, trace(inside), GRID)
+    found = distance.measure(packed(pixels)[32:33, [44, 53]].copy(), np.array([[48.0, 32]]), GRID)
+    assert found[0] == pytest.approx([0, 96], abs=2)
 
 
 def test_smoothing_stops_at_an_edge():

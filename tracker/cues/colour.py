@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.pixels import F32, byte, log_ratio
+from tracker.imaging.pixels import F32, colour_bin, log_ratio
 from tracker.imaging.window import Window
 from tracker.jit import inline, kernel
 
@@ -40,13 +40,14 @@ class ColourSettings(NamedTuple):
 class ColourCue(NamedTuple):
     odds: np.ndarray
     """The histograms' weighted log ratios."""
-    weight: float
     shape: np.ndarray
     conviction: float
     """From 0 to 1: how far colour is disbelieved outside the remembered `shape`."""
 
     def log_odds(self, window: Window) -> np.ndarray:
-        return _weighed(self.odds, F32(self.weight), self.shape, F32(self.conviction))
+        return (
+            _doubted(self.odds, self.shape, F32(self.conviction)) if self.conviction else self.odds
+        )
 
 
 class ColourMemory:
@@ -63,8 +64,9 @@ class ColourMemory:
         distance: np.ndarray,
         to_grid: np.ndarray,
         settings: ColourSettings,
+        grey: bool = False,
     ) -> None:
-        self._settings = settings
+        self._settings, self._grey = settings, grey
         self._overall = np.zeros((_BINS, 4), F32)
         self._local = np.zeros((_CELL_LUMAS * _CELL_CHROMAS**2 * GRID * GRID, 4), F32)
         self._fade = (1.0, 1.0, 1.0)
@@ -93,7 +95,10 @@ class ColourMemory:
 
     def likeness(self, pixels: np.ndarray) -> np.ndarray:
         """The chance, from 0 to 1, that a pixel of this colour is the object's."""
-        return _likeness(pixels, self._overall, self._fade, self._settings)
+        table = self._overall
+        if self._grey:  # a wide view has no texture in its third byte
+            table = table.reshape(_CHROMAS, -1, 4).sum(axis=0)
+        return _likeness(pixels, table, self._fade, self._settings)
 
     def _add(
         self,
@@ -108,15 +113,6 @@ class ColourMemory:
         _learn(
             pixels, distance, to_grid, *tables, gains, slot, rows.start, rows.step, self._settings
         )
-
-
-@inline
-def colour_bin(word: int, lumas: int, chromas: int) -> np.int32:
-    scale, top = F32(chromas / 256), F32(chromas - 1)
-    # The half bin keeps grey in the middle of a bin, not on an edge.
-    b = np.int32(min(byte(word, 1) * scale + F32(0.5), top))
-    c = np.int32(min(byte(word, 2) * scale + F32(0.5), top))
-    return np.int32((c * chromas + b) * lumas + np.int32(byte(word, 0) * F32(lumas / 256)))
 
 
 @inline
@@ -220,7 +216,7 @@ def _likeness(
     pixels: np.ndarray, overall: np.ndarray, fade: tuple[float, float, float], s: ColourSettings
 ) -> np.ndarray:
     chances, bins = np.empty(pixels.shape, F32), np.empty(pixels.shape[1], np.uint32)
-    blend, floor = _blend(fade, s), F32(s.overall_floor / _BINS)
+    blend, floor = _blend(fade, s), F32(s.overall_floor / len(overall))
     for y in range(pixels.shape[0]):
         for x in range(len(bins)):
             bins[x] = colour_bin(pixels[y, x], _LUMAS, _CHROMAS)
@@ -231,12 +227,10 @@ def _likeness(
 
 
 @kernel
-def _weighed(
-    odds: np.ndarray, weight: np.float32, shape: np.ndarray, conviction: np.float32
-) -> np.ndarray:
+def _doubted(odds: np.ndarray, shape: np.ndarray, conviction: np.float32) -> np.ndarray:
     out = np.empty(odds.shape, F32)
     for y in range(len(out)):
         for x in range(out.shape[1]):
             doubt = conviction * min(max(F32(-2) * shape[y, x], F32(0)), F32(1))
-            out[y, x] = weight * (odds[y, x] - doubt * max(odds[y, x], F32(0)))
+            out[y, x] = odds[y, x] - doubt * max(odds[y, x], F32(0))
     return out

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from tracker.imaging.pixels import F32, squash
-from tracker.imaging.smoothing import smooth
+from tracker.imaging.smoothing import blurred, smooth
 from tracker.imaging.window import Window
 from tracker.jit import kernel
 
@@ -30,17 +30,25 @@ class EvidenceSettings(NamedTuple):
     """A step in colour that it hardly crosses."""
     detail: float = 0.14
     """The share of the evidence that is left unsmoothed, which keeps thin parts."""
+    vagueness: float = 5.0
+    """Evidence is blurred by this where no cue tells the object apart, as edges mean little."""
 
 
 def combine(
-    odds: Sequence[np.ndarray], window: Window, bias: float, s: EvidenceSettings
+    odds: Sequence[np.ndarray],
+    weights: Sequence[float],
+    bias: float,
+    ambiguity: float,
+    window: Window,
+    s: EvidenceSettings,
 ) -> np.ndarray:
-    total = odds[0] + odds[1]
-    for more in odds[2:]:
-        total += more
-    _saturate(total, F32(s.bias + bias), F32(1 / s.saturation))
+    total = cv2.addWeighted(odds[0], weights[0], odds[1], weights[1], 0)
+    for more, weight in zip(odds[2:], weights[2:], strict=True):
+        cv2.scaleAdd(more, weight, total, total)
+    _saturate(total, F32(bias), F32(1 / s.saturation))
     smoothed = smooth(total, window.levels[0], s.reach, s.contrast)
-    return cv2.addWeighted(smoothed, 1 - s.detail, total, s.detail, 0)
+    cv2.addWeighted(smoothed, 1 - s.detail, total, s.detail, 0, total)
+    return blurred(total, s.vagueness * ambiguity)
 
 
 @kernel

@@ -8,9 +8,9 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.imaging.pixels import F32, add_texture, recoloured, with_gradient
-from tracker.imaging.sampling import scatter, shrink
+from tracker.imaging.sampling import probe, scatter, shrink
 from tracker.picture import Picture, Planes
-from tracker.shapes import Box, Size
+from tracker.shapes import Box, Pose, Size
 
 _CHROMA = 2.2  # chroma varies far less than luma, and says more about what a thing is
 
@@ -53,6 +53,19 @@ class Frame:
         if self.grey:
             add_texture(pixels)
         return pixels
+
+    def at(self, places: np.ndarray, pose: Pose) -> np.ndarray:
+        """(N, K) packed pixels at the frame's own resolution, where `pose` puts the `places`.
+
+        Grey video gives its luma alone, since the magnified levels clip, which would shift edges.
+        """
+        pixels = recoloured(probe(self.picture, places, pose), self.colours)
+        return pixels & self.channels if self.grey else pixels
+
+    @property
+    def channels(self) -> np.uint32:
+        """The bits of a packed pixel that `at` fills."""
+        return np.uint32(0xFF if self.grey else 0xFFFFFF)
 
     def glance(self, matrix: np.ndarray, size: Size) -> np.ndarray:
         """(H, W) packed pixels without a gradient, from where the affine `matrix` puts them.

@@ -8,10 +8,12 @@ import numpy as np
 
 from tracker.imaging.flow import STRIDE, densify, match_patches
 from tracker.imaging.pixels import F32, colour_gap, packed, sample
+from tracker.imaging.smoothing import blurred
 from tracker.jit import kernel
 from tracker.shapes import Curves, Pose
 
 _TRIALS = 20
+_ALONG, _SLIP = 5, 1.0  # neighbours either way, and the most pixels that each counts for
 _ZOOM = 0.15  # a larger change of size in one frame is a false consensus
 
 
@@ -22,6 +24,8 @@ class MotionSettings(NamedTuple):
     """A colour difference too small to prefer one patch's move to another's."""
     tolerance: float = 1.0
     """How far, in pixels, a patch may stray from a similarity and still agree with it."""
+    vagueness: float = 8.0
+    """How widely the flow is averaged for an object that no cue tells from its surroundings."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -41,6 +45,10 @@ class Motion:
     def misfit(self) -> np.ndarray:
         return self.residual
 
+    def smoothed(self, sigma: float) -> "Motion":
+        x, y = blurred(self.x, sigma), blurred(self.y, sigma)
+        return Motion(x, y, self.residual, self.object, self.background, self.rigidity)
+
     def carry(self, field: np.ndarray) -> np.ndarray:
         """A map of the last window, moved along with the picture."""
         return _carry(field, self.x, self.y)
@@ -53,9 +61,9 @@ class Motion:
 
     def advance(self, curves: Curves, inset: float) -> Curves:
         """Where each point went, judged by the flow `inset` pixels inside it."""
-        probes = curves.points - inset * curves.normals()
-        guesses = self.object.inverse().apply(probes)
-        return curves.at(curves.points + _forward(self.x, self.y, probes, guesses))
+        ahead = self.object.inverse()
+        arrays = self.x, self.y, curves.points, curves.normals(), curves.starts
+        return curves.at(_forward(*arrays, float(inset), complex(ahead.turn), complex(ahead.shift)))
 
 
 def measure_motion(
@@ -126,15 +134,42 @@ def _carry(field: np.ndarray, flow_x: np.ndarray, flow_y: np.ndarray) -> np.ndar
 
 
 @kernel
-def _forward(x: np.ndarray, y: np.ndarray, probes: np.ndarray, guesses: np.ndarray) -> np.ndarray:
-    """Invert the backward flow at each probe, by two fixed-point steps."""
-    moves = np.empty((len(probes), 2))
-    for i in range(len(probes)):
-        px, py = guesses[i, 0], guesses[i, 1]
+def _forward(
+    x: np.ndarray,
+    y: np.ndarray,
+    points: np.ndarray,
+    normals: np.ndarray,
+    starts: np.ndarray,
+    inset: float,
+    turn: complex,
+    shift: complex,
+) -> np.ndarray:
+    """Invert the backward flow at each point, by two fixed-point steps from the similarity.
+
+    Near an outline the flow is partly the background's. Across the outline the fit puts that
+    right, but along it nothing does, so there a point follows the mean of its neighbours.
+    """
+    out, slides = np.empty(points.shape), np.empty(len(points))
+    for i in range(len(points)):
+        normal, point = complex(normals[i, 0], normals[i, 1]), complex(points[i, 0], points[i, 1])
+        probe = point - inset * normal
+        rigid = at = turn * probe + shift
         for _ in range(2):
-            px, py = probes[i, 0] - sample(x, px, py), probes[i, 1] - sample(y, px, py)
-        moves[i, 0], moves[i, 1] = px - probes[i, 0], py - probes[i, 1]
-    return moves
+            at = probe - complex(sample(x, at.real, at.imag), sample(y, at.real, at.imag))
+        extra = (at - rigid) * normal.conjugate()
+        point = turn * point + shift + extra.real * normal
+        out[i, 0], out[i, 1], slides[i] = point.real, point.imag, extra.imag
+    for piece in range(len(starts) - 1):
+        first, count = starts[piece], starts[piece + 1] - starts[piece]
+        for i in range(count):
+            total, k = 0.0, (i - _ALONG) % count
+            for _ in range(2 * _ALONG + 1):
+                total += min(max(slides[first + k], -_SLIP), _SLIP)
+                k = k + 1 if k + 1 < count else 0
+            slide = total / (2 * _ALONG + 1)
+            out[first + i, 0] -= slide * normals[first + i, 1]
+            out[first + i, 1] += slide * normals[first + i, 0]
+    return out
 
 
 @kernel

@@ -68,6 +68,15 @@ def colour_gap(a: int, b: int) -> np.float32:
 
 
 @inline
+def colour_bin(word: int, lumas: int, chromas: int) -> np.int32:
+    scale, top = F32(chromas / 256), F32(chromas - 1)
+    # The half bin keeps grey in the middle of a bin, not on an edge.
+    b = np.int32(min(byte(word, 1) * scale + F32(0.5), top))
+    c = np.int32(min(byte(word, 2) * scale + F32(0.5), top))
+    return np.int32((c * chromas + b) * lumas + np.int32(byte(word, 0) * F32(lumas / 256)))
+
+
+@inline
 def log_ratio(a: np.float32, b: np.float32) -> np.float32:
     """Close to `log(a / b)`, levelling off at 3.2; unlike a logarithm, it vectorises."""
     r = (a - b) / (a + b)
@@ -92,13 +101,13 @@ def bilinear(
 
 
 @inline
-def sample(image: np.ndarray, x: float, y: float) -> float:
-    """Bilinear interpolation at a point, held at the image's edge."""
-    x, y = x - 0.5, y - 0.5
-    x = min(x, image.shape[1] - 1.001) if x > 0 else 0.0
-    y = min(y, image.shape[0] - 1.001) if y > 0 else 0.0
-    i, j = np.uint32(x), np.uint32(y)
-    return bilinear(image, i, j, F32(x - i), F32(y - j))
+def sample(image: np.ndarray, x: float, y: float) -> np.float32:
+    """Bilinear interpolation at a point, held at the edge of an image of at least 2x2 pixels."""
+    u, v = F32(x) - F32(0.5), F32(y) - F32(0.5)
+    u, v = u if u > 0 else F32(0), v if v > 0 else F32(0)
+    i = np.uint32(np.int32(min(u, F32(image.shape[1] - 2))))
+    j = np.uint32(np.int32(min(v, F32(image.shape[0] - 2))))
+    return bilinear(image, i, j, min(u - F32(i), F32(1)), min(v - F32(j), F32(1)))
 
 
 @inline

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from tracker.imaging.pixels import F32, packed
+from tracker.imaging.pixels import F32, packed, sample
 from tracker.jit import inline, kernel
 from tracker.picture import Picture, Planes
-from tracker.shapes import Box, Size
+from tracker.shapes import Box, Pose, Size
 
 _PLANE, _WHOLE = types.Array(types.uint8, 2, "A", readonly=True), types.int64
+_LEAST = 4  # pixels each way that interpolation needs, with chroma at half size
 
 
 def shrink(picture: Picture, box: Box, size: Size) -> np.ndarray:
@@ -19,7 +20,7 @@ def shrink(picture: Picture, box: Box, size: Size) -> np.ndarray:
     out = np.empty((size[1], size[0], 4), np.uint8)
     if isinstance(picture, Planes):
         x, y, w, h = box
-        halved = x / 2, y / 2, w / 2, h / 2
+        halved = x / 2 + _siting(picture), y / 2, w / 2, h / 2
         for channel, plane in enumerate((picture.y, picture.u, picture.v)):
             _shrinker()(plane, 1, *(halved if channel else box), out, channel)
     elif picture.ndim == 2:
@@ -44,6 +45,27 @@ def scatter(picture: Picture, matrix: np.ndarray, size: Size) -> np.ndarray:
         return _scatterer()(picture.y, picture.u, picture.v, 1, matrix, *size)
     planes = (picture,) * 3 if picture.ndim == 2 else picture.transpose(2, 0, 1)
     return _scatterer()(*planes, 0, matrix, *size)
+
+
+def probe(picture: Picture, places: np.ndarray, pose: Pose) -> np.ndarray:
+    """(N, K): the picture, interpolated, where `pose` puts (2, N, K) places; it does not rotate."""
+    if min(picture.shape[:2]) < _LEAST:
+        return np.zeros(places.shape[1:], np.uint32)
+    x, y, step = pose.shift.real, pose.shift.imag, pose.scale
+    if isinstance(picture, Planes):
+        return _prober()(picture.y, picture.u, picture.v, places, x, y, step, 0.5, _siting(picture))
+    planes = (picture,) * 3 if picture.ndim == 2 else picture.transpose(2, 0, 1)
+    return _prober()(*planes, places, x, y, step, 1.0, 0.0)
+
+
+def _siting(picture: Planes) -> float:
+    """How far right of the middle of its two luma columns a place is read in the chroma planes."""
+    return 0.0 if picture.centred else 0.25
+
+
+@cache
+def _prober() -> Any:
+    return kernel(_probe, (*[_PLANE] * 3, types.float32[:, :, ::1], *[types.float64] * 5))
 
 
 @cache
@@ -145,4 +167,26 @@ def _scatter(
             else:
                 p, q = _four(second, xs, ys, x), _four(third, xs, ys, x)
             out[y, x] = _four(first, xs, ys, x) | p << 8 | q << 16
+    return out
+
+
+def _probe(
+    first: np.ndarray,
+    second: np.ndarray,
+    third: np.ndarray,
+    places: np.ndarray,
+    left: float,
+    top: float,
+    step: float,
+    chroma: float,
+    siting: float,
+) -> np.ndarray:
+    out = np.empty(places.shape[1:], np.uint32)
+    words, xs, ys = out.ravel(), places[0].ravel(), places[1].ravel()
+    for i in range(len(words)):
+        x, y = F32(left) + F32(step) * xs[i], F32(top) + F32(step) * ys[i]
+        u, v = F32(chroma) * x + F32(siting), F32(chroma) * y
+        a, b, c = sample(first, x, y), sample(second, u, v), sample(third, u, v)
+        half = F32(0.5)
+        words[i] = np.int32(a + half) | np.int32(b + half) << 8 | np.int32(c + half) << 16
     return out

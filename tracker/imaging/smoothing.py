@@ -7,6 +7,11 @@ from tracker.imaging.pixels import F32, byte
 from tracker.jit import kernel
 
 
+def blurred(field: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur, unless it is too slight to matter."""
+    return cv2.GaussianBlur(field, (2 * round(2 * sigma) + 1,) * 2, sigma) if sigma > 0.5 else field
+
+
 def smooth(field: np.ndarray, pixels: np.ndarray, reach: float, contrast: float) -> np.ndarray:
     """A recursive filter along the rows and down the columns (after Gastal and Oliveira 2011).
 

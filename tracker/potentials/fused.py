@@ -1,121 +1,160 @@
-"""The tracking potential: gradient x motion x colour distance (Zhong 1997, equation 5.3), with
-region evidence beside it."""
+"""The tracking potential: gradient x motion x colour distance (Zhong 1997, equation 5.3) on the
+frame's own pixels, with the window's region evidence beside it.
 
-from dataclasses import dataclass
+The frame is sampled only along the template's normals, so the cost does not grow with its size.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.pixels import F32, bilinear, byte
-from tracker.jit import kernel
-from tracker.shapes import Curves
+from tracker.imaging.frame import Frame
+from tracker.imaging.pixels import F32, byte, colour_gap, packed, sample
+from tracker.jit import inline, kernel
+from tracker.potentials.colour_distance import ColourDistance
+from tracker.shapes import Curves, Pose
 
-_OUTSIDE = -2.0  # the evidence past the window's edge
+_SIDE = 2  # the motion and colour factors look this many samples to either side of a place
+_FLAT = 1e-3
 
 
 class FusionSettings(NamedTuple):
-    """Each factor is `floor + x / (x + half)`: a floor keeps one factor from erasing the others.
+    """Each factor runs from 0 to 1. A half, in levels, of zero switches its factor off."""
 
-    A half of zero switches its factor off.
-    """
-
-    pull: float = 4.0
+    pull: float = 6.0
     """The weight of the product against the region evidence."""
-    polarity: float = 0.7
-    """How much an edge needs the evidence to fall across it, outwards."""
-    gradient_half: float = 30.0
-    motion_half: float = 10.0
+    gradient_half: float = 25.0
+    """The step in colour that counts half, on a normal that has no stronger one."""
+    rivalry: float = 0.7
+    """How much the strongest step on the same normal raises that half."""
+    mixing: float = 1.5
+    """How far evidence is ignored on an edge, where a pixel mixes both sides."""
+    motion_half: float = 12.0
     motion_floor: float = 0.5
-    colour_half: float = 30.0
+    """A floor keeps one factor from erasing the others, as motion would for a still object."""
+    colour_half: float = 20.0
     colour_floor: float = 0.5
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class FusedPotential:
-    """Moving a point costs minus the evidence that it takes in, and minus the product there."""
+class FusedPotential(NamedTuple):
+    """Moving a point costs minus the evidence that it takes in, and minus the product there.
 
+    Curves are in the pixels of the window, which `window` maps to the frame's.
+    """
+
+    frame: Frame
+    window: Pose
     evidence: np.ndarray
-    product: np.ndarray
-    depth: np.ndarray
-    """Positive inside the outline as it stands: a normal stops where it meets that again."""
+    background: np.ndarray
+    """The background model, against which motion is seen."""
+    colour_distance: ColourDistance
+    grid: np.ndarray
+    """The affine map from the window to the grid over the object."""
     settings: FusionSettings
 
     def costs(self, curves: Curves, normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-        pull, polarity = F32(self.settings.pull), F32(self.settings.polarity)
-        maps = self.evidence, self.product, self.depth
-        return _costs(*maps, curves.points, normals, offsets, pull, polarity)
+        step = float(offsets[1] - offsets[0]) if len(offsets) > 1 else 1.0
+        places = _places(curves.points, normals, step, len(offsets) + 2 * _SIDE)
+        factors = self.factors(places, curves.points)
+        return _costs(places, factors, self.evidence, F32(step), self.settings)
 
+    def factors(self, places: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """(4, N, K): gradient, motion, colour and their product, at (2, N, K + 4) `places` that
+        run outwards in lines through `points`."""
+        pixels = self.frame.at(places, self.window)
+        gaps = self.colour_distance.measure(pixels, points, self.grid)
+        return _factors(
+            pixels, gaps, places, packed(self.background), self.frame.channels, self.settings
+        )
 
-def fuse(
-    pixels: np.ndarray, change: np.ndarray, distance: np.ndarray, settings: FusionSettings
-) -> np.ndarray:
-    """(4, H, W): the gradient, motion and colour factors, and their product.
-
-    `change` is the frame difference without the camera's motion; `distance` the colour distance.
-    """
-    return _fuse(pixels, change, distance, settings)
+    def maps(self, distance: np.ndarray) -> np.ndarray:
+        """(4, H, W): the factors all over the window, for an outline with this signed distance."""
+        down, across = np.gradient(-distance.astype(np.float64))
+        outward = np.stack([across, down], axis=2) / (np.hypot(across, down)[..., None] + _FLAT)
+        points = np.indices(distance.shape)[::-1].reshape(2, -1).T + 0.5
+        points = np.ascontiguousarray(points)
+        places = _places(points, outward.reshape(-1, 2), 0.5, 1 + 2 * _SIDE)
+        return self.factors(places, points).reshape(4, *distance.shape)
 
 
 @kernel
-def _fuse(
-    pixels: np.ndarray, change: np.ndarray, distance: np.ndarray, s: FusionSettings
+def _places(points: np.ndarray, normals: np.ndarray, step: float, count: int) -> np.ndarray:
+    places = np.empty((2, len(points), count), F32)
+    for axis in range(2):
+        for n in range(len(points)):
+            stride = F32(step * normals[n, axis])
+            first = F32(points[n, axis]) - F32(count // 2) * stride
+            for k in range(count):
+                places[axis, n, k] = first + F32(np.int32(k)) * stride
+    return places
+
+
+@inline
+def _contrast(more: np.float32, less: np.float32, half: np.float32) -> np.float32:
+    """Near 1 where `more` is much the larger, a half where they are alike, and 0 the other way."""
+    return min(max(F32(0.5) + (more - less) / (more + less + F32(2) * half), F32(0)), F32(1))
+
+
+@kernel
+def _factors(
+    pixels: np.ndarray,
+    gaps: np.ndarray,
+    places: np.ndarray,
+    background: np.ndarray,
+    channels: np.uint32,
+    s: FusionSettings,
 ) -> np.ndarray:
-    height, width = pixels.shape
-    out, tiny = np.empty((4, height, width), F32), F32(1e-3)
-    for y in range(height):
-        gradient, motion, colour, product = out[0, y], out[1, y], out[2, y], out[3, y]
-        for x in range(width):
-            slope = byte(pixels[y, x], 3) + tiny
-            gradient[x] = slope / (slope + F32(s.gradient_half))
-        for x in range(width):
-            motion[x] = (change[y, x] + tiny) / (change[y, x] + tiny + F32(s.motion_half))
-        for x in range(width):
-            gap = F32(distance[y, x]) if s.colour_half > 0 else F32(0)
-            colour[x] = F32(1) - gap / (gap + tiny + F32(s.colour_half))
-        for x in range(width):
-            both = (F32(s.motion_floor) + motion[x]) * (F32(s.colour_floor) + colour[x])
-            product[x] = gradient[x] * both
+    lines, length = pixels.shape
+    words, far, xs, ys = pixels.ravel(), gaps.ravel(), places[0].ravel(), places[1].ravel()
+    right, bottom = F32(background.shape[1] - 1), F32(background.shape[0] - 1)
+    behind, change = np.empty(len(words), np.uint32), np.empty(len(words), F32)
+    for i in range(len(words)):
+        x, y = min(max(xs[i], F32(0)), right), min(max(ys[i], F32(0)), bottom)
+        behind[i] = background[np.uint32(y), np.uint32(x)]
+    for i in range(len(words)):
+        change[i] = colour_gap(words[i], behind[i] & channels) * byte(behind[i], 3) * F32(1 / 255)
+    # The lines are treated as one, which vectorises; what straddles two of them is dropped below.
+    count = len(words) - 2 * _SIDE
+    slope, motion, colour = np.empty(count, F32), np.ones(count, F32), np.ones(count, F32)
+    for i in range(count):
+        total = F32(0)
+        for c in range(3):
+            total += (byte(words[i + _SIDE + 1], c) - byte(words[i + _SIDE - 1], c)) ** 2
+        slope[i] = total
+    for i in range(count if s.motion_half else 0):
+        motion[i] = _contrast(change[i], change[i + 2 * _SIDE], F32(s.motion_half))
+    for i in range(count if s.colour_half else 0):
+        colour[i] = _contrast(far[i + 2 * _SIDE], far[i], F32(s.colour_half))
+    out = np.empty((4, lines, length - 2 * _SIDE), F32)
+    for n in range(lines):
+        first, strongest = n * length, F32(0)
+        for k in range(out.shape[2]):
+            strongest = max(strongest, slope[first + k])
+        half = F32(s.gradient_half**2) + F32(s.rivalry) * strongest
+        for k in range(out.shape[2]):
+            i = np.uint64(first + k)
+            edge = slope[i] / (slope[i] + half) if s.gradient_half else F32(1)
+            out[0, n, k], out[1, n, k], out[2, n, k] = edge, motion[i], colour[i]
+            both = (F32(s.motion_floor) + motion[i]) * (F32(s.colour_floor) + colour[i])
+            out[3, n, k] = edge * both
     return out
 
 
 @kernel
 def _costs(
+    places: np.ndarray,
+    factors: np.ndarray,
     evidence: np.ndarray,
-    product: np.ndarray,
-    depth: np.ndarray,
-    points: np.ndarray,
-    normals: np.ndarray,
-    offsets: np.ndarray,
-    pull: np.float32,
-    polarity: np.float32,
+    step: np.float32,
+    s: FusionSettings,
 ) -> np.ndarray:
-    height, width = evidence.shape
-    count, middle = len(offsets), len(offsets) // 2
-    costs = np.empty((len(points), count), F32)
-    region, edge, deep = np.empty(count + 2, F32), np.empty(count, F32), np.empty(count, F32)
-    step = F32(offsets[1] - offsets[0] if count > 1 else 1)
-    for n in range(len(points)):
-        for k in range(count):
-            x = F32(points[n, 0] - 0.5 + offsets[k] * normals[n, 0])
-            y = F32(points[n, 1] - 0.5 + offsets[k] * normals[n, 1])
-            if 0 <= x < F32(width - 1) and 0 <= y < F32(height - 1):
-                i, j = np.uint32(x), np.uint32(y)
-                region[k + 1] = bilinear(evidence, i, j, x - F32(i), y - F32(j))
-                edge[k] = bilinear(product, i, j, x - F32(i), y - F32(j))
-                deep[k] = depth[np.uint32(y + F32(0.5)), np.uint32(x + F32(0.5))]
-            else:
-                region[k + 1], edge[k], deep[k] = _OUTSIDE, 0, -offsets[k]
-        region[0], region[count + 1] = region[1], region[count]
-        taken = F32(0)
-        for k in range(count):
-            taken += (region[k] + region[k + 1]) * step * F32(0.5)
-            fall = min(max((region[k] - region[k + 2]) * (F32(0.5) / step), F32(0)), F32(1))
-            costs[n, k] = -taken - pull * edge[k] * (F32(1) - polarity + polarity * fall)
-        for way in (1, -1):
-            left = blocked = False
-            for k in range(middle + way, count if way > 0 else -1, way):
-                blocked |= left and deep[k] * way > 0
-                left |= deep[k] * way < 0
-                if blocked:
-                    costs[n, k] = costs[n, k - way] + step
+    costs = np.empty(factors.shape[1:], F32)
+    mixed = F32(s.mixing * (1 + s.rivalry) if s.gradient_half else 0)
+    for n in range(len(costs)):
+        taken = before = F32(0)
+        for k in range(costs.shape[1]):
+            here = sample(evidence, places[0, n, k + _SIDE], places[1, n, k + _SIDE])
+            here *= max(F32(1) - mixed * factors[0, n, k], F32(0))
+            taken += (before + here) * step * F32(0.5)
+            costs[n, k], before = -taken - F32(s.pull) * factors[3, n, k], here
     return costs

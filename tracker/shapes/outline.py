@@ -65,9 +65,9 @@ class Spline:
 
     def template(self) -> Template:
         """For the fitter. Each control point moves along its normal, and so keeps its place."""
-        controls = self.controls
-        columns, vectors = _along_normals(controls.normals(), controls.starts)
-        return Template.of(self.curves(), Basis(columns, vectors, np.ones(len(self.ids))))
+        count = len(self.ids)
+        columns, vectors = np.arange(count)[:, None], self.controls.normals()[:, None]
+        return Template.of(self.controls, Basis(columns, vectors, np.ones(count)))
 
     def _free_id(self) -> int:
         return max(self.next_id, int(self.ids.max(initial=-1)) + 1)
@@ -93,21 +93,3 @@ def _evaluate(controls: np.ndarray, starts: np.ndarray, points_per_span: int) ->
                 i = span * points_per_span + part
                 points[i, 0], points[i, 1] = x, y
     return points
-
-
-@kernel
-def _along_normals(normals: np.ndarray, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    count = len(normals) * POINTS_PER_SPAN
-    columns, vectors = np.empty((count, 4), np.int64), np.empty((count, 4, 2))
-    for piece in range(len(starts) - 1):
-        first, end = starts[piece], starts[piece + 1]
-        for span in range(first, end):
-            for part in range(POINTS_PER_SPAN):
-                i, weights = span * POINTS_PER_SPAN + part, _weights(part / POINTS_PER_SPAN)
-                k = span - 1 if span > first else end - 1
-                for j in range(4):
-                    columns[i, j] = k
-                    vectors[i, j, 0] = weights[j] * normals[k, 0]
-                    vectors[i, j, 1] = weights[j] * normals[k, 1]
-                    k = k + 1 if k + 1 < end else first
-    return columns, vectors

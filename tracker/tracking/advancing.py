@@ -27,7 +27,12 @@ def advance(
     if whole or fit.rigidity < _CONSENSUS:
         offset = complex(*curves.centroid) - appearance.prior.in_view(seen.pose, size)[1]
         pull = (1 - seen.stiffness) * (1 - t.pose.steadiness * fit.rigidity)
-        growth = fit.area_ratio ** (t.pose.growth * pull)
+        # Where the object moves as one, its flow is right, and what the outline lacks is hidden.
+        hidden = (
+            max(1 - fit.area_ratio, 0) * max(fit.rigidity - t.pose.rigid, 0) / (1 - t.pose.rigid)
+        )
+        pull *= max(1 - t.pose.occlusion * hidden, 0)
+        growth = fit.area_ratio ** (t.pose.growth * pull * (1 - seen.ambiguity))
         motion = state.motion.pulled(
             seen.pose, t.pose.centring * pull * offset, growth, fit.visible
         )
@@ -42,10 +47,12 @@ def advance(
         curves,
         motion,
         remember(seen.background, window.pixels, outline.distance, s.rate, s.fade),
+        state.photometry.adapted(fit.luma) if whole else state.photometry,
         state.window.pose @ seen.motion.background @ window.pose.inverse(),
         fit.area_ratio,
         fit.response,
         steady and easy,
+        seen.reliability if whole else state.reliability,
     )
 
 

@@ -3,13 +3,13 @@
 import math
 
 from tracker.cues.colour import ColourMemory
-from tracker.cues.colour_distance import ColourDistance
 from tracker.cues.prior import ShapePrior
 from tracker.imaging.frame import Frame
-from tracker.imaging.photometry import Photometry
 from tracker.imaging.pixels import warp
+from tracker.potentials.colour_distance import ColourDistance
 from tracker.shapes import Curves, Pose
 from tracker.tracking.correlation import CELLS, CorrelationFilter
+from tracker.tracking.correspondence import Markings
 from tracker.tracking.state import TrackState
 from tracker.tracking.statistics import FitStatistics
 from tracker.tracking.stiffness import Stiffness
@@ -26,16 +26,16 @@ class Appearance:
         self,
         frame: Frame,
         state: TrackState,
-        photometry: Photometry,
         stiffness: Stiffness,
         tuning: Tuning,
         phase: int,
     ) -> None:
         """Objects with different phases use their correlation filters on different frames."""
-        self.photometry, self.tuning = photometry, tuning
+        self.tuning, self.markings = tuning, Markings()
         self._stiffness, self._phase, self._frames = stiffness, phase, 0
-        self.memorise(state)
+        self.memorise(frame, state)
         _, _, width, height = self.prior.prototype.box
+        self.markings.realigned(state.outline.spline, state.window.pixels)
         self.filter = CorrelationFilter((width, height), tuning.filter)
         self._teach_filter(frame, state)
 
@@ -65,29 +65,38 @@ class Appearance:
         """The first shape at this pose, hidden parts and all."""
         return self.prior.prototype.moved(pose)
 
-    def learn(self, frame: Frame, state: TrackState, statistics: FitStatistics) -> complex:
-        """Take in a frame. Returns the filter's advice on how the pose should grow and turn."""
+    def learn(self, frame: Frame, state: TrackState, statistics: FitStatistics) -> TrackState:
+        """Take in a frame. Returns the state with its pose and control points put right by it."""
         self._frames += 1
         if not self.exact and self._frames in _SETTLING:
-            self.memorise(state)
+            self.memorise(frame, state)
+            state = state._replace(photometry=state.photometry._replace(luma=statistics.luma))
         grid, distance = self.prior.grid(state.window, state.pose), state.outline.distance
         self.colours.learn(state.window.levels[0], distance, grid)
         if self._frames % 2:  # the shape changes slowly enough
             self.prior.learn(distance, grid)
         every = FILTER_EVERY if state.calm else 2
         due = self.beat % every == every - 1 and statistics.in_view > _MOSTLY_IN_VIEW
-        advice = self._teach_filter(frame, state) if due else 0j
+        motion, outline = state.motion, state.outline
+        if due:
+            motion = motion.twisted(
+                self._teach_filter(frame, state), self.stiffness, self.tuning.pose
+            )
         self._stiffness.learn(statistics)
-        self.photometry.learn(statistics.luma)
-        return advice
+        controls = self.markings.realigned(outline.spline, state.window.pixels)
+        return state._replace(
+            motion=motion, outline=outline._replace(spline=outline.spline.at(controls.points))
+        )
 
-    def memorise(self, state: TrackState) -> None:
+    def memorise(self, frame: Frame, state: TrackState) -> None:
         """Take this view as the first, for colour and shape."""
         window, rings, distance = state.window, state.outline.rings, state.outline.distance
         self.prior = ShapePrior(window, rings, distance, state.pose, self.tuning.prior)
         grid, inside = self.prior.grid(window, state.pose), distance >= min(0.4, distance.max())
-        self.colours = ColourMemory(window.levels[0], distance, grid, self.tuning.colour)
-        self.colour_distance = ColourDistance(window.pixels, inside, rings.resampled(1), grid)
+        self.colours = ColourMemory(
+            window.levels[0], distance, grid, self.tuning.colour, frame.grey
+        )
+        self.colour_distance = ColourDistance(frame, window.pose, inside, rings.resampled(1), grid)
 
     def _teach_filter(self, frame: Frame, state: TrackState) -> complex:
         view, window = self.filter.view(state.pose), state.window.pose

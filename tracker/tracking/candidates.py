@@ -13,11 +13,12 @@ from tracker.tracking.exemplar import Exemplar
 
 _ACROSS = 12  # thumbnail pixels across the object
 _THUMBNAIL = 160  # its longest side; a larger frame is covered in tiles
+_HOME_EVERY = 4
 _SHAPE_ACROSS, _SHAPE_TILE = 40, 160
 
 
 class Candidates:
-    """`turn` is the size and angle to look for, as in a pose, and `tile` counts up."""
+    """`last` is the object's last pose, whose size and angle are looked for; `tile` counts up."""
 
     def __init__(self, exemplar: Exemplar) -> None:
         self.curves = exemplar.curves.moved(exemplar.pose.inverse())
@@ -26,10 +27,10 @@ class Candidates:
         self._luma = exemplar.picture(view, self._cover.shape[::-1])[..., 0].astype(np.uint8)
 
     def by_appearance(
-        self, frame: Frame, turn: complex, tile: int, likeness: Callable[[np.ndarray], np.ndarray]
+        self, frame: Frame, last: Pose, tile: int, likeness: Callable[[np.ndarray], np.ndarray]
     ) -> list[complex]:
         """The best two places by colour, and the best two by the pattern of light and dark."""
-        view, size = _tile(frame, abs(turn) / _ACROSS, _THUMBNAIL, tile, _ACROSS)
+        view, size = _tile(frame, last.shift, last.scale / _ACROSS, _THUMBNAIL, tile, _ACROSS)
         pixels = frame.glance(view.matrix, size)
         height, width = self._cover.shape
         pad = height // 2, height // 2, width // 2, width // 2
@@ -48,27 +49,35 @@ class Candidates:
                 cv2.circle(merit, (x, y), _ACROSS * 2 // 3, -1e9, -1)
         return places
 
-    def by_shape(self, frame: Frame, turn: complex, tile: int) -> list[complex]:
+    def by_shape(self, frame: Frame, last: Pose, tile: int) -> list[complex]:
         """Where the localiser finds the outline."""
         from tracker.localisation import EdgePyramid, Search, from_rings, propose
 
-        view, size = _tile(frame, abs(turn) / _SHAPE_ACROSS, _SHAPE_TILE, tile, _SHAPE_ACROSS)
+        view, size = _tile(
+            frame, last.shift, last.scale / _SHAPE_ACROSS, _SHAPE_TILE, tile, _SHAPE_ACROSS
+        )
         pixels = frame.glance(view.matrix, size).view(np.uint8).reshape(size[1], size[0], 4)
         picture = cv2.cvtColor(pixels[..., (0, 2, 1)], cv2.COLOR_YCrCb2RGB)
-        pattern = from_rings(self.curves.moved(Pose(turn / view.turn)))
+        pattern = from_rings(self.curves.moved(Pose(last.turn / view.turn)))
         found = propose(pattern, EdgePyramid(picture), Search(angles=(0, 0), scales=(1, 1)), 1)
         return [view.at(candidate.pose.shift) for candidate in found[:1]]
 
 
 def _tile(
-    frame: Frame, step: float, side: int, index: int, overlap: int
+    frame: Frame, centre: complex, step: float, side: int, index: int, overlap: int
 ) -> tuple[Pose, tuple[int, int]]:
-    """One of the overlapping tiles that cover the frame at `step` pixels to one."""
-    corner, size = [], []
-    for length in frame.size:
+    """One of the overlapping tiles that cover the frame at `step` pixels to one.
+
+    Every `_HOME_EVERY`th, from the first on, lies round `centre` instead.
+    """
+    corner, size, home = [], [], index % _HOME_EVERY == 0
+    index -= index // _HOME_EVERY
+    for length, middle in zip(frame.size, (centre.real, centre.imag), strict=True):
         whole = max(math.ceil(length / step), 8)
         count = max(math.ceil((whole - overlap) / (side - overlap)), 1)
         index, place = divmod(index, count)
         size.append(min(math.ceil((whole - overlap) / count) + overlap, whole))
-        corner.append((whole - size[-1]) * place / max(count - 1, 1))
+        spare = whole - size[-1]
+        near = min(max(middle / step - size[-1] / 2, 0), spare)
+        corner.append(near if home else spare * place / max(count - 1, 1))
     return Pose(complex(step), complex(*corner) * step), (size[0], size[1])

@@ -14,6 +14,7 @@ from tracker.shapes.overlap import boxes_meet
 from tracker.tracking.result import Result, State
 
 _OBJECTION = 10  # in log odds: more than colour and motion can say for a pixel
+_VAGUE = [1.0]
 _FLOW_ERROR = 0.7  # window pixels
 _NONE = np.empty((0, 2))
 
@@ -39,12 +40,13 @@ class RivalCue(NamedTuple):
     rivals: Sequence[Curves]
     motion: Motion
     shape: np.ndarray
+    ambiguity: float
 
     def log_odds(self, window: Window) -> np.ndarray:
         inward, motion = window.pose.inverse(), self.motion
         held = np.maximum.reduce([coverage(r.moved(inward), window.size) for r in self.rivals])
         foreign = np.maximum(-2 * self.shape, motion.departure(motion.object) - _FLOW_ERROR)
-        return -_OBJECTION * held * foreign.clip(0, 1)
+        return -(_OBJECTION + (_VAGUE[0] - _OBJECTION) * self.ambiguity) * held * foreign.clip(0, 1)
 
 
 def without(result: Result, rival: Curves) -> Result:

@@ -10,6 +10,7 @@ import numpy as np
 from tracker.cues import Cue
 from tracker.imaging.frame import Frame
 from tracker.imaging.photometry import Photometry
+from tracker.imaging.window import crop
 from tracker.segmentation import Start
 from tracker.shapes import Curves, Pose, Spline
 from tracker.shapes.overlap import boxes_meet
@@ -60,14 +61,14 @@ class Engine:
         _, _, width, height = curves.box
         pose = Pose(complex(math.sqrt(width * height)), complex(*curves.centroid))
         placing = curves, spline, pose, held.value(not exact), tuning.window
-        state = place(frame, *placing)
-        photometry = Photometry(state.window.pixels, state.outline.distance, tuning.photometry)
+        state = place(frame, Photometry(), *placing)
+        photometry = Photometry.of(state.window, state.outline.distance)
         frame = photometry.applied(frame)
-        state = place(frame, *placing)
+        state = place(frame, photometry, *placing)
         if model:
             model = model.moved(Pose(), pose, state.window.pose, pose)
         self.state = state = state._replace(outline=state.outline._replace(model=model))
-        self.appearance = Appearance(frame, state, photometry, held, tuning, (who.object or 1) - 1)
+        self.appearance = Appearance(frame, state, held, tuning, (who.object or 1) - 1)
         self.visibility = Visibility(exact, self._at_rest(frame, state, 1.0))
         self.exemplars = [Exemplar(state.window, curves, pose)]
         self.redetection: Redetection | None = None
@@ -79,31 +80,38 @@ class Engine:
     ) -> Result:
         """Follow the object into the next frame, keeping out of the regions `taken` by others."""
         state, appearance = self.state, self.appearance
-        toned = appearance.photometry.applied(frame)
         if self.result.state is State.LOST:
-            return self._redetect(toned, taken) or self._report(State.LOST, 0)
+            return self._search(frame, taken)
 
+        toned = state.photometry.applied(frame)
         prediction = predict(toned, state, appearance, pace)
         window = window_for(toned, state, appearance, prediction)
+        if relit := state.photometry.relit(state.window, window):
+            state, toned = state._replace(photometry=relit), relit.applied(frame)
+            prediction = predict(toned, state, appearance, pace)
+            window = window_for(toned, state, appearance, prediction)
         self._seen = seen = observe(toned, state, appearance, window, prediction, taken, cues)
         outline = fit_outline(state, seen, appearance.tuning.outline)
         fit = measure_fit(state, appearance.prior, seen, outline, self._size)
         if not prediction.searched and self.visibility.is_surprised(fit):
-            self.state = state._replace(calm=False)
+            self.state = self.state._replace(calm=False)
             return self.update(frame, pace, taken, cues)
         verdict = self.visibility.judge(fit)
 
         if verdict.is_loss:
             self.lose(verdict)
-            return self._redetect(toned, taken) or self.result
+            return self._search(frame, taken)
         if verdict is Verdict.HIDDEN:
             self.state = coast(state, seen, outline)
-            return self._redetect(toned, taken) or self._report_hidden()
+            if not self.redetection:
+                self._begin_search(Verdict.JUMPED if state.area_ratio > _WHOLE else verdict)
+            return self._redetect(toned, self.state, taken) or self._report_hidden()
         self._accept(state, seen, outline, fit, whole=verdict is Verdict.SEEN)
         if verdict is Verdict.PARTLY_HIDDEN:
             return self._report(State.OCCLUDED, self.visibility.confidence)
+        result = self._report(State.TRACKED, self.visibility.confidence)
         self._learn(toned, fit)
-        return self._report(State.TRACKED, self.visibility.confidence)
+        return result
 
     def refit(
         self, frame: Frame, curves: Curves, cues: Sequence[Cue] = (), anew: bool = False
@@ -114,7 +122,7 @@ class Engine:
         If it was lost, or is now elsewhere, it is `refound`.
         """
         last, appearance = self.state, self.appearance
-        frame, pose = appearance.photometry.applied(frame), last.pose
+        frame, pose = last.photometry.applied(frame), last.pose
         refound = self.result.state is State.LOST or not boxes_meet(curves.box, last.window.box)
         if refound:
             size = math.sqrt(curves.area / appearance.prior.area)
@@ -135,12 +143,13 @@ class Engine:
                 motion=motion, camera=last.camera, background=background
             )
         if anew and self._learning:
-            appearance.memorise(self.state)
+            appearance.memorise(frame, self.state)
             fit = self._at_rest(frame, self.state, last.response)
             self.state = self.state._replace(area_ratio=1.0)
         self.visibility.resume(fit)
+        result = self._report(State.TRACKED, self.visibility.confidence, refound)
         self._learn(frame, fit)
-        return self._report(State.TRACKED, self.visibility.confidence, refound)
+        return result
 
     def takes_as_part(self, frame: Frame, curves: Curves) -> bool:
         """Go on from a correction that marks what little shows of an object that is mostly hidden.
@@ -154,7 +163,7 @@ class Engine:
             curves.box, whole.box
         ):
             return False
-        frame = self.appearance.photometry.applied(frame)
+        frame = self.state.photometry.applied(frame)
         state = self._placed(frame, curves, self.state.pose)
         fit = self._at_rest(frame, state, 0.0)
         if fit.colour_inside < max(self.visibility.usual.colour_inside, 0) / 2:
@@ -167,7 +176,7 @@ class Engine:
 
     def lose(self, cause: Verdict) -> Result:
         """Give up the outline, and search for the object from the next frame on."""
-        self.redetection = Redetection(self.exemplars, self._centre, self.visibility.usual, cause)
+        self._begin_search(cause)
         return self._report(State.LOST, 0)
 
     def give_way(self, result: Result) -> None:
@@ -206,7 +215,7 @@ class Engine:
     def panels(self) -> Panels | None:
         if self._seen is None or self.result.state is State.LOST:
             return None
-        gradient, motion, colour, product = self._seen.factors
+        gradient, motion, colour, product = self._seen.potential.maps(self.state.outline.distance)
         curves = self.result.curves.moved(self._seen.window.pose.inverse())
         return Panels(gradient, motion, colour, product / max(float(product.max()), 1e-6), curves)
 
@@ -222,21 +231,27 @@ class Engine:
         self.redetection = None
 
     def _learn(self, frame: Frame, fit: FitStatistics) -> None:
-        state, appearance = self.state, self.appearance
         if not self._learning or fit.in_view <= _LEARNABLE:
             return
-        if advice := appearance.learn(frame, state, fit):
-            motion = state.motion.twisted(advice, fit.stiffness, appearance.tuning.pose)
-            self.state = state._replace(motion=motion)
+        self.state = state = self.appearance.learn(frame, self.state, fit)
         if fit.visible > _WHOLE and fit.in_view > _IN_VIEW and self.visibility.confidence > _SURE:
-            self.exemplars[1:] = [Exemplar(state.window, state.curves, self.state.pose)]
+            self.exemplars[1:] = [Exemplar(state.window, state.curves, state.pose)]
 
-    def _redetect(self, frame: Frame, taken: Sequence[Curves]) -> Result | None:
-        search = self.redetection = self.redetection or Redetection(
-            self.exemplars, self._centre, self.visibility.usual, Verdict.HIDDEN
-        )
-        trial = search.trial(frame, self.state, self.appearance, taken)
-        if not (trial and search.proves(trial, self.state.motion.speed)):
+    def _begin_search(self, cause: Verdict) -> None:
+        self.redetection = Redetection(self.exemplars, self._centre, self.visibility.usual, cause)
+
+    def _search(self, frame: Frame, taken: Sequence[Curves]) -> Result:
+        """Look for a lost object. The light may have changed since it was last seen."""
+        state, window = self.state, self.state.window
+        now = crop(state.photometry.applied(frame), window.box, window.pose.scale, 0)
+        state = state._replace(photometry=state.photometry.relit(window, now) or state.photometry)
+        found = self._redetect(state.photometry.applied(frame), state, taken)
+        return found or self._report(State.LOST, 0)
+
+    def _redetect(self, frame: Frame, state: TrackState, taken: Sequence[Curves]) -> Result | None:
+        search = self.redetection
+        trial = search and search.trial(frame, state, self.appearance, taken)
+        if not (search and trial and search.proves(trial, state.motion.speed)):
             return None
         found = trial.outline.rings.moved(trial.seen.window.pose)
         if not self.visibility.would_keep(trial.fit) or (self.veto and self.veto(found)):
@@ -244,7 +259,10 @@ class Engine:
         self._seen = trial.seen
         self._accept(trial.state, trial.seen, trial.outline, trial.fit)
         self.visibility.resume(trial.fit)
-        return self._report(State.TRACKED, self.visibility.confidence, refound=True)
+        if never_lost := search.cause is Verdict.JUMPED and self.result.state is State.TRACKED:
+            velocity = complex(*self.state.curves.centroid) - self._centre
+            self.state = self.state._replace(motion=self.state.motion._replace(velocity=velocity))
+        return self._report(State.TRACKED, self.visibility.confidence, refound=not never_lost)
 
     def _placed(self, frame: Frame, curves: Curves, pose: Pose) -> TrackState:
         return self.state.placed(

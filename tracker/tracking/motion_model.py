@@ -35,6 +35,9 @@ class PoseSettings(NamedTuple):
     growth: float = 0.13
     steadiness: float = 0.4
     """How much a rigid flow, which measures both well, weakens those pulls."""
+    rigid: float = 0.5
+    occlusion: float = 10.0
+    """Above that rigidity, how much each missing share of the outline weakens them further."""
     twist: float = 0.002
     """The gain on the filter's advice about size and angle; likewise `stiff_twist`."""
     stiff_twist: float = 0.01

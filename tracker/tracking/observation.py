@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.cues.reliability import Reliability
 from tracker.imaging.motion import Motion
 from tracker.imaging.window import Window
 from tracker.potentials.fused import FusedPotential
@@ -21,7 +22,6 @@ class Observation(NamedTuple):
     grid: np.ndarray
     """The affine map from the window to the grid over the object."""
     potential: FusedPotential
-    factors: np.ndarray
     distance: np.ndarray
     """The signed distance into the last outline, carried by the flow."""
     shape: np.ndarray
@@ -32,3 +32,6 @@ class Observation(NamedTuple):
     """The motion cue's log odds."""
     background: np.ndarray
     stiffness: float
+    reliability: Reliability
+    """With this frame's separations of the cues taken in."""
+    ambiguity: float

@@ -11,11 +11,12 @@ from tracker.cues.colour import ColourCue
 from tracker.cues.evidence import combine
 from tracker.cues.motion import MotionCue
 from tracker.cues.prior import PriorCue
+from tracker.cues.reliability import separation
 from tracker.imaging.frame import Frame
 from tracker.imaging.motion import Motion, difference, measure_motion
 from tracker.imaging.pixels import warp
 from tracker.imaging.window import Window
-from tracker.potentials.fused import FusedPotential, fuse
+from tracker.potentials.fused import FusedPotential
 from tracker.shapes import Curves, Pose
 from tracker.shapes.overlap import boxes_meet
 from tracker.tracking.appearance import Appearance
@@ -33,47 +34,60 @@ def observe(
     prediction: Prediction,
     rivals: Sequence[Curves] = (),
     more: Sequence[Cue] = (),
+    trust: float = 1.0,
 ) -> Observation:
-    """`rivals` are the regions that other objects hold, and `more` are further cues.
+    """`rivals` are the regions that other objects hold, `more` are further cues, and `trust` is the
+    weight of the shape prior.
 
     Where `window` is the state's own, there is no motion to go by.
     """
     t, last, stiffness = appearance.tuning, state.window, appearance.stiffness
+    reliability, moving = state.reliability, window is not last
     motion = _motion(state, window, prediction, appearance)
+    motion = motion.smoothed(t.motion.vagueness * reliability.ambiguity(t.reliability))
     flow = window.pose @ motion.object.inverse() @ last.pose.inverse()
     pose = state.motion.carried(flow, prediction, stiffness, t.pose)
     grid = appearance.prior.grid(window, pose)
     shape = appearance.prior.shape(window, grid, stiffness)
     distance = motion.carry(state.outline.distance)
     background = warp(state.background, motion.background.matrix, window.size, 0)
-    change = difference(window.pixels, background)
     colour, overall = appearance.colours.evidence(window.levels[0], grid)
 
     s, conviction = t.stiffness, appearance.conviction
-    hold = s.hold * stiffness**2 / (1.02 - stiffness) + s.proven * conviction
-    cues: list[Cue] = [
-        MotionCue(motion, background, t.flow),
-        ColourCue(colour, s.doubt if appearance.settling else 1, shape, conviction),
-        PriorCue(distance, motion.residual, shape, hold, t.prior),
-        *more,
-    ]
-    if window is not last:
+    cues: list[Cue] = [ColourCue(colour, shape, conviction), MotionCue(motion, background, t.flow)]
+    if moving:
         moved = warp(last.pixels, motion.object.matrix, window.size, 0)
-        unexplained = difference(window.pixels, moved)
+        change, unexplained = (difference(window.pixels, other) for other in (background, moved))
         cues.append(BackgroundCue(background, change, unexplained, distance, t.background))
-    if near := [rival for rival in rivals if boxes_meet(rival.box, window.box)]:
-        cues.append(RivalCue(near, motion, shape))
     odds = [cue.log_odds(window) for cue in cues]
-    growth = math.log(min(max(state.area_ratio, 0.5), 2))
-    evidence = combine(odds, window, -s.restoring * growth, t.evidence)
+    if moving:
+        reliability = reliability.learned([separation(o, distance) for o in odds], t.reliability)
+    weights = [*reliability.weights(t.reliability)[: len(odds)]]
+    weights[0] *= s.doubt if appearance.settling else 1
+    ambiguity = reliability.ambiguity(t.reliability)
 
-    fusion = t.fusion if window is not last else t.fusion._replace(motion_half=0.0)
-    gaps = appearance.colour_distance.measure(window.levels[1], grid, distance)
-    factors = fuse(window.levels[0], change, gaps, fusion)
-    potential = FusedPotential(evidence, factors[3], distance, t.fusion)
+    hold = (
+        s.hold * stiffness**2 / (1.02 - stiffness)
+        + s.proven * conviction
+        + s.vague_hold * ambiguity
+    )
+    cues = [PriorCue(distance, motion.residual, shape, hold, t.prior), *more]
+    if near := [rival for rival in rivals if boxes_meet(rival.box, window.box)]:
+        cues.append(RivalCue(near, motion, shape, ambiguity))
+    odds += [cue.log_odds(window) for cue in cues]
+    growth = math.log(min(max(state.area_ratio, 0.5), 2))
+    bias = (
+        t.evidence.bias * (1 - ambiguity) - (s.restoring + s.vague_restoring * ambiguity) * growth
+    )
+    weights += [trust, *[1] * (len(cues) - 1)]
+    evidence = combine(odds, weights, bias, ambiguity, window, t.evidence)
+
+    fusion = t.fusion if moving else t.fusion._replace(motion_half=0.0)
+    gaps = appearance.colour_distance
+    potential = FusedPotential(frame, window.pose, evidence, background, gaps, grid, fusion)
     return Observation(
-        window, prediction, motion, pose, grid, potential, factors, distance, shape, overall,
-        odds[0], background, stiffness,
+        window, prediction, motion, pose, grid, potential, distance, shape, overall, odds[1],
+        background, stiffness, reliability, ambiguity,
     )  # fmt: skip
 
 
@@ -83,9 +97,12 @@ def observe_at_rest(
     appearance: Appearance,
     response: float,
     more: Sequence[Cue] = (),
+    trust: float = 1.0,
 ) -> Observation:
     """The potential where the object has just been placed."""
-    return observe(frame, state, appearance, state.window, Prediction(0j, 0j, response), (), more)
+    return observe(
+        frame, state, appearance, state.window, Prediction(0j, 0j, response), (), more, trust
+    )
 
 
 def _motion(

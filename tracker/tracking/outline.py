@@ -9,11 +9,8 @@ import numpy as np
 
 from tracker.cues.colour import GRID
 from tracker.fitting import Pass, fit
-from tracker.jit import kernel
-from tracker.potentials.fused import FusedPotential
-from tracker.shapes import Curves, coverage, trace
-from tracker.shapes.outline import POINTS_PER_SPAN
-from tracker.shapes.raster import encloses
+from tracker.jit import inline, kernel
+from tracker.shapes import coverage, trace
 from tracker.shapes.splicing import Splicing
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import SPACING, Outline, TrackState
@@ -35,11 +32,14 @@ class OutlineSettings(NamedTuple):
     """These four are those of `Splicing`, where the last is its reach."""
     reach: float = 2.0
     """How far a point looks along its normal."""
-    step: float = 0.5
+    step: float = 0.4
+    finest: float = 0.6
+    """The spacing of those looks, and its least in the frame's pixels."""
     smoothness: float = 0.1
     inertia: float = 0.01
     ridge: float = 0.05
     """The precision of the prior on a control point's move; stiffness adds to it."""
+    vague: float = 1.0
     stray: float = 0.8
     """How far out a piece may lie, with the edge of the grid over the object as 1."""
     speck: float = 4.0
@@ -54,56 +54,65 @@ def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Out
     cover = coverage(spline.curves(), seen.window.size)
     inside = cv2.addWeighted(cover, 2 * s.hold, potential.evidence, 1, -s.hold)
     rings = trace(inside, 0)
-    rings = rings.select(_belong(rings, seen.grid, s))
+    rings = rings.select(
+        _belong(rings.points, rings.starts, rings.areas, seen.grid, s.stray, s.speck)
+    )
     spline, _ = spline.spliced(
         rings, Splicing(SPACING, s.closest, s.detail, s.tolerance, s.capture)
     )
-    if len(rings):
-        potential = FusedPotential(
-            potential.evidence, potential.product, inside, potential.settings
-        )
-        rings = fit(spline.template(), potential, [_pass(s, round(seen.stiffness**4, 2))]).curves
-        spline = spline.at(rings.points[::POINTS_PER_SPAN].copy())
-    return Outline.of(spline, rings, seen.window)
+    if len(rings) and s.reach:
+        step = max(s.step, round(s.finest / seen.window.pose.scale, 1))
+        settling = _pass(s, step, round(seen.stiffness**4 + s.vague * seen.ambiguity, 1))
+        spline = spline.at(fit(spline.template(), potential, [settling]).curves.points)
+    return Outline.of(spline, spline.curves(), seen.window)
 
 
 @lru_cache(maxsize=128)
-def _pass(settings: OutlineSettings, more_ridge: float) -> Pass:
+def _pass(s: OutlineSettings, step: float, more_ridge: float) -> Pass:
     # The warm start has the pose already, so only the deformation is fitted.
     return Pass(
-        settings.reach,
-        step=settings.step,
-        smoothness=settings.smoothness,
-        inertia=settings.inertia,
-        stiffness=settings.ridge + more_ridge,
-        grip=0.3,
-        pose_damping=(1e6, 1e6, 1e6),
+        s.reach, step, s.smoothness, s.inertia, s.ridge + more_ridge, pose_damping=(1e6,) * 3
     )
 
 
-def _belong(rings: Curves, to_grid: np.ndarray, settings: OutlineSettings) -> np.ndarray:
-    """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
-    areas = rings.areas.tolist()
-    remoteness = _remoteness(rings.points, rings.starts, to_grid).tolist()
-    pairs, large = list(zip(areas, remoteness, strict=True)), _MAIN * max(areas, default=0)
-    limit = max(settings.stray, min((far for area, far in pairs if area >= large), default=0))
-    keep = [abs(area) > settings.speck and (area < 0 or far <= limit) for area, far in pairs]
-    if any(area > settings.speck and not kept for area, kept in zip(areas, keep, strict=True)):
-        pieces = rings.pieces  # a piece takes its holes with it
-        homes = [piece for i, piece in enumerate(pieces) if keep[i] and areas[i] > 0]
-        for i, piece in enumerate(pieces):
-            keep[i] &= areas[i] > 0 or any(encloses(home, piece) for home in homes)
-    return np.array(keep, np.bool_)
-
-
 @kernel
-def _remoteness(points: np.ndarray, starts: np.ndarray, to_grid: np.ndarray) -> np.ndarray:
-    remoteness = np.zeros(len(starts) - 1)
-    for piece in range(len(remoteness)):
+def _belong(
+    points: np.ndarray,
+    starts: np.ndarray,
+    areas: np.ndarray,
+    grid: np.ndarray,
+    stray: float,
+    speck: float,
+) -> np.ndarray:
+    """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
+    remoteness, keep = np.zeros(len(areas)), np.empty(len(areas), np.bool_)
+    largest, nearest = 0.0, np.inf
+    for ring in range(len(areas)):
+        largest = max(largest, areas[ring])
         for axis in range(2):
             total = 0.0
-            for i in range(starts[piece], starts[piece + 1]):
-                total += to_grid[axis, 0] * points[i, 0] + to_grid[axis, 1] * points[i, 1]
-            middle = total / (starts[piece + 1] - starts[piece]) + to_grid[axis, 2]
-            remoteness[piece] = max(remoteness[piece], abs(2 * middle / GRID - 1))
-    return remoteness
+            for i in range(starts[ring], starts[ring + 1]):
+                total += grid[axis, 0] * points[i, 0] + grid[axis, 1] * points[i, 1]
+            middle = total / (starts[ring + 1] - starts[ring]) + grid[axis, 2]
+            remoteness[ring] = max(remoteness[ring], abs(2 * middle / GRID - 1))
+    for ring in range(len(areas)):
+        if areas[ring] >= _MAIN * largest:
+            nearest = min(nearest, remoteness[ring])
+    for ring in range(len(areas)):
+        keep[ring] = areas[ring] > speck and remoteness[ring] <= max(stray, nearest)
+    for hole in range(len(areas)):
+        for ring in range(len(areas) if areas[hole] < -speck else 0):
+            if keep[ring] and areas[ring] > -areas[hole]:  # a piece takes its holes with it
+                keep[hole] |= _encloses(points, starts[ring], starts[ring + 1], starts[hole])
+    return keep
+
+
+@inline
+def _encloses(points: np.ndarray, first: int, end: int, index: int) -> bool:
+    x, y, inside, j = points[index, 0], points[index, 1], False, end - 1
+    for i in range(first, end):
+        if (points[i, 1] > y) != (points[j, 1] > y):
+            share = (y - points[i, 1]) / (points[j, 1] - points[i, 1])
+            inside ^= x < points[i, 0] + share * (points[j, 0] - points[i, 0])
+        j = i
+    return inside

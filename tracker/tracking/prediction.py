@@ -38,7 +38,11 @@ def window_for(
         region = Curves.of([region.points, appearance.whole(state.pose).points])
     x, y, w, h = box = padded(region.box, state.pose)
     step = state.window.pose.scale
-    change = window_step(box, appearance.stiffness, s) / step
+    change = (
+        window_step(box, appearance.stiffness, s)
+        * (1 + s.vague * state.reliability.ambiguity(appearance.tuning.reliability))
+        / step
+    )
     if not 1 / _STEADY < change < _STEADY:
         step *= min(max(change, 1 / _STEADY), _STEADY)
     middle = (prediction.shift + prediction.alternative) / 2

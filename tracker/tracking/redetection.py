@@ -1,12 +1,16 @@
 """Finding a lost object again, a little of the search on each frame."""
 
+import cmath
 import math
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
+import numpy as np
+
 from tracker.imaging.frame import Frame
 from tracker.shapes import Curves, Pose
+from tracker.shapes.pose import as_complex
 from tracker.tracking.appearance import Appearance
 from tracker.tracking.candidates import Candidates
 from tracker.tracking.exemplar import Exemplar, same_markings
@@ -21,6 +25,9 @@ from tracker.tracking.visibility import Verdict
 MATCH = (-5.9, 5.3, 7.2, 2.9, 5.5, 2.7)
 _SIZES = (0.75, 1.33, 0.55, 1.8, 0.87)  # other sizes, of which one is tried each frame
 _CLEARLY = 0.05  # how much better the correlation filter must like that one
+_GUIDING = 0.3  # with a weaker response, the filter knows no better than the candidate's source
+_PLAIN = 3.0  # colours with a greater separation show the object in whatever shape it now has
+_LONG = 0.2  # from 0 for a disc to 1 for a line: a rounder shape has no axis
 _SOON = 50  # frames
 _SHAPE_EVERY = 4  # frames; the localiser costs more than the other sources together
 _SAME_PLACE = 0.4  # of the object's size
@@ -44,6 +51,7 @@ _STRAIGHT_BACK, _ENTERING = Proof(4, 0.4), Proof(4, 0.8)
 # In its own sizes, a hidden object may be `_REACH` from where it was, and each frame further by
 # `_CREEP` and by `_HURRY` times its speed. Each size beyond that takes `_FURTHER` more log odds.
 _REACH, _CREEP, _HURRY, _FURTHER = 0.6, 0.08, 1.5, 4.0
+_JUMP = 2.0  # sizes that a jump may plainly take it
 
 
 class Trial(NamedTuple):
@@ -75,16 +83,12 @@ class Redetection:
         if found is None:
             return None
         response, pose = found
-        curves = self._candidates.curves.moved(pose)
-        start = state.placed(frame, curves, pose, appearance.stiffness, appearance.tuning.window)
-        seen = observe_at_rest(frame, start, appearance, response)
-        outline = fit_outline(start, seen, appearance.tuning.outline)
-        fit = measure_fit(start, appearance.prior, seen, outline, frame.size)
-        if fit.in_view < _IN_VIEW or fit.area_ratio < _THERE:
-            return None
-        view = Exemplar(seen.window, outline.rings.moved(seen.window.pose), pose)
-        markings = max(same_markings(known, view) for known in self._exemplars)
-        return Trial(start, seen, outline, fit, markings)
+        trial = self._fitted(frame, state, appearance, pose, response)
+        if trial and self.cause is Verdict.JUMPED and self._frames == 1:  # it may have turned too
+            found_rings = trial.outline.rings.moved(trial.seen.window.pose)
+            onto = _by_axes(trial.state.curves, found_rings)
+            trial = self._fitted(frame, state, appearance, onto @ pose, response) or trial
+        return trial
 
     def proves(self, trial: Trial, speed: float) -> bool:
         odds = sum(w * x for w, x in zip(MATCH, self.features(trial), strict=True))
@@ -102,9 +106,26 @@ class Redetection:
             trial.markings,
         )
 
+    def _fitted(
+        self, frame: Frame, state: TrackState, appearance: Appearance, pose: Pose, response: float
+    ) -> Trial | None:
+        t, curves = appearance.tuning, self._candidates.curves.moved(pose)
+        start = state.placed(frame, curves, pose, appearance.stiffness, t.window)
+        trust = min(_PLAIN / max(state.reliability.colour, 1), 1) ** 4
+        seen = observe_at_rest(frame, start, appearance, response, trust=trust)
+        outline = fit_outline(start, seen, t.outline)
+        fit = measure_fit(start, appearance.prior, seen, outline, frame.size)
+        if fit.in_view < _IN_VIEW or fit.area_ratio < _THERE:
+            return None
+        view = Exemplar(seen.window, outline.rings.moved(seen.window.pose), pose)
+        markings = max(same_markings(known, view) for known in self._exemplars)
+        return Trial(start, seen, outline, fit, markings)
+
     def _proof(self, distance: float, speed: float) -> Proof:
-        if self.cause is Verdict.HIDDEN:
+        if self.cause in (Verdict.HIDDEN, Verdict.JUMPED):
             beyond = distance - _REACH - (_CREEP + _HURRY * speed) * self._frames
+            if self.cause is Verdict.JUMPED and self._frames == 1:
+                beyond = (distance - _JUMP) / _JUMP
             return Proof(_NEARBY.odds + _FURTHER * max(beyond, 0))
         if self.cause is Verdict.LEFT:
             return _STRAIGHT_BACK if distance < 1 and self._frames < _SOON / 2 else _ENTERING
@@ -118,12 +139,16 @@ class Redetection:
         """The correlation filter's response at the candidate that it likes best, and that pose."""
         count, likeness, turn = self._frames, appearance.colours.likeness, self._pose.turn
         self._frames += 1
-        places = [self._pose.shift, *self._candidates.by_appearance(frame, turn, count, likeness)]
+        places = [
+            self._pose.shift,
+            *self._candidates.by_appearance(frame, self._pose, count, likeness),
+        ]
         if count % _SHAPE_EVERY == _SHAPE_EVERY - 1:
-            places += self._candidates.by_shape(frame, turn, count // _SHAPE_EVERY)
+            places += self._candidates.by_shape(frame, self._pose, count // _SHAPE_EVERY)
 
         def rated(near: Pose) -> tuple[float, float, Pose]:
             centre, response, merit = appearance.filter.find(frame, near, likeness)
+            centre = centre if response > _GUIDING else near.shift
             free = not any(_holds(curves, centre) for curves in taken)
             return merit if free else -math.inf, response, Pose(near.turn, centre)
 
@@ -142,3 +167,18 @@ def _holds(curves: Curves, point: complex) -> bool:
     x, y, w, h = curves.box
     across, down = (point.real - x) / max(w, 1) - 0.5, (point.imag - y) / max(h, 1) - 0.5
     return math.hypot(across, down) < _MIDDLE
+
+
+def _by_axes(source: Curves, target: Curves) -> Pose:
+    """The least turn, and the shift, that lay one region's centre and long axis on another's."""
+    centres = [complex(*curves.centroid) for curves in (source, target)]
+    arms = [
+        as_complex(c.points) - centre for c, centre in zip((source, target), centres, strict=True)
+    ]
+    before, after = (complex(np.square(arm).sum() / np.square(abs(arm)).sum()) for arm in arms)
+    turn = (
+        cmath.rect(1, cmath.phase(after / before) / 2)
+        if min(abs(before), abs(after)) > _LONG
+        else 1
+    )
+    return Pose(turn, centres[1] - turn * centres[0])

@@ -5,13 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tracker.cues.background import remember
+from tracker.cues.reliability import Reliability
 from tracker.imaging.frame import Frame
+from tracker.imaging.photometry import Photometry
 from tracker.imaging.pixels import warp
 from tracker.imaging.window import Window, crop, signed_distance, step_for
 from tracker.shapes import Box, Curves, Pose, Spline, coverage
 from tracker.tracking.motion_model import MotionModel
 
-SPACING = 2.5
+SPACING = 2.0
 """Between control points, in window pixels."""
 
 
@@ -21,6 +23,7 @@ class WindowSettings(NamedTuple):
     margin: float = 17.0
     finest: float = 0.6
     """Picture pixels to a window pixel: a small object is not enlarged more than this."""
+    vague: float = 0.3
     saving: float = 0.35
     """The share of the side that a rigid outline, which needs less detail, does without."""
 
@@ -50,12 +53,14 @@ class TrackState(NamedTuple):
     motion: MotionModel
     background: np.ndarray
     """The background model, in the window."""
+    photometry: Photometry
     camera: Pose = Pose()
     """How the scene last moved: from this frame back to the one before."""
     area_ratio: float = 1.0
     response: float = 1.0
     calm: bool = False
     """Whether the flow alone copes, so that the correlation filter may rest."""
+    reliability: Reliability = Reliability()
 
     @property
     def pose(self) -> Pose:
@@ -71,9 +76,11 @@ class TrackState(NamedTuple):
     ) -> "TrackState":
         """The same template put at rest within `curves`, at another pose."""
         spline, model = self.spline.moved(pose @ self.pose.inverse()), self.outline.model
-        state = place(frame, curves, spline, pose, stiffness, s)
+        state = place(frame, self.photometry, curves, spline, pose, stiffness, s)
         model = model and model.moved(self.window.pose, self.pose, state.window.pose, pose)
-        return state._replace(outline=state.outline._replace(model=model))
+        return state._replace(
+            outline=state.outline._replace(model=model), reliability=self.reliability
+        )
 
     def background_in(self, window: Window, outline: Outline) -> np.ndarray:
         """The background model, for another window and outline in the same frame."""
@@ -84,14 +91,20 @@ class TrackState(NamedTuple):
 
 
 def place(
-    frame: Frame, curves: Curves, spline: Spline, pose: Pose, stiffness: float, s: WindowSettings
+    frame: Frame,
+    photometry: Photometry,
+    curves: Curves,
+    spline: Spline,
+    pose: Pose,
+    stiffness: float,
+    s: WindowSettings,
 ) -> TrackState:
     """An object at rest within `curves`. The control points of `spline` that are near them stay."""
     box = padded(curves.box, pose)
     window = crop(frame, box, window_step(box, stiffness, s), s.margin)
     outline = outlined(window, curves, spline)
     background = remember(np.zeros_like(window.pixels), window.pixels, outline.distance, 1, 0)
-    return TrackState(window, outline, curves, MotionModel(pose), background)
+    return TrackState(window, outline, curves, MotionModel(pose), background, photometry)
 
 
 def outlined(window: Window, curves: Curves, spline: Spline, model: Any = None) -> Outline:

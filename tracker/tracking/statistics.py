@@ -5,10 +5,9 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from tracker.cues.colour import colour_bin
 from tracker.cues.evidence import CERTAIN
 from tracker.cues.prior import ShapePrior
-from tracker.imaging.pixels import F32, byte
+from tracker.imaging.pixels import F32, byte, colour_bin
 from tracker.jit import kernel
 from tracker.shapes import Curves, Size
 from tracker.tracking.observation import Observation
@@ -16,6 +15,10 @@ from tracker.tracking.state import Outline, TrackState
 
 _RING = 6.0  # the width of the surroundings that the object is compared with
 _BINS = 12
+_ALL, _UNTEXTURED = (
+    0xFFFFFF,
+    0xFFFF,
+)  # grey video's texture is too fickle for histograms this coarse
 _LEAST_IN_VIEW = 0.3  # an area ratio to less of the object than this would be noise
 
 
@@ -30,6 +33,8 @@ class FitStatistics(NamedTuple):
     """The correlation filter's."""
     rigidity: float
     stiffness: float
+    ambiguity: float
+    """From 0 to 1: how little the cues have told this object from its surroundings."""
     colour_inside: float
     """The mean log ratio of the colours; "outside" is a narrow band round the outline."""
     colour_outside: float
@@ -74,8 +79,9 @@ def measure_fit(
         seen.prediction.response,
         motion.rigidity,
         seen.stiffness,
+        seen.ambiguity,
         *_means(outline.distance, *maps),
-        _histograms(outline.distance, pixels),
+        _histograms(outline.distance, pixels, _UNTEXTURED if seen.potential.frame.grey else _ALL),
     )
 
 
@@ -128,12 +134,12 @@ def _means(
 
 
 @kernel
-def _histograms(distance: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+def _histograms(distance: np.ndarray, pixels: np.ndarray, channels: int) -> np.ndarray:
     histograms, counts = np.zeros((2, _BINS**3), F32), np.zeros(2, F32)
     for y in range(1, distance.shape[0], 3):
         for x in range(1, distance.shape[1], 3):
             side = np.uint32(distance[y, x] < 0)
-            histograms[side, np.uint32(colour_bin(pixels[y, x], _BINS, _BINS))] += 1
+            histograms[side, np.uint32(colour_bin(pixels[y, x] & channels, _BINS, _BINS))] += 1
             counts[side] += 1
     for row in range(2):
         for i in range(_BINS**3):

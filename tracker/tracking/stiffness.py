@@ -29,6 +29,8 @@ class StiffnessSettings(NamedTuple):
     """Its further weight once the object has kept that shape for a while."""
     restoring: float = 0.3
     """The evidence against an object that has grown, and for one that has shrunk."""
+    vague_hold: float = 0.5
+    vague_restoring: float = 1.0
     doubt: float = 0.6
     """What a rough start's colours count for while it settles."""
     settling: float = 1.0

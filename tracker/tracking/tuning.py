@@ -7,8 +7,8 @@ from tracker.cues.colour import ColourSettings
 from tracker.cues.evidence import EvidenceSettings
 from tracker.cues.motion import FlowSettings
 from tracker.cues.prior import PriorSettings
+from tracker.cues.reliability import ReliabilitySettings
 from tracker.imaging.motion import MotionSettings
-from tracker.imaging.photometry import PhotometrySettings
 from tracker.potentials.fused import FusionSettings
 from tracker.tracking.correlation import FilterSettings
 from tracker.tracking.motion_model import PoseSettings
@@ -19,7 +19,6 @@ from tracker.tracking.stiffness import StiffnessSettings
 
 class Tuning(NamedTuple):
     window: WindowSettings = WindowSettings()
-    photometry: PhotometrySettings = PhotometrySettings()
     pose: PoseSettings = PoseSettings()
     stiffness: StiffnessSettings = StiffnessSettings()
     filter: FilterSettings = FilterSettings()
@@ -28,6 +27,7 @@ class Tuning(NamedTuple):
     background: BackgroundSettings = BackgroundSettings()
     colour: ColourSettings = ColourSettings()
     prior: PriorSettings = PriorSettings()
+    reliability: ReliabilitySettings = ReliabilitySettings()
     evidence: EvidenceSettings = EvidenceSettings()
     fusion: FusionSettings = FusionSettings()
     outline: OutlineSettings = OutlineSettings()

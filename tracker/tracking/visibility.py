@@ -26,6 +26,8 @@ class Verdict(Enum):
     SEEN = auto()
     PARTLY_HIDDEN = auto()
     HIDDEN = auto()
+    JUMPED = auto()
+    """Gone from one frame to the next, which is too quick for having been covered."""
     LEFT = auto()
     """By an edge of the picture."""
     VANISHED = auto()
@@ -55,7 +57,12 @@ class Visibility:
         was_sure = self.confidence > _SURE and not self._hidden
         odds = sum(w * x for w, x in zip(CONFIDENCE, features(fit, self._exact), strict=True))
         self._odds = odds if self._odds is None else self._odds + _SMOOTHING * (odds - self._odds)
-        hopeless = self.confidence < _HOPELESS and fit.area_ratio > _PARTLY and not self._hidden
+        hopeless = (
+            self.confidence < _HOPELESS
+            and fit.area_ratio > _PARTLY
+            and not self._hidden
+            and fit.ambiguity < 0.5
+        )
         self._doubts = self._doubts + 1 if hopeless else 0
         verdict = self._verdict(fit, self.last, self.usual, was_sure)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
@@ -85,11 +92,13 @@ class Visibility:
         self, now: FitStatistics, last: FitStatistics, usual: FitStatistics, was_sure: bool
     ) -> Verdict:
         blank = now.detail < _BLANK * usual.detail and now.response < _NO_RESPONSE
-        if blank or _is_cut(now, last, adrift=self._hidden > 0):
-            # A plain ground that the object has just left looks like a covered lens.
+        blank = blank and resemblance(now.histograms[1], last.histograms[1]) < _RELATED
+        if blank or _is_cut(now, last, adrift=self._hidden > 0 or now.ambiguity > 0.5):
             return Verdict.VANISHED if now.in_view > _IN else Verdict.LEFT
         unlike = _is_unlike(now, usual, _TO_RETURN if self._hidden else _TO_STAY)
-        gone = now.area_ratio < _GONE or (unlike and not (was_sure and _is_glint(now)))
+        gone = now.area_ratio < _GONE or (
+            unlike and not (was_sure and _is_glint(now)) and now.ambiguity < 0.5
+        )
         if now.in_view < (_LEAVING if gone else _OUT):
             return Verdict.LEFT
         if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):
