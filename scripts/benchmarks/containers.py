@@ -79,7 +79,13 @@ def compare(path: Path, work: Path) -> bool:
     mask[len(mask) // 4 : -len(mask) // 4, ours.size[0] // 4 : -ours.size[0] // 4] = True
     at = int(ours.thumbs.std(axis=(1, 2, 3)).argmax())  # some begin with a blank frame
     tracker.track_video(
-        path, mask=mask, at=at, output=output, style=tracker.Style(()), overwrite=True
+        path,
+        mask=mask,
+        at=at,
+        output=output,
+        style=tracker.Style(()),
+        overwrite=True,
+        quality="fast",
     ).finish()
     written, kept = differences(ours, by_ffmpeg(output), hdr=False)
     verdict = f"yes{remark}" if same and kept else "NO"
