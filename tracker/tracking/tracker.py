@@ -82,7 +82,7 @@ class Tracker:
         if self._rough is not None:
             self._outline_again(*self._rough, later=view)
         follower = self.guided or self._engine
-        self.result = follower.update(view, pace, taken) if follower else self._watch(view)
+        self.result = follower.update(view, pace, taken) if follower else self._watch(view, taken)
         return self.result
 
     def correct(self, frame: Picture, start: Start | None = None, **where: Any) -> Result:
@@ -103,7 +103,7 @@ class Tracker:
             return self.result
         given = start.outline if isinstance(start.outline, Spline) else None
         self.result = self._begin(view, curves, is_exact(start), given)
-        if not is_exact(start):
+        if not is_exact(start) and start.snapped is None:
             self._rough = copy.deepcopy((view, start))  # callers reuse their buffers
         return self.result
 
@@ -164,9 +164,9 @@ class Tracker:
             curves = first_outlines(first, start, self._settings.quality, later)[0]
             self._begin(first, curves, exact=False)
 
-    def _watch(self, view: Frame) -> Result:
+    def _watch(self, view: Frame, taken: Sequence[Curves] = ()) -> Result:
         """Wait for the template to appear."""
-        match = self._watcher.look(view)
+        match = self._watcher.look(view, taken)
         found = match and self._lock_on(view, match)
         return found or named(self._identity, State.LOST, 0, self._size)
 

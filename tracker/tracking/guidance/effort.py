@@ -1,5 +1,6 @@
 """How much each quality spends on the guide."""
 
+import math
 from typing import NamedTuple
 
 
@@ -12,13 +13,20 @@ class Effort(NamedTuple):
     first: int
     latest: int
     """Frames between looks: the fewest, those before the first, and the most."""
-    drift: float
-    """The share of the object that the template may get wrong between two looks."""
+    price: float
+    """What a look must be worth: a share of the object that is wrong, times frames."""
     fill_side: float
     """The size of the windows in which the frames between two looks are fitted again."""
 
+    def interval_for(self, drift: float) -> float:
+        """The frames between looks for a template that gets this share more wrong each frame.
+
+        Error grows with the interval and cost falls with it, so their sum is least at this root.
+        """
+        return math.sqrt(self.price / max(drift, 1e-9))
+
 
 EFFORTS = {
-    "balanced": Effort(320, 2, 5, 10, 96, 0.10, 208),
-    "best": Effort(480, 3, 2, 3, 12, 0.025, 320),
+    "balanced": Effort(320, 2, 5, 10, 96, 0.8, 208),
+    "best": Effort(480, 3, 2, 3, 12, 0.1, 320),
 }

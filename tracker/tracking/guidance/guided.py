@@ -14,7 +14,7 @@ from tracker.cues.guide import OutlineCue, distance_into
 from tracker.imaging.frame import Frame
 from tracker.imaging.window import crop, step_for
 from tracker.picture import Planes
-from tracker.shapes import Box, Curves, Pose
+from tracker.shapes import Box, Curves
 from tracker.shapes.overlap import shared_area
 from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
@@ -24,7 +24,7 @@ from tracker.tracking.result import Result
 from tracker.tracking.visibility import Verdict
 
 _WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
-_USABLE, _MEMORABLE = 0.6, 0.75  # certainties
+_MEMORABLE = 0.75  # a certainty; a poorer outline would mislead later looks
 _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own imprecision
 _NEGLIGIBLE = 0.01  # of the object: a look that would change less only confirms the template
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
@@ -32,7 +32,8 @@ _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
-_PACE = 0.5, 2.0  # the most by which one look shortens or lengthens the interval
+_FADING = 0.88  # of the largest recent width and height, at each look
+_BACK_OFF = 2.0  # the most by which one look lengthens the interval
 _RETRY = 1.4  # the interval grows by this while the object stays missing
 _MOST_FRAMES, _MOST_BYTES = 48, 250e6  # of the frames that are kept until a look is answered
 _FINE, _RIM = 200, 4  # pixels of the window in which two outlines are compared
@@ -65,6 +66,7 @@ class Guided:
         self._interval, self._since = float(effort.first), 0
         self._checked = engine.result
         self._last_box: Box = engine.result.curves.box
+        self._extent = np.array(self._last_box[2:])
         self._search: Search | None = None
         self._denials = 0
 
@@ -112,7 +114,7 @@ class Guided:
             look = self._guide.scan(frame, self._search.next_box(frame))
             if look.found:
                 look = self._guide.look(frame, look.curves.box)
-            free = not any(_same_thing(look.curves, other) for other in taken)
+            free = not any(same_thing(look.curves, other) for other in taken)
             if free and self._search.proves(frame, look):
                 opinion = Opinion(Finding.FOUND, look, 1.0)
             opinion = opinion or Opinion(Finding.ABSENT, look)
@@ -121,23 +123,24 @@ class Guided:
         return opinion
 
     def _check(self, frame: Frame, result: Result) -> Opinion:
-        look = self._guide.look(frame, self._expected_box(result))
+        look = self._guide.look(frame, self._expected_box(result.curves))
         if not look.found:
             return Opinion(Finding.ABSENT, look)
-        if look.certainty < _USABLE:
+        if not look.usable:
             return Opinion(Finding.UNSURE, look)
-        if not _same_thing(look.curves, result.curves):
+        if not same_thing(look.curves, result.curves):
             return Opinion(Finding.ABSENT, look)
         drift = _drift(frame, result.curves, look)
         return Opinion(Finding.CORRECTED if drift > _NEGLIGIBLE else Finding.CONFIRMED, look, drift)
 
-    def _expected_box(self, result: Result) -> Box:
-        """The template's box, with room for any part that it has shed since the last look."""
-        now, then = result.curves, self._checked.curves
-        if not len(then) or then.area < now.area:
-            return now.box
-        shift = complex(*now.centroid) - complex(*then.centroid)
-        return Curves.of([now.points, then.moved(Pose(1, shift)).points]).box
+    def _expected_box(self, curves: Curves) -> Box:
+        """The outline's box, with room on either side for what it has lately lost.
+
+        A part that was shed, or went behind something, may be there to see again.
+        """
+        x, y, w, h = curves.box
+        wider, taller = np.maximum(self._extent - (w, h), 0).tolist()
+        return x - wider, y - taller, w + 2 * wider, h + 2 * taller
 
     def _heed(self, frame: Frame, opinion: Opinion) -> None:
         engine, (finding, look, _) = self.engine, opinion
@@ -145,6 +148,7 @@ class Guided:
             self._adopt(frame, look)
         if finding in _SEEN:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
+            self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
             if self._denials > 1 and engine.result.confidence < _SURE:
@@ -163,12 +167,12 @@ class Guided:
         effort = self._effort
         match opinion.finding:
             case Finding.CONFIRMED | Finding.CORRECTED:
-                pace = np.clip(math.sqrt(effort.drift / max(opinion.drift, 1e-6)), *_PACE)
-                interval = (self._since + self._interval) / 2 * pace
+                ideal = effort.interval_for(opinion.drift / max(self._since, 1))
+                interval = min(ideal, _BACK_OFF * self._interval)
             case Finding.FOUND:
                 interval = effort.first
             case Finding.UNSURE:
-                interval = self._interval * _PACE[1]
+                interval = self._interval * _BACK_OFF
             case Finding.ABSENT:
                 fresh = self._denials == 1 or (self._search and self._search.warm)
                 interval = effort.soonest if fresh else self._interval * _RETRY
@@ -190,7 +194,7 @@ def frames_that_fit(frame: Frame) -> int:
     return int(np.clip(_MOST_BYTES / size, 2, _MOST_FRAMES))
 
 
-def _same_thing(a: Curves, b: Curves) -> bool:
+def same_thing(a: Curves, b: Curves) -> bool:
     return shared_area(a, b) > _SAME_THING * min(a.area, b.area)
 
 

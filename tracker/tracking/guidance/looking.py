@@ -23,8 +23,10 @@ _CUT_OFF = 0.15  # of the object's size: so much of it along the view's edge mea
 _WIDER, _TRIES = 0.4, 3  # each further try adds this share of the view, on the sides that cut it
 # An outline's error grows with its length, and a view's cost with its area. Their sum is least
 # where the view's side follows the cube root of the intricacy, which is 4 for a square.
-_ORDINARY_INTRICACY, _SIDES = 11.0, (0.7, 1.25)
+# Errors also show more on a large object than on one whose own pixels are coarser than the view's.
+_ORDINARY_INTRICACY, _ORDINARY_SIZE, _SIDES = 11.0, 250, (0.7, 1.2)
 _SPECK = 3  # cells of the guide's mask
+_USABLE = 0.6  # a certainty, below which the template is the better judge
 _UNSURE = 1.0  # log odds
 
 
@@ -43,6 +45,10 @@ class Look(NamedTuple):
     @property
     def found(self) -> bool:
         return self.presence > 0 and len(self.curves) > 0
+
+    @property
+    def usable(self) -> bool:
+        return self.found and self.certainty >= _USABLE
 
     @property
     def cell(self) -> float:
@@ -101,12 +107,10 @@ class Guide:
         return self._network.encode(frame, view, snug=True)
 
     def _side_for(self, curves: Curves) -> float:
-        _, _, width, height = curves.box
         length = sum(cv2.arcLength(ring.astype(np.float32), True) for ring in curves.pieces)
-        intricacy = length * math.sqrt(width * height) / max(curves.area, 1)
-        return self._effort.side * float(
-            np.clip((intricacy / _ORDINARY_INTRICACY) ** (1 / 3), *_SIDES)
-        )
+        intricacy = length * size_of(curves.box) / max(curves.area, 1)
+        need = intricacy / _ORDINARY_INTRICACY * math.sqrt(size_of(curves.box) / _ORDINARY_SIZE)
+        return self._effort.side * float(np.clip(need ** (1 / 3), *_SIDES))
 
 
 def grown(box: Box, margin: float) -> Box:

@@ -13,10 +13,11 @@ from tracker.tracking.engine import Engine
 from tracker.tracking.group import MultiTracker
 from tracker.tracking.guidance.effort import Effort
 from tracker.tracking.guidance.filling import Moment, fill
-from tracker.tracking.guidance.guided import Finding, Guided, Opinion, frames_that_fit
+from tracker.tracking.guidance.guided import Finding, Guided, Opinion, frames_that_fit, same_thing
 from tracker.tracking.result import Result, State
 from tracker.tracking.settings import Settings
 
+_OVERDUE = 0.6  # of a span: where looks were due as often as this, its middle gets one after all
 _FOLLOWED = 0.15  # with less drift than this, the forward track needs no backward one beside it
 
 
@@ -83,7 +84,24 @@ class TwoWayGuided(Guided):
             Moment(toned(step.frame), step.camera, step.result, result)
             for step, result in zip(steps, backward, strict=True)
         ]
-        return fill(span, steps[0].result.curves, opinion.look.curves, self._effort.fill_side)
+        first, last, side = steps[0].result.curves, opinion.look.curves, self._effort.fill_side
+        half = len(span) // 2
+        overdue = self._effort.interval_for(opinion.drift / self.pending) < _OVERDUE * self.pending
+        if overdue and half >= self._effort.soonest and (middle := self._look_back(half, span)):
+            early = fill(span[: half + 1], first, middle, side)
+            joint = span[half]._replace(forward=early[-1])
+            return early + fill([joint, *span[half + 1 :]], middle, last, side)
+        return fill(span, first, last, side)
+
+    def _look_back(self, index: int, span: list[Moment]) -> Curves | None:
+        """The guide's outline in a frame that has passed, if it bears out either track."""
+        tracks = [r.curves for r in (span[index].forward, span[index].backward) if len(r.curves)]
+        if not tracks:
+            return None
+        both = Curves.of(curves.points for curves in tracks)
+        look = self._guide.look(self._steps[index].frame, both.box)
+        borne_out = look.usable and any(same_thing(look.curves, curves) for curves in tracks)
+        return look.curves if borne_out else None
 
     def _restart(self, frame: Frame, result: Result) -> None:
         self._steps.clear()
