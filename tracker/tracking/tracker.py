@@ -151,11 +151,11 @@ class Tracker:
         return self._engine.result
 
     def _guide(self, view: Frame) -> "Guided":
-        from tracker.tracking.guidance.effort import EFFORTS
+        from tracker.tracking.guidance.effort import effort_for
         from tracker.tracking.guidance.guided import Guided
 
         assert self._engine is not None
-        return (self._guidance or Guided)(self._engine, view, EFFORTS[self._settings.quality])
+        return (self._guidance or Guided)(self._engine, view, effort_for(self._settings))
 
     def _outline_again(self, first: Frame, start: Start, later: Frame) -> None:
         """The second frame shows what moves, so a rough start is outlined again with its help."""

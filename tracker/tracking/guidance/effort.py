@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+from tracker.tracking.settings import Settings
+
 
 class Effort(NamedTuple):
     side: float
@@ -15,6 +17,8 @@ class Effort(NamedTuple):
     """Frames between looks: the fewest, those before the first, and the most."""
     price: float
     """What a look must be worth: a share of the object that is wrong, times frames."""
+    tolerance: float
+    """A look that would change less of the object than this only confirms the template."""
     fill_side: float
     """The size of the windows in which the frames between two looks are fitted again."""
 
@@ -26,7 +30,13 @@ class Effort(NamedTuple):
         return math.sqrt(self.price / max(drift, 1e-9))
 
 
-EFFORTS = {
-    "balanced": Effort(320, 2, 5, 10, 96, 0.8, 208),
-    "best": Effort(480, 3, 2, 3, 12, 0.1, 320),
+_EFFORTS = {
+    "balanced": Effort(320, 2, 5, 10, 96, 0.7, 0.012, 208),
+    "best": Effort(480, 3, 2, 3, 12, 0.07, 0.004, 320),
 }
+
+
+def effort_for(settings: Settings) -> Effort:
+    """The stiffer the user holds a shape, the more the guide must differ from it to change it."""
+    effort = _EFFORTS[settings.quality]
+    return effort._replace(tolerance=max(effort.tolerance, (settings.stiffness or 0) ** 2 / 2))

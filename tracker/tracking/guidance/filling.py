@@ -1,5 +1,6 @@
 """Fitting the frames between two looks again, with the evidence of both."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,25 +9,36 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.cues.evidence import EvidenceSettings, combine
-from tracker.cues.guide import CarriedOutline, OutlineCue
+from tracker.cues.guide import BorderColourCue, CarriedOutline, OutlineCue
 from tracker.imaging.frame import Frame
 from tracker.imaging.motion import Motion, MotionSettings, measure_motion
 from tracker.imaging.window import Window, crop, step_for
 from tracker.shapes import Curves, Pose, Spline, trace
-from tracker.shapes.overlap import boxes_meet
+from tracker.shapes.overlap import boxes_meet, mask_overlap
 from tracker.tracking.result import Result, State
 
 _MARGIN = 0.08  # of a window's side
 _FINEST = 0.6  # frame pixels to a window pixel
-_TEMPLATE = 0.3  # the weight of the template's own outline, where a carried one has up to 1
-_EVIDENCE = EvidenceSettings(bias=0.06, saturation=3.0, reach=3.0, contrast=20.0, detail=0.2)
+# Weights, where a carried outline has up to 1. The template's own outline earns half of its weight
+# `_NEAR` frames from a look, since any nearer the carried one is the finer.
+_TEMPLATE, _NEAR, _COLOUR = 0.45, 3, 0.12
+_EVIDENCE = EvidenceSettings(bias=0.0, saturation=3.0, reach=5.0, contrast=10.0, detail=0.08)
 _SPECK = 6  # window pixels
 _INSET = 2.0  # a control point moves with the flow this many window pixels inside it
 _SPANS = 48  # between control points, to a window's side
+# Confidence is a half where the looks' certainty, times their overlap with the outline, is `_EVEN`.
+_EVEN, _SLOPE = 0.62, 14.0
+
+
+class Key(NamedTuple):
+    """An outline that is known at one end of a span, with a certainty from 0 to 1."""
+
+    curves: Curves
+    certainty: float
 
 
 class Moment(NamedTuple):
-    """One frame of a span, and the template's two tracks through it."""
+    """One frame of a span, and the template's two tracks through it, which may be one."""
 
     frame: Frame
     camera: Pose
@@ -35,46 +47,109 @@ class Moment(NamedTuple):
     backward: Result
 
 
-def fill(span: Sequence[Moment], first: Curves, last: Curves, side: float) -> list[Result]:
-    """The results for all but the first frame of a span, whose ends have these outlines.
+class _Carried(NamedTuple):
+    odds: np.ndarray
+    motion: Motion | None
+    """The flow back to the frame from which it has just come."""
 
-    The control points of the first frame's forward result are carried through it with their ids.
-    """
-    along = np.linspace(0, 1, len(span))
-    leads = [_lead(moment, t) for moment, t in zip(span, along, strict=True)]
-    leads[0], leads[-1] = span[0].forward, span[-1].backward
-    ends = {0: first, len(span) - 1: last}
-    windows = [
-        _window(moment, lead, ends.get(i), side)
-        for i, (moment, lead) in enumerate(zip(span, leads, strict=True))
-    ]
-    order = range(len(span))
-    ahead, motions = _carried(span, leads, windows, first, order)
-    behind, _ = _carried(span, leads, windows, last, order[::-1])
 
-    results, spline = [leads[0]], leads[0].spline or Spline()
-    for i in order[1:]:
-        lead, window, t = leads[i], windows[i], along[i]
-        if window is None:
-            results.append(lead)
-            continue
-        sides = [(1 - t, ahead.get(i), span[i].forward), (t, behind.get(i), span[i].backward)]
-        odds = [weight * carried for weight, carried, _ in sides if carried is not None]
-        for weight, _, track in sides:
-            curves = ends.get(i, (track if len(track.curves) else lead).curves)
-            odds.append(OutlineCue(curves, _TEMPLATE * weight).log_odds(window))
-        evidence = combine(odds, window, 0, _EVIDENCE)
+class Span:
+    """Consecutive frames, with a key in the first and in the last."""
+
+    def __init__(self, moments: Sequence[Moment], first: Key, last: Key, side: float) -> None:
+        self._moments, self._first, self._last, self._side = moments, first, last, side
+        self._end = end = len(moments) - 1
+        self._leads = [_lead(moment, i / end) for i, moment in enumerate(moments)]
+        self._leads[0], self._leads[end] = moments[0].forward, moments[end].backward
+        self._keys = {0: first.curves, end: last.curves}
+        self._windows = {i: self._window(i) for i, r in enumerate(self._leads) if len(r.curves)}
+        self._ahead = self._carried(range(end + 1))
+
+    def foreseen(self) -> Curves:
+        """The first key, as the flow alone carries it into the last frame."""
+        if self._end not in self._ahead:
+            return Curves.of([])
+        return trace(self._ahead[self._end].odds, 0).moved(self._windows[self._end].pose)
+
+    def results(self) -> list[Result]:
+        """For all but the first frame, whose control points are carried on with their ids."""
+        behind = self._carried(range(self._end, -1, -1))
+        known = [(key, self._windows[i]) for i, key in self._keys.items() if i in self._windows]
+        colours = BorderColourCue(known, _COLOUR)
+        results, spline = [self._leads[0]], self._leads[0].spline or Spline()
+        for i, lead in list(enumerate(self._leads))[1:]:
+            if (window := self._windows.get(i)) is None:
+                results.append(lead)
+                continue
+            along, ahead = i / self._end, self._ahead.get(i)
+            sides = (1 - along, self._first, ahead), (along, self._last, behind.get(i))
+            carried = [(weight, key, side.odds) for weight, key, side in sides if side]
+            odds = [cue.log_odds(window) for cue in (colours, *self._tracks(i, bool(carried)))]
+            evidence = combine(odds + [w * side for w, _, side in carried], window, 0, _EVIDENCE)
+            spline = self._fitted(spline, i, evidence, ahead and ahead.motion)
+            refound = results[-1].state is State.LOST or (lead.refound and not ahead)
+            results.append(
+                replace(
+                    lead,
+                    curves=spline.curves().within(lead.size),
+                    spline=spline,
+                    confidence=_confidence(carried, evidence > 0) or lead.confidence,
+                    refound=refound,
+                )
+            )
+        return results[1:]
+
+    def _window(self, i: int) -> Window:
+        moment, lead = self._moments[i], self._leads[i].curves
+        outlines = moment.forward.curves, moment.backward.curves, self._keys.get(i, lead)
+        box = Curves.of(c.points for c in outlines if len(c) and boxes_meet(c.box, lead.box)).box
+        margin = _MARGIN * self._side
+        step = max(step_for(box[2], box[3], self._side, margin), _FINEST)
+        return crop(moment.frame, box, step, margin)
+
+    def _carried(self, order: range) -> dict[int, _Carried]:
+        """The key that comes first in `order`, in each frame for as long as the object shows."""
+        if (last := self._windows.get(order[0])) is None:
+            return {}
+        outline = CarriedOutline(self._keys[order[0]], last)
+        carried = {order[0]: _Carried(outline.log_odds(last), None)}
+        for before, now in pairwise(order):
+            if (window := self._windows.get(now)) is None:
+                break
+            guesses = [last.pose.inverse() @ g @ window.pose for g in self._guesses(now, before)]
+            levels = window.levels, last.levels
+            motion = measure_motion(*levels, outline.distance, guesses, MotionSettings())
+            outline.carry(motion, window)
+            carried[now], last = _Carried(outline.log_odds(window), motion), window
+        return carried
+
+    def _guesses(self, now: int, before: int) -> tuple[Pose, Pose]:
+        """The object's and the camera's maps from one frame to its neighbour."""
+        here, there, lead = self._moments[now], self._moments[before], self._leads[now]
+        track = there.forward if lead is here.forward else there.backward
+        origin = track.centroid or self._leads[before].curves.centroid
+        camera = here.camera if now > before else there.camera.inverse()
+        return Pose(1, complex(*origin) - complex(*lead.curves.centroid)), camera
+
+    def _tracks(self, i: int, carried: bool) -> list[OutlineCue]:
+        """The template's outlines as cues; they decide alone where no key reaches."""
+        moment, along, gap = self._moments[i], i / self._end, min(i, self._end - i)
+        weight = _TEMPLATE * gap / (gap + _NEAR) if carried else 1
+        forward, backward = moment.forward.curves, moment.backward.curves
+        if forward is backward or not (len(forward) and len(backward)):
+            return [OutlineCue(self._leads[i].curves, weight)]
+        return [OutlineCue(forward, weight * (1 - along)), OutlineCue(backward, weight * along)]
+
+    def _fitted(self, spline: Spline, i: int, evidence: np.ndarray, flow: Motion | None) -> Spline:
+        """The last frame's spline, carried by the flow and brought onto the evidence."""
+        window = self._windows[i]
+        if flow:
+            controls = spline.controls.moved(self._windows[i - 1].pose.inverse())
+            spline = spline.at(flow.advance(controls, _INSET).moved(window.pose).points)
         rings = trace(evidence, 0)
         rings = rings.select(np.abs(rings.areas) > _SPECK).moved(window.pose)
-        if i in motions:
-            spline = _advanced(spline, motions[i], windows[i - 1], window)
-        spline = spline.refitted(
-            rings if len(rings) else lead.curves, side / _SPANS * window.pose.scale
-        )
-        refound = results[-1].state is State.LOST or (lead.refound and i not in motions)
-        curves = spline.curves().within(lead.size)
-        results.append(replace(lead, curves=curves, spline=spline, refound=refound))
-    return results[1:]
+        spacing = self._side / _SPANS * window.pose.scale
+        return spline.refitted(rings if len(rings) else self._leads[i].curves, spacing)
 
 
 def _lead(moment: Moment, along: float) -> Result:
@@ -86,52 +161,9 @@ def _lead(moment: Moment, along: float) -> Result:
     return moment.backward if behind > ahead else moment.forward
 
 
-def _window(moment: Moment, lead: Result, known: Curves | None, side: float) -> Window | None:
-    if not len(lead.curves):
-        return None
-    outlines = [moment.forward.curves, moment.backward.curves, known or lead.curves]
-    near = (c.points for c in outlines if len(c) and boxes_meet(c.box, lead.curves.box))
-    box, margin = Curves.of(near).box, _MARGIN * side
-    return crop(moment.frame, box, max(step_for(box[2], box[3], side, margin), _FINEST), margin)
-
-
-def _carried(
-    span: Sequence[Moment],
-    leads: Sequence[Result],
-    windows: Sequence[Window | None],
-    curves: Curves,
-    order: range,
-) -> tuple[dict[int, np.ndarray], dict[int, Motion]]:
-    """By frame, as far as the object stays in view: the log odds of `curves`, carried from the
-    frame that comes first in `order`, and the flow back to the frame before in that order."""
-    odds: dict[int, np.ndarray] = {}
-    motions: dict[int, Motion] = {}
-    if (last := windows[order[0]]) is None or not len(curves):
-        return odds, motions
-    outline = CarriedOutline(curves, last)
-    odds[order[0]] = outline.log_odds(last)
-    for before, now in pairwise(order):
-        if (window := windows[now]) is None:
-            break
-        camera = span[now].camera if now > before else span[before].camera.inverse()
-        shift = _shift(span[now], span[before], leads[now], leads[before])
-        guesses = [last.pose.inverse() @ pose @ window.pose for pose in (Pose(1, shift), camera)]
-        motions[now] = measure_motion(
-            window.levels, last.levels, outline.distance, guesses, MotionSettings()
-        )
-        outline.carry(motions[now], window)
-        odds[now], last = outline.log_odds(window), window
-    return odds, motions
-
-
-def _shift(now: Moment, before: Moment, lead: Result, last_lead: Result) -> complex:
-    """From the object's place now to its place before, along one track if that has both."""
-    earlier = before.forward if lead is now.forward else before.backward
-    return complex(*(earlier.centroid or last_lead.curves.centroid)) - complex(
-        *lead.curves.centroid
-    )
-
-
-def _advanced(spline: Spline, motion: Motion, last: Window, window: Window) -> Spline:
-    controls = motion.advance(spline.controls.moved(last.pose.inverse()), _INSET)
-    return spline.at(controls.moved(window.pose).points)
+def _confidence(carried: Sequence[tuple[float, Key, np.ndarray]], inside: np.ndarray) -> float:
+    """How well the keys bear an outline out; 0 where none reaches it."""
+    if not (weight := sum(weight for weight, _, _ in carried)):
+        return 0
+    support = sum(w * key.certainty * mask_overlap(odds > 0, inside) for w, key, odds in carried)
+    return 1 / (1 + math.exp(_SLOPE * (_EVEN - support / weight)))

@@ -19,14 +19,14 @@ from tracker.shapes.overlap import shared_area
 from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
 from tracker.tracking.guidance.identity import Search
-from tracker.tracking.guidance.looking import Guide, Look
+from tracker.tracking.guidance.looking import Guide, Look, size_of
 from tracker.tracking.result import Result
 from tracker.tracking.visibility import Verdict
 
 _WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
 _MEMORABLE = 0.75  # a certainty; a poorer outline would mislead later looks
+_CLEAR, _TOO_WIDE = 0.9, 1.6  # a certainty, and the size of a view over that of the object
 _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own imprecision
-_NEGLIGIBLE = 0.01  # of the object: a look that would change less only confirms the template
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
 _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
@@ -55,6 +55,11 @@ class Opinion(NamedTuple):
     look: Look
     drift: float = 0.0
     """The share of the object that the template had wrong."""
+
+    @property
+    def sighted(self) -> bool:
+        """Whether the guide saw the object."""
+        return self.finding not in (Finding.UNSURE, Finding.ABSENT)
 
 
 class Guided:
@@ -118,20 +123,26 @@ class Guided:
             if free and self._search.proves(frame, look):
                 opinion = Opinion(Finding.FOUND, look, 1.0)
             opinion = opinion or Opinion(Finding.ABSENT, look)
-        if opinion.finding in _SEEN and opinion.look.certainty > _MEMORABLE:
+        if opinion.sighted and opinion.look.certainty > _MEMORABLE:
             self._guide.remember(opinion.look)
         return opinion
 
     def _check(self, frame: Frame, result: Result) -> Opinion:
         look = self._guide.look(frame, self._expected_box(result.curves))
+        # In a view that is much too wide, the object has too few pixels for the guide to be sure.
+        both = result.curves.points, *([look.curves.points] if look.found else [])
+        snug = Curves.of(both).box
+        if look.certainty < _CLEAR and size_of(look.encoding.view.box) > _TOO_WIDE * size_of(snug):
+            look = max(look, self._guide.look(frame, snug), key=lambda k: (k.found, k.certainty))
         if not look.found:
             return Opinion(Finding.ABSENT, look)
         if not look.usable:
             return Opinion(Finding.UNSURE, look)
         if not same_thing(look.curves, result.curves):
             return Opinion(Finding.ABSENT, look)
-        drift = _drift(frame, result.curves, look)
-        return Opinion(Finding.CORRECTED if drift > _NEGLIGIBLE else Finding.CONFIRMED, look, drift)
+        drift = drift_from(frame, result.curves, look)
+        negligible = drift < self._effort.tolerance
+        return Opinion(Finding.CONFIRMED if negligible else Finding.CORRECTED, look, drift)
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
@@ -146,15 +157,15 @@ class Guided:
         engine, (finding, look, _) = self.engine, opinion
         if finding in (Finding.CORRECTED, Finding.FOUND):
             self._adopt(frame, look)
-        if finding in _SEEN:
+        if opinion.sighted:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
             self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
             if self._denials > 1 and engine.result.confidence < _SURE:
                 engine.lose(Verdict.FADED)
-        self._interval = self._next_interval(opinion)
-        self._checked, self._since = engine.result, 0
+        self._checked, self._elapsed, self._since = engine.result, max(self._since, 1), 0
+        self._schedule(opinion)
 
     def _adopt(self, frame: Frame, look: Look) -> None:
         self._refit(self.engine, frame, look)
@@ -163,29 +174,26 @@ class Guided:
         cue = OutlineCue(look.curves, _WEIGHT * look.certainty)
         engine.refit(frame, look.curves, [cue], anew=look.curves.area > _WHOLE * self._checked.area)
 
-    def _next_interval(self, opinion: Opinion) -> float:
+    def _schedule(self, opinion: Opinion) -> None:
         effort = self._effort
         match opinion.finding:
-            case Finding.CONFIRMED | Finding.CORRECTED:
-                ideal = effort.interval_for(opinion.drift / max(self._since, 1))
+            case Finding.CORRECTED:
+                ideal = effort.interval_for(opinion.drift / self._elapsed)
                 interval = min(ideal, _BACK_OFF * self._interval)
             case Finding.FOUND:
                 interval = effort.first
-            case Finding.UNSURE:
+            case Finding.CONFIRMED | Finding.UNSURE:
                 interval = self._interval * _BACK_OFF
             case Finding.ABSENT:
                 fresh = self._denials == 1 or (self._search and self._search.warm)
                 interval = effort.soonest if fresh else self._interval * _RETRY
-        return float(np.clip(interval, effort.soonest, effort.latest))
+        self._interval = float(np.clip(interval, effort.soonest, effort.latest))
 
     def _reported(self) -> Result:
         result = self.engine.result
         return (
             replace(result, confidence=min(result.confidence, _DENIED)) if self._denials else result
         )
-
-
-_SEEN = Finding.CONFIRMED, Finding.CORRECTED, Finding.FOUND
 
 
 def frames_that_fit(frame: Frame) -> int:
@@ -198,8 +206,10 @@ def same_thing(a: Curves, b: Curves) -> bool:
     return shared_area(a, b) > _SAME_THING * min(a.area, b.area)
 
 
-def _drift(frame: Frame, curves: Curves, look: Look) -> float:
+def drift_from(frame: Frame, curves: Curves, look: Look) -> float:
     """The share of the two outlines' union on which they differ by more than the guide can tell."""
+    if not len(curves):
+        return 1.0
     box = Curves.of([curves.points, look.curves.points]).box
     window = crop(frame, box, step_for(box[2], box[3], _FINE, _RIM), _RIM)
     ours, theirs = distance_into(curves, window), distance_into(look.curves, window)

@@ -27,6 +27,7 @@ _WIDER, _TRIES = 0.4, 3  # each further try adds this share of the view, on the 
 _ORDINARY_INTRICACY, _ORDINARY_SIZE, _SIDES = 11.0, 250, (0.7, 1.2)
 _SPECK = 3  # cells of the guide's mask
 _USABLE = 0.6  # a certainty, below which the template is the better judge
+_GENEROSITY = 0.15  # log odds; the network leaves out a little more than it adds
 _UNSURE = 1.0  # log odds
 
 
@@ -83,7 +84,7 @@ class Guide:
         """Outline whatever in `box` is most like the object."""
         encoding = self._encode(frame, box)
         masks = self._network.recall(encoding, [self._marked], self._recent)
-        logits = masks.logits[0]
+        logits = masks.logits[0] + _GENEROSITY
         sure, possible = (np.count_nonzero(logits > level) for level in (_UNSURE, -_UNSURE))
         certainty = min(float(masks.overlaps[0]), 0.3 + sure / max(possible, 1))
         look = Look(

@@ -12,8 +12,15 @@ from tracker.tracking.disputes import apart
 from tracker.tracking.engine import Engine
 from tracker.tracking.group import MultiTracker
 from tracker.tracking.guidance.effort import Effort
-from tracker.tracking.guidance.filling import Moment, fill
-from tracker.tracking.guidance.guided import Finding, Guided, Opinion, frames_that_fit, same_thing
+from tracker.tracking.guidance.filling import Key, Moment, Span
+from tracker.tracking.guidance.guided import (
+    Finding,
+    Guided,
+    Opinion,
+    drift_from,
+    frames_that_fit,
+    same_thing,
+)
 from tracker.tracking.result import Result, State
 from tracker.tracking.settings import Settings
 
@@ -34,7 +41,8 @@ class TwoWayGuided(Guided):
     def __init__(self, engine: Engine, frame: Frame, effort: Effort) -> None:
         super().__init__(engine, frame, effort)
         room = frames_that_fit(frame)  # older ones stand as they were tracked
-        self._steps = deque([_Step(frame, (), Pose(), engine.result)], maxlen=room + 1)
+        self._steps: deque[_Step] = deque(maxlen=room + 1)
+        self._restart(frame, engine.result)
         self._revised: list[Result] = []
 
     @property
@@ -50,7 +58,7 @@ class TwoWayGuided(Guided):
     def finish(self) -> None:
         """No frame will follow, so look at the latest unless the last look was only just now."""
         frame, taken, _, result = self._steps[-1]
-        if self.pending > max(self._interval / 4, 1):
+        if self._since > max(self._interval / 3, 1):
             self._heed(frame, self._consult(frame, result, taken))
         self._restart(frame, self._reported())
 
@@ -63,14 +71,38 @@ class TwoWayGuided(Guided):
         self._steps.append(_Step(frame, taken, self.engine.state.camera, self._reported()))
 
     def _heed(self, frame: Frame, opinion: Opinion) -> None:
+        finding, look, _ = opinion
         super()._heed(frame, opinion)
-        if opinion.finding in (Finding.CORRECTED, Finding.FOUND):
+        if finding in (Finding.CORRECTED, Finding.FOUND):
             self._revised = self._filled(opinion)
             self.engine.give_way(self._revised[-1])
-        if opinion.finding not in (Finding.ABSENT, Finding.UNSURE):
-            self._restart(frame, self._reported())
+        if opinion.sighted:
+            self._restart(frame, self._reported(), look.certainty)
+
+    def _schedule(self, opinion: Opinion) -> None:
+        if opinion.finding is not Finding.CORRECTED:  # which waits for what filling shows
+            super()._schedule(opinion)
 
     def _filled(self, opinion: Opinion) -> list[Result]:
+        moments, side, look = self._moments(opinion), self._effort.fill_side, opinion.look
+        first = Key(self._steps[0].result.curves, self._certainty)
+        last = Key(look.curves, look.certainty)
+        span = Span(moments, first, last, side)
+        # What the flow foresees, such as detail too fine for the template, needs no more looks.
+        drift = min(opinion.drift, drift_from(moments[-1].frame, span.foreseen(), look))
+        if opinion.finding is Finding.CORRECTED:
+            super()._schedule(opinion._replace(drift=drift))
+
+        half = len(moments) // 2
+        overdue = self._effort.interval_for(drift / self.pending) < _OVERDUE * self.pending
+        if overdue and half >= self._effort.soonest and (middle := self._look_back(half, moments)):
+            early = Span(moments[: half + 1], first, middle, side).results()
+            joint = moments[half]._replace(forward=early[-1])
+            return early + Span([joint, *moments[half + 1 :]], middle, last, side).results()
+        return span.results()
+
+    def _moments(self, opinion: Opinion) -> list[Moment]:
+        """The kept frames. Where the template went astray, it also goes back from the look."""
         steps, toned = self._steps, self.engine.appearance.photometry.applied
         backward = [step.result for step in steps]
         backward[-1] = self.engine.result
@@ -80,32 +112,24 @@ class TwoWayGuided(Guided):
                 if twin.result.state is not State.LOST:
                     twin.update(steps[i].frame, taken=steps[i].taken)
                 backward[i] = twin.result
-        span = [
+        return [
             Moment(toned(step.frame), step.camera, step.result, result)
             for step, result in zip(steps, backward, strict=True)
         ]
-        first, last, side = steps[0].result.curves, opinion.look.curves, self._effort.fill_side
-        half = len(span) // 2
-        overdue = self._effort.interval_for(opinion.drift / self.pending) < _OVERDUE * self.pending
-        if overdue and half >= self._effort.soonest and (middle := self._look_back(half, span)):
-            early = fill(span[: half + 1], first, middle, side)
-            joint = span[half]._replace(forward=early[-1])
-            return early + fill([joint, *span[half + 1 :]], middle, last, side)
-        return fill(span, first, last, side)
 
-    def _look_back(self, index: int, span: list[Moment]) -> Curves | None:
+    def _look_back(self, i: int, moments: list[Moment]) -> Key | None:
         """The guide's outline in a frame that has passed, if it bears out either track."""
-        tracks = [r.curves for r in (span[index].forward, span[index].backward) if len(r.curves)]
+        tracks = [r.curves for r in (moments[i].forward, moments[i].backward) if len(r.curves)]
         if not tracks:
             return None
-        both = Curves.of(curves.points for curves in tracks)
-        look = self._guide.look(self._steps[index].frame, both.box)
+        look = self._guide.look(self._steps[i].frame, Curves.of(c.points for c in tracks).box)
         borne_out = look.usable and any(same_thing(look.curves, curves) for curves in tracks)
-        return look.curves if borne_out else None
+        return Key(look.curves, look.certainty) if borne_out else None
 
-    def _restart(self, frame: Frame, result: Result) -> None:
+    def _restart(self, frame: Frame, result: Result, certainty: float = 1.0) -> None:
         self._steps.clear()
         self._steps.append(_Step(frame, (), Pose(), result))
+        self._certainty = certainty
 
 
 class TwoWayTracker(MultiTracker):
