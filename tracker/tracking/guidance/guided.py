@@ -19,22 +19,23 @@ from tracker.shapes.overlap import shared_area
 from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
 from tracker.tracking.guidance.identity import Search
-from tracker.tracking.guidance.looking import Guide, Look, size_of
+from tracker.tracking.guidance.looking import Guide, Look, clearer, size_of, surroundings
 from tracker.tracking.result import Result
 from tracker.tracking.visibility import Verdict
 
 _WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
 _MEMORABLE = 0.75  # a certainty; a poorer outline would mislead later looks
-_CLEAR, _TOO_WIDE = 0.9, 1.6  # a certainty, and the size of a view over that of the object
+_CLEAR, _TOO_WIDE = 0.9, 1.3  # a certainty, and the size of a view over that which was needed
 _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own imprecision
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
 _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
+_GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
 _FADING = 0.88  # of the largest recent width and height, at each look
 _BACK_OFF = 2.0  # the most by which one look lengthens the interval
-_RETRY = 1.4  # the interval grows by this while the object stays missing
+_RETRY = 1.25  # the interval grows by this while the object stays missing
 _MOST_FRAMES, _MOST_BYTES = 48, 250e6  # of the frames that are kept until a look is answered
 _FINE, _RIM = 200, 4  # pixels of the window in which two outlines are compared
 
@@ -74,6 +75,8 @@ class Guided:
         self._extent = np.array(self._last_box[2:])
         self._search: Search | None = None
         self._denials = 0
+        self._proven = False
+        """Whether the guide has shown that it can recognise this object."""
 
     def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
@@ -98,6 +101,8 @@ class Guided:
         if len(before.curves) and not len(result.curves) and not self._search:
             self._search = Search(self.engine, before.curves.box)
             self._interval = self._effort.soonest
+        if result.refound:  # the template's own proof is checked as soon as may be
+            self._interval = self._effort.soonest
 
     def _is_due(self) -> bool:
         now, then = self.engine.result, self._checked
@@ -118,7 +123,7 @@ class Guided:
             self._search = self._search or Search(self.engine, self._last_box)
             look = self._guide.scan(frame, self._search.next_box(frame))
             if look.found:
-                look = self._guide.look(frame, look.curves.box)
+                look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
             free = not any(same_thing(look.curves, other) for other in taken)
             if free and self._search.proves(frame, look):
                 opinion = Opinion(Finding.FOUND, look, 1.0)
@@ -128,12 +133,14 @@ class Guided:
         return opinion
 
     def _check(self, frame: Frame, result: Result) -> Opinion:
-        look = self._guide.look(frame, self._expected_box(result.curves))
+        look = self._guide.look(frame, self._expected_box(result.curves), result.curves)
         # In a view that is much too wide, the object has too few pixels for the guide to be sure.
         both = result.curves.points, *([look.curves.points] if look.found else [])
         snug = Curves.of(both).box
-        if look.certainty < _CLEAR and size_of(look.encoding.view.box) > _TOO_WIDE * size_of(snug):
-            look = max(look, self._guide.look(frame, snug), key=lambda k: (k.found, k.certainty))
+        if look.certainty < _CLEAR and size_of(look.encoding.view.box) > _TOO_WIDE * size_of(
+            surroundings(snug)
+        ):
+            look = clearer(look, self._guide.look(frame, snug, result.curves))
         if not look.found:
             return Opinion(Finding.ABSENT, look)
         if not look.usable:
@@ -159,10 +166,12 @@ class Guided:
             self._adopt(frame, look)
         if opinion.sighted:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
+            self._proven = True
             self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
-            if self._denials > 1 and engine.result.confidence < _SURE:
+            doubted = self._denials > 1 and engine.result.confidence < _SURE
+            if doubted or (self._proven and look.presence < _GONE):
                 engine.lose(Verdict.FADED)
         self._checked, self._elapsed, self._since = engine.result, max(self._since, 1), 0
         self._schedule(opinion)
@@ -190,10 +199,11 @@ class Guided:
         self._interval = float(np.clip(interval, effort.soonest, effort.latest))
 
     def _reported(self) -> Result:
-        result = self.engine.result
-        return (
-            replace(result, confidence=min(result.confidence, _DENIED)) if self._denials else result
-        )
+        return doubted(self.engine.result) if self._denials else self.engine.result
+
+
+def doubted(result: Result) -> Result:
+    return replace(result, confidence=min(result.confidence, _DENIED))
 
 
 def frames_that_fit(frame: Frame) -> int:

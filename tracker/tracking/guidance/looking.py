@@ -11,14 +11,14 @@ from tracker.guide import load
 from tracker.guide.view import View
 from tracker.imaging.frame import Frame
 from tracker.shapes import Box, Curves
-from tracker.shapes.overlap import shared_box
+from tracker.shapes.overlap import mask_overlap, shared_box
 from tracker.tracking.guidance.effort import Effort
 
 if TYPE_CHECKING:
     from tracker.guide.network import Encoding, Memory
 
 _MARGIN = 0.13  # of the object's size, on each side; a wider view leaves it fewer pixels
-_LEAST_MARGIN = 8  # pixels, so that a speck is seen with some of its surroundings
+_LEAST_VIEW = 128  # pixels; the guide does not recognise a blur that is enlarged any further
 _CUT_OFF = 0.15  # of the object's size: so much of it along the view's edge means that it goes on
 _WIDER, _TRIES = 0.4, 3  # each further try adds this share of the view, on the sides that cut it
 # An outline's error grows with its length, and a view's cost with its area. Their sum is least
@@ -27,6 +27,9 @@ _WIDER, _TRIES = 0.4, 3  # each further try adds this share of the view, on the 
 _ORDINARY_INTRICACY, _ORDINARY_SIZE, _SIDES = 11.0, 250, (0.7, 1.2)
 _SPECK = 3  # cells of the guide's mask
 _USABLE = 0.6  # a certainty, below which the template is the better judge
+# Of its four answers, the one with the most merit counts: the overlap that the guide expects, a
+# share of its agreement with the template, and a little for the first, which is usually the finest.
+_AGREEMENT, _FIRST_CHOICE = 0.3, np.array([0.02, 0, 0, 0])
 _GENEROSITY = 0.15  # log odds; the network leaves out a little more than it adds
 _UNSURE = 1.0  # log odds
 
@@ -65,35 +68,40 @@ class Guide:
         self._network, self._effort = load(), effort
         self._recent: deque[Memory] = deque(maxlen=effort.memories)
         self._side = self._side_for(marked)
-        encoding = self._encode(frame, _surroundings(marked.box))
+        encoding = self._encode(frame, surroundings(marked.box))
         view = encoding.view
         pointer = self._network.decode(encoding, mask=view.logits(marked)).pointers[0]
         self._marked = self._network.memorise(encoding, view.coverage(marked), pointer)
 
-    def look(self, frame: Frame, box: Box) -> Look:
-        """Outline the object, which is thought to fill `box`."""
-        box = _surroundings(box)
+    def look(self, frame: Frame, box: Box, expected: Curves | None = None) -> Look:
+        """Outline the object, which is thought to fill `box` and to have an `expected` outline."""
+        box = surroundings(box)
         for _ in range(_TRIES):
-            look = self.scan(frame, box)
+            look = self.scan(frame, box, expected)
             box = _widened(look, frame)
             if not look.found or box == look.encoding.view.box:
                 break
         return look
 
-    def scan(self, frame: Frame, box: Box) -> Look:
+    def scan(self, frame: Frame, box: Box, expected: Curves | None = None) -> Look:
         """Outline whatever in `box` is most like the object."""
         encoding = self._encode(frame, box)
         masks = self._network.recall(encoding, [self._marked], self._recent)
-        logits = masks.logits[0] + _GENEROSITY
+        merits = masks.overlaps + _FIRST_CHOICE
+        if expected is not None:
+            region = encoding.view.coverage(expected, 4) > 0.5
+            merits += [_AGREEMENT * mask_overlap(logits > 0, region) for logits in masks.logits]
+        choice = int(merits.argmax())
+        logits = masks.logits[choice] + _GENEROSITY
         sure, possible = (np.count_nonzero(logits > level) for level in (_UNSURE, -_UNSURE))
-        certainty = min(float(masks.overlaps[0]), 0.3 + sure / max(possible, 1))
+        certainty = min(float(masks.overlaps[choice]), 0.3 + sure / max(possible, 1))
         look = Look(
             encoding.view.outline(logits),
             masks.presence,
             certainty,
             encoding,
             logits,
-            masks.pointers[0],
+            masks.pointers[choice],
         )
         solid = np.abs(look.curves.areas) > _SPECK * look.cell**2
         return look._replace(curves=look.curves.select(solid))
@@ -114,6 +122,10 @@ class Guide:
         return self._effort.side * float(np.clip(need ** (1 / 3), *_SIDES))
 
 
+def clearer(a: Look, b: Look) -> Look:
+    return max(a, b, key=lambda look: (look.found, look.certainty))
+
+
 def grown(box: Box, margin: float) -> Box:
     x, y, w, h = box
     return x - margin, y - margin, w + 2 * margin, h + 2 * margin
@@ -123,8 +135,8 @@ def size_of(box: Box) -> float:
     return math.sqrt(box[2] * box[3])
 
 
-def _surroundings(box: Box) -> Box:
-    return grown(box, max(_MARGIN * size_of(box), _LEAST_MARGIN))
+def surroundings(box: Box) -> Box:
+    return grown(box, max(_MARGIN * size_of(box), (_LEAST_VIEW - size_of(box)) / 2))
 
 
 def _widened(look: Look, frame: Frame) -> Box:

@@ -17,6 +17,7 @@ from tracker.tracking.guidance.guided import (
     Finding,
     Guided,
     Opinion,
+    doubted,
     drift_from,
     frames_that_fit,
     same_thing,
@@ -76,6 +77,8 @@ class TwoWayGuided(Guided):
         if finding in (Finding.CORRECTED, Finding.FOUND):
             self._revised = self._filled(opinion)
             self.engine.give_way(self._revised[-1])
+        elif finding is Finding.ABSENT and self._denials == 1:
+            self._revised = self._doubted()
         if opinion.sighted:
             self._restart(frame, self._reported(), look.certainty)
 
@@ -100,6 +103,12 @@ class TwoWayGuided(Guided):
             joint = moments[half]._replace(forward=early[-1])
             return early + Span([joint, *moments[half + 1 :]], middle, last, side).results()
         return span.results()
+
+    def _doubted(self) -> list[Result]:
+        """The template left the object at some time since the last look, and likelier late."""
+        for i in range(len(self._steps) // 2 + 1, len(self._steps)):
+            self._steps[i] = self._steps[i]._replace(result=doubted(self._steps[i].result))
+        return [step.result for step in self._steps][1:]
 
     def _moments(self, opinion: Opinion) -> list[Moment]:
         """The kept frames. Where the template went astray, it also goes back from the look."""
