@@ -56,7 +56,7 @@ class Search:
         return self._markings(frame, look.curves) > (bar if self.warm else max(bar, _DISTINCTIVE))
 
     def _markings(self, frame: Frame, curves: Curves) -> float:
-        box, toned = curves.box, self._engine.appearance.photometry.applied(frame)
+        box, toned = curves.box, self._engine.state.photometry.applied(frame)
         window = crop(toned, box, step_for(box[2], box[3], _WINDOW, _RIM), _RIM)
         turn = self._exemplars[-1].pose.turn
         poses = (Pose(turn * cmath.rect(1, angle), complex(*curves.centroid)) for angle in _TURNS)

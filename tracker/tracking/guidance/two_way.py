@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tracker.imaging.frame import Frame
+from tracker.imaging.photometry import Photometry
 from tracker.picture import Picture
 from tracker.segmentation import Start
 from tracker.shapes import Curves, Pose
@@ -32,6 +33,7 @@ _FOLLOWED = 0.15  # with less drift than this, the forward track needs no backwa
 class _Step(NamedTuple):
     frame: Frame
     taken: Sequence[Curves]
+    photometry: Photometry
     camera: Pose
     result: Result
 
@@ -58,7 +60,7 @@ class TwoWayGuided(Guided):
 
     def finish(self) -> None:
         """No frame will follow, so look at the latest unless the last look was only just now."""
-        frame, taken, _, result = self._steps[-1]
+        frame, taken, *_, result = self._steps[-1]
         if self._since > max(self._interval / 3, 1):
             self._heed(frame, self._consult(frame, result, taken))
         self._restart(frame, self._reported())
@@ -69,7 +71,7 @@ class TwoWayGuided(Guided):
 
     def _follow(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> None:
         super()._follow(frame, pace, taken)
-        self._steps.append(_Step(frame, taken, self.engine.state.camera, self._reported()))
+        self._steps.append(self._step(frame, taken, self._reported()))
 
     def _heed(self, frame: Frame, opinion: Opinion) -> None:
         finding, look, _ = opinion
@@ -112,7 +114,7 @@ class TwoWayGuided(Guided):
 
     def _moments(self, opinion: Opinion) -> list[Moment]:
         """The kept frames. Where the template went astray, it also goes back from the look."""
-        steps, toned = self._steps, self.engine.appearance.photometry.applied
+        steps = self._steps
         backward = [step.result for step in steps]
         backward[-1] = self.engine.result
         if opinion.drift > _FOLLOWED or not all(len(result.curves) for result in backward):
@@ -122,7 +124,7 @@ class TwoWayGuided(Guided):
                     twin.update(steps[i].frame, taken=steps[i].taken)
                 backward[i] = twin.result
         return [
-            Moment(toned(step.frame), step.camera, step.result, result)
+            Moment(step.photometry.applied(step.frame), step.camera, step.result, result)
             for step, result in zip(steps, backward, strict=True)
         ]
 
@@ -135,9 +137,12 @@ class TwoWayGuided(Guided):
         borne_out = look.usable and any(same_thing(look.curves, curves) for curves in tracks)
         return Key(look.curves, look.certainty) if borne_out else None
 
+    def _step(self, frame: Frame, taken: Sequence[Curves], result: Result) -> _Step:
+        return _Step(frame, taken, self.engine.state.photometry, self.engine.state.camera, result)
+
     def _restart(self, frame: Frame, result: Result, certainty: float = 1.0) -> None:
         self._steps.clear()
-        self._steps.append(_Step(frame, (), Pose(), result))
+        self._steps.append(self._step(frame, (), result))
         self._certainty = certainty
 
 
