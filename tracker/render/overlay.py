@@ -9,8 +9,7 @@ from tracker.picture import Picture
 from tracker.render.canvas import Canvas, Layer
 from tracker.render.style import Colour, Style
 from tracker.render.text import draw_tag
-from tracker.shapes import Box, Curves, Size
-from tracker.shapes.spline import spline_through
+from tracker.shapes import Box, Curves, Size, Spline
 from tracker.tracking.result import Result, State
 
 _TINT = 0.25
@@ -76,8 +75,8 @@ class Overlay:
             if "outline" in parts:
                 layer.stroke(curves, width, dashed=hidden)
             if "points" in parts:
-                spacing = max(8 * width, (box[2] * box[3]) ** 0.5 / 8)
-                layer.stroke(_dots(spline_through(curves, spacing).points), 2.8 * width)
+                spline = result.spline or Spline.through(curves)
+                layer.stroke(_dots(spline.controls.points), 2.2 * width)
         if "box" in parts or ("outline" in parts and not len(curves)):
             layer.stroke(_rectangle(box), 0.7 * width, dashed=hidden)
         canvas.paint_layer(layer, self.style.colour(result.object))

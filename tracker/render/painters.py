@@ -105,14 +105,14 @@ class Painter:
 
     def _covering(self) -> Iterator[tuple[int, Cover]]:
         for subject in self._header.objects:
-            if not (track := self._tracks.get(subject.id)):
-                continue
-            if not track.rows["outlined"].any():
+            track = self._tracks[subject.id]
+            if track.rows["outlined"].any():
+                yield subject.id, Cover(track, self._rate, self._header.source.size)
+            elif track.present(self._frames).any():
                 raise TrackerError(
                     f"{subject.title} was never found, so it cannot be hidden; track it again, "
                     "or leave it out with --objects"
                 )
-            yield subject.id, Cover(track, self._rate, self._header.source.size)
 
     def _spans(self, flags: np.ndarray) -> list[Span]:
         """A single frame between two flagged ones joins them, so that the list stays readable."""

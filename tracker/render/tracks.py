@@ -1,7 +1,6 @@
 """Each object's box and state over a whole result, for effects that look back and ahead."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -60,9 +59,9 @@ def sides_of(box: Box | None) -> tuple[float, float, float, float]:
 
 
 def tracks_of(frames: Iterable[FrameResults], header: Header) -> dict[int, Track]:
-    """By object, for those of the header's that are in any of `frames`."""
+    """By object, for each of the header's."""
     subjects = {subject.id: subject for subject in header.objects}
-    packed: defaultdict[int, bytearray] = defaultdict(bytearray)
+    packed = {object: bytearray() for object in subjects}
     examined = []
     for results in frames:
         examined.append(results.frame)
@@ -71,13 +70,13 @@ def tracks_of(frames: Iterable[FrameResults], header: Header) -> dict[int, Track
                 approved = subject.is_approved(results.frame)
                 packed[subject.id] += row_of(results.frame, result, approved).tobytes()
     tables = {object: np.frombuffer(rows, ROW) for object, rows in packed.items()}
-    earliest = min((rows["frame"][0] for rows in tables.values()), default=0)
+    earliest = min((rows["frame"][0] for rows in tables.values() if len(rows)), default=-1)
     tracks = {}
     for object, rows in tables.items():
         keyframes = [key for key in header.keyframes if key.object == object]
         missing = ~np.isin(examined, rows["frame"])
         begin = subjects[object].begin or 0
-        if header.options.step is None and rows["frame"][0] == earliest:
+        if header.options.step is None and earliest in rows["frame"][:1]:
             # A live run has no object until someone marks one, which may have been in view before.
             missing[: examined.index(earliest)], begin = False, 0
         gaps = spans_of(np.array(examined), missing)
@@ -90,8 +89,8 @@ def tracks_of(frames: Iterable[FrameResults], header: Header) -> dict[int, Track
 def _mark(rows: np.ndarray, keyframes: list[Keyframe], gaps: list[Span]) -> None:
     frames = rows["frame"]
     for key in keyframes:
-        row = min(np.searchsorted(frames, key.frame), len(rows) - 1)
-        if not key.absent and frames[row] == key.frame:
+        row = np.searchsorted(frames, key.frame)
+        if not key.absent and row < len(rows) and frames[row] == key.frame:
             rows["marked"][row] = True
             rows["drawn"][row] = sides_of(key.outline.box if key.outline else key.box)
     # An object that was searched for, or marked live, has no keyframe where it is first seen.

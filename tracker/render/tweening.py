@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tracker.results import FrameResults
+from tracker.shapes import Pose
 from tracker.tracking.result import Result
 
 
@@ -32,5 +33,6 @@ def every_frame(
 def _slid(result: Result, other: Result | None, share: float) -> Result:
     if other is None or not result.centroid or not other.centroid:
         return result
-    shift = share * np.subtract(other.centroid, result.centroid)
-    return replace(result, curves=result.curves.at(result.curves.points + shift))
+    shift = Pose.of(*share * np.subtract(other.centroid, result.centroid))
+    spline = result.spline and result.spline.moved(shift)
+    return replace(result, curves=result.curves.moved(shift), spline=spline)
