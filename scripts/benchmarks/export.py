@@ -2,7 +2,7 @@
 
 python -m scripts.benchmarks.export DATA [transcode] [features] [hour]
 
-`transcode` needs `ffmpeg`. The footage is that of `bench_pipeline`.
+`transcode` needs `ffmpeg`. The footage is that of `pipeline`.
 """
 
 import statistics
@@ -23,6 +23,7 @@ from tracker.results.source import fingerprint
 from tracker.shapes import Curves
 
 EFFECTS = ("blur", "pixelate", "blur-background", "matte", "crop", "cutout")
+FAST = "--quality", "fast"
 EXPORTS = {
     "csv": "a.csv", "mot": "a.txt", "coco": "a.json", "cvat": "a.xml", "imagej": "a.zip",
     "davis": "davis", "yolo": "yolo",
@@ -39,14 +40,14 @@ def timed(command: list) -> float:
 
 def transcode(data: Path, work: Path, repeats: int) -> None:
     """Whole commands, start-up included, taken in turn."""
-    loops, output = 6, work / "out.mp4"
+    loops, output = 3, work / "out.mp4"
     video, mask = footage(data, work, "1080p", loops)
     result = output.with_suffix(".jsonl")
     encoder = ["-c:v", "libx264", "-crf", str(CRF), "-movflags", "+faststart"]
     encoder += ["-preset", PRESET, "-x264-params", SHORT_LOOKAHEAD]
     commands = {
         "ffmpeg": ["ffmpeg", "-nostdin", "-y", "-i", video, *encoder, output],
-        "tracker track -o": words("track", video, "--mask", mask, "-o", output),
+        "tracker track -o": words("track", video, "--mask", mask, "-o", output, *FAST),
         "tracker render": words("render", result, "-o", output),
     }
     timed([*commands["tracker track -o"], "--to", "3"])  # compiles the kernels
@@ -69,6 +70,7 @@ def features(data: Path, work: Path, _: int) -> None:
     jobs = {"render": partial(tracker.render_result, output=work / "a.mp4")}
     for name in EFFECTS:
         jobs[f"render {name}"] = partial(tracker.render_result, output=work / "a.mov", effect=name)
+    jobs["render on a picture"] = partial(jobs["render"], background=data / "davis/bear/00000.png")
     for name, output in EXPORTS.items():
         jobs[f"export {name}"] = partial(tracker.export_result, output=work / output, format=name)
     jobs["plot"] = partial(tracker.plot_result, output=work / "a.png")
@@ -76,7 +78,7 @@ def features(data: Path, work: Path, _: int) -> None:
     results = [work / f"{frames}.jsonl" for frames in (2, 30, 300)]
     for path in results:
         tracker.track_video(
-            video, mask=mask, last=int(path.stem) - 1, result=path, overwrite=True
+            video, mask=mask, last=int(path.stem) - 1, quality="fast", result=path, overwrite=True
         ).finish()
     print("| at 480p | 30 frames, s | 300 frames, s |\n|---|---|---|")
     for name, job in jobs.items():
@@ -110,7 +112,7 @@ def long_result(work: Path, minutes: int) -> Path:
 
 def hour(_: Path, work: Path, __: int) -> None:
     """The picture is tiny, so that anything kept for each frame would show."""
-    track = "track", "--box", "28,12,24,24", "--step", 11, "--csv", work / "track.csv"
+    track = "track", "--box", "28,12,24,24", "--step", 11, "--csv", work / "track.csv", *FAST
     jobs = {
         "render": ("render", "-o", work / "a.mp4"),
         # An effect holds the whole result's course, however few frames it writes.
