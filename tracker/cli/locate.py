@@ -9,9 +9,12 @@ from tracker.cli.console import announce_compilation, count, progress, say
 from tracker.parsing import parse_box, parse_range
 
 if TYPE_CHECKING:
+    from tracker.localisation import Match
     from tracker.workflows.find.locate import Located
 
 _TEMPLATE, _WHERE, _HOW, _OUTPUTS = "Template", "Where to look", "Matching", "Outputs"
+_REJECTED = 3  # the exit status when a part fails: 1 is an error, and 2 a mistyped command
+_LISTED = 3  # defects in a row of the table
 
 
 def _option(panel: str, metavar: str | None, text: str, *names: str) -> Any:
@@ -83,6 +86,10 @@ def command(
     effort: Annotated[
         float | None, _option(_HOW, "X", "Fit this many times as many places. Default: 1.")
     ] = None,
+    tolerance: Annotated[
+        float | None,
+        _option(_HOW, "PIXELS", "Inspect: fail parts that depart this far from the template."),
+    ] = None,
     jobs: Annotated[int | None, _option(_HOW, "N", "Processes. Default: one a core.")] = None,
     json: Annotated[
         str | None,
@@ -112,6 +119,7 @@ def command(
         "stiffness": stiffness,
         "parts": parts,
         "effort": effort,
+        "tolerance": tolerance,
     }
     box = None if crop is None else parse_box(crop, "--crop")
 
@@ -142,20 +150,41 @@ def command(
         f"{matches} in {count(len(found) - len(failed), 'picture')}"
         + f"; {len(failed)} failed" * bool(failed)
     )
-    if failed:
-        raise typer.Exit(1)
+    if tolerance is not None:
+        verdicts = [match.passed for one in found for match in one.matches]
+        empty = sum(not (one.matches or one.error) for one in found)
+        say(
+            f"{verdicts.count(True)} passed and {verdicts.count(False)} failed at {tolerance:g} px"
+            + f"; no part was found in {count(empty, 'picture')}" * bool(empty)
+        )
+    if failed or any(one.passed is False for one in found):
+        raise typer.Exit(1 if failed else _REJECTED)
+
+
+def _remarks(match: "Match") -> list[str]:
+    remarks = ["mirrored"] * match.mirrored + [
+        f"{defect.kind} {defect.depth:.1f} px at {defect.centre[0]:.0f},{defect.centre[1]:.0f}"
+        for defect in match.defects[:_LISTED]
+    ]
+    if len(match.defects) > _LISTED:
+        remarks.append(f"{len(match.defects) - _LISTED} more")
+    return ["; ".join(remarks)] if remarks else []
 
 
 def _table(found: "list[Located]") -> str:
     rows = [["image", "match", "score", "x", "y", "w", "h", "angle", "scale"]]
+    rows[0] += ["deviation", "result"] * any(one.passed is not None for one in found)
     for one in found:
         name = one.image.encode(errors="replace").decode()
         if not one.matches:
-            rows.append([name, "error" if one.error else "none"])
+            rows.append([name, "error" if one.error else "none"] + ["FAIL"] * (one.passed is False))
         for number, match in enumerate(one.matches, 1):
             box = [f"{value:z.0f}" for value in match.box]
-            pose = [f"{match.angle:z.1f}", f"{match.scale:.3f}", *["mirrored"] * match.mirrored]
-            rows.append([name, str(number), f"{match.score:.2f}", *box, *pose])
+            row = [name, str(number), f"{match.score:.2f}", *box]
+            row += [f"{match.angle:z.1f}", f"{match.scale:.3f}"]
+            if match.deviation is not None:
+                row += [f"{match.deviation:.2f}", "pass" if match.passed else "FAIL"]
+            rows.append(row + _remarks(match))
     widths = [max(len(row[i]) for row in rows if len(row) > i) for i in range(len(rows[0]))] + [0]
     lines = ([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])] for row in rows)
     return "".join("  ".join(line) + "\n" for line in lines)

@@ -51,9 +51,6 @@ class PatchExperts:
         return AppearanceFit(fitted, max(own, score)) if own > 0.5 else AppearanceFit(start, score)
 
 
-Looks = PatchExperts  # until tracking has moved
-
-
 @dataclass(frozen=True, eq=False)
 class Model:
     shape: ShapeModel

@@ -2,7 +2,7 @@
 
 from tracker.localisation.coarse import propose
 from tracker.localisation.drawings import from_picture
-from tracker.localisation.match import Match
+from tracker.localisation.match import Defect, Match
 from tracker.localisation.pattern import AppearanceFit, AppearanceModel, Candidate, Pattern
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.search import locate, refine
@@ -13,6 +13,7 @@ __all__ = [
     "AppearanceFit",
     "AppearanceModel",
     "Candidate",
+    "Defect",
     "EdgePyramid",
     "Match",
     "Pattern",

@@ -4,7 +4,9 @@ import cv2
 import numpy as np
 
 from tracker.jit import kernel
+from tracker.localisation.pyramid import sample
 from tracker.shapes import Curves
+from tracker.shapes.pose import as_complex
 
 
 def link(thin: np.ndarray, shortest: int) -> Curves:
@@ -16,9 +18,8 @@ def link(thin: np.ndarray, shortest: int) -> Curves:
 def centred(curves: Curves, ridge: np.ndarray, reach: float) -> Curves:
     """Each point moved along its normal to the middle of the float32 `ridge` that it lies on."""
     normals, offsets = curves.normals(), np.linspace(-reach, reach, 17)
-    places = curves.points[:, None] + offsets[:, None] * normals[:, None] - 0.5
-    blocks = np.array_split(places.astype(np.float32), len(places) // 30000 + 1)  # remap's limit
-    heights = np.concatenate([cv2.remap(ridge, block, None, cv2.INTER_LINEAR) for block in blocks])
+    places = as_complex(curves.points)[:, None] + offsets * as_complex(normals)[:, None]
+    heights = sample(ridge, places.ravel()).reshape(places.shape)
     heights = np.maximum(heights - 0.5 * heights.max(axis=1, keepdims=True), 1e-9)
     moved = curves.points + normals * (heights @ offsets / heights.sum(axis=1))[:, None]
     return curves.at(_smooth(moved, curves.starts, curves.closed))

@@ -9,9 +9,10 @@ import numpy as np
 
 from tracker.fitting import Pass, fit
 from tracker.jit import kernel
+from tracker.localisation.joints import global_modes
 from tracker.localisation.pattern import Pattern
 from tracker.localisation.pyramid import Level
-from tracker.localisation.settings import Search
+from tracker.localisation.settings import Search, firmness
 from tracker.shapes import Basis, Curves, Pose, Template
 from tracker.shapes.spline import spline_basis
 from tracker.shapes.trigonometric import trigonometric_basis
@@ -24,7 +25,7 @@ _BASES = {
     "wavelet": (lambda curves: wavelet_basis(curves, levels=2), 0.3),
 }
 _AFFINE = 1.0  # the precision of stretch and shear, which every basis has beside its own modes
-_STIFFNESS_RANGE = 30.0  # stiffness 0 divides every precision by this
+_JOINT = 0.15  # and of a turn at a joint
 _LONG = 36  # points to a piece: longer than the object is wide
 _HELD = 1e6  # pose damping that forbids a change
 _PASSES = tuple(
@@ -36,22 +37,20 @@ _PASSES = tuple(
 @lru_cache(maxsize=16)
 def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
     """The pattern as a template that is neither placed nor bent."""
-    firmness = _STIFFNESS_RANGE ** (2 * stiffness - 1)
+    firm = firmness(stiffness)
     curves = pattern.samples if pattern.basis is None else pattern.curves
     if stiffness == 1:
         return Template.of(curves, Basis.rigid(len(curves.points)))
     if pattern.basis is not None and basis is None:
-        return Template.of(
-            curves, replace(pattern.basis, precision=pattern.basis.precision * firmness)
-        )
+        return Template.of(curves, replace(pattern.basis, precision=pattern.basis.precision * firm))
     make, weight = _BASES[basis or suitable_basis(curves)]
     local = make(curves)
-    x, y = ((curves.points - (pattern.centre.real, pattern.centre.imag)) / pattern.size).T
-    stretch_and_shear = np.stack([np.c_[x, -y], np.c_[y, x]], axis=1)
-    columns = np.c_[local.columns, np.tile(len(local) + np.arange(2), (len(x), 1))]
-    vectors = np.concatenate([local.vectors, stretch_and_shear], axis=1)
-    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE] * firmness * len(x) / 100
-    return Template.of(curves, Basis(columns, vectors, precision))
+    modes = global_modes(curves, pattern.region, pattern.size) / pattern.size
+    count = len(curves.points)
+    columns = np.c_[local.columns, np.tile(len(local) + np.arange(len(modes)), (count, 1))]
+    vectors = np.concatenate([local.vectors, np.stack([modes.T.real, modes.T.imag], 2)], axis=1)
+    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE, [_JOINT] * (len(modes) - 2)]
+    return Template.of(curves, Basis(columns, vectors, precision * firm * count / 100))
 
 
 def suitable_basis(curves: Curves) -> str:
@@ -59,11 +58,11 @@ def suitable_basis(curves: Curves) -> str:
     return "spline" if len(curves) <= min(len(curves.points) / _LONG, 3) else "trigonometric"
 
 
-def placed(pattern: Pattern, search: Search, pose: Pose, stretch: complex = 0j) -> Template:
+def placed(pattern: Pattern, search: Search, pose: Pose, modes: tuple[float, ...] = ()) -> Template:
     rest = at_rest(pattern, search.basis, search.stiffness)
     coefficients = np.zeros(len(rest.basis))
-    if stretch:
-        coefficients[-2:] = stretch.real * pattern.size, stretch.imag * pattern.size
+    if modes:
+        coefficients[-len(modes) :] = np.multiply(modes, pattern.size)
     return Template.of(rest.prototype, rest.basis, pose, coefficients)
 
 

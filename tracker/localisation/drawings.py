@@ -16,6 +16,7 @@ _LARGEST = 1000  # px: a drawing is read at this size at most
 _FAINTEST = 16  # grey levels between ink and paper
 _FRINGE = np.ones((7, 7), np.uint8)  # the reach of an edge's blur and ringing
 _STRAY = 0.1  # strokes shorter than this share of a silhouette's outline are slips
+_SMALLEST_GAPS = 0.15  # of a picture: a smaller shape in its corner is an object, not a gap
 _WIDEST_STROKE = 0.075  # of the drawing's extent: anything wider is a filled shape
 
 
@@ -74,8 +75,31 @@ def _ink_on_plain_ground(image: np.ndarray) -> np.ndarray | None:
     clear = ink[cv2.dilate(solid, _FRINGE) == 0]
     if np.count_nonzero(clear > 0.1) > 0.03 * len(clear):
         return None
+    if _only_strokes(ink):
+        return ink
     core = cv2.erode(solid, _FRINGE)
-    return ink if _is_flat(image, core if core.any() else solid) or _only_strokes(ink) else None
+    if not _is_flat(image, core if core.any() else solid):
+        return None
+    return 1 - ink if _is_cut_tight(solid, ground, cv2.mean(image, solid)[:3]) else ink
+
+
+def _is_cut_tight(solid: np.ndarray, border: np.ndarray, inner: tuple[float, ...]) -> bool:
+    """Whether `solid`, of the colour `inner`, is only the gaps in a part that was cut out on its
+    exact box and so holds most of the border itself."""
+
+    def sides(mask: np.ndarray) -> int:
+        return sum(bool(side.any()) for side in (mask[0], mask[-1], mask[:, 0], mask[:, -1]))
+
+    count, pieces = cv2.connectedComponents(solid)
+    touched = [n for label in range(1, min(count, 100)) if (n := sides(pieces == label))]
+    if not touched or max(touched) == 4 or sides(1 - solid) < 4:
+        return False
+    if cv2.connectedComponents(1 - solid)[0] > 2:  # a part is one piece
+        return False
+    # An object that leaves its picture at one place looks the same, so there the darker is taken
+    # for the part; but masks are white on black.
+    is_darker = _FAINTEST < sum(border) < sum(inner)
+    return is_darker or (sum(touched) > 1 and solid.mean() > _SMALLEST_GAPS)
 
 
 def _ink_on_paper(image: np.ndarray) -> np.ndarray | None:

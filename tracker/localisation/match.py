@@ -10,6 +10,20 @@ from tracker.shapes import Box, Curves, Pose, Size, Template, fill
 
 
 @dataclass(frozen=True, slots=True, eq=False)
+class Defect:
+    """A place where a part departs from its template by more than the tolerance."""
+
+    kind: str
+    """`"missing"` or `"extra"` material."""
+    depth: float
+    """The largest departure there, in pixels."""
+    centre: tuple[float, float]
+    """Where that is."""
+    outline: np.ndarray
+    """(N, 2) a convex ring round the defect."""
+
+
+@dataclass(frozen=True, slots=True, eq=False)
 class Match:
     score: float
     """From 0 to 1; it compares across pictures."""
@@ -31,6 +45,12 @@ class Match:
     """Whether the template was flipped left to right before it was turned."""
     landmarks: np.ndarray | None = None
     """(N, 2), from a learned model."""
+    deviation: float | None = None
+    """With a tolerance: the farthest that the object departs from the rigid template, in pixels."""
+    passed: bool | None = None
+    """With a tolerance: whether `deviation` is within it."""
+    defects: tuple[Defect, ...] = ()
+    """With a tolerance: the places that are out of it, worst first."""
 
     @classmethod
     def of(
@@ -93,4 +113,10 @@ class Match:
             angle=-self.angle,
             mirrored=not self.mirrored,
             landmarks=None if self.landmarks is None else flip(self.landmarks),
+            defects=tuple(
+                replace(
+                    d, centre=(self.size[0] - d.centre[0], d.centre[1]), outline=flip(d.outline)
+                )
+                for d in self.defects
+            ),
         )

@@ -12,15 +12,13 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.localisation.chains import lengths
 from tracker.localisation.histograms import Histograms, Shading
-from tracker.localisation.pyramid import EdgePyramid
+from tracker.localisation.pyramid import EdgePyramid, Level
 from tracker.localisation.settings import Search
 from tracker.shapes import Basis, Curves, Pose, Template
 from tracker.shapes.pose import as_complex
 
 SIZE = 56.0
 """Objects are searched for at the level where they are this many pixels across."""
-PART = 8
-"""Points to a part of the coarse search."""
 _SPACING = 2.0  # level pixels between points
 _MOST_POINTS = 256
 _PERIODS = (90.0, 60.0, 180.0)  # a disc takes the first, since its stretches need a quarter turn
@@ -35,9 +33,8 @@ class Candidate:
     """About 0 to 1; comparable between pictures, but not with a `Match`'s score."""
     pose: Pose
     """From the pattern's pixels to the picture's."""
-    stretch: complex = 0j
-    """Each point `z`, from the pattern's centre, first moves by `stretch * z.conjugate()`: the
-    real part widens and flattens it, and the imaginary part shears it."""
+    coefficients: tuple[float, ...] = ()
+    """Of the pattern's `global_modes`: stretch, shear, and the turn at each joint."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,6 +61,15 @@ class AppearanceModel(Protocol):
         """Refit `start`, which was placed on the RGB `image` with that `score`."""
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Photo:
+    """The picture that a pattern came from, against which parts are inspected."""
+
+    level: Level
+    is_outlined: bool
+    """Whether the pattern's region is the object's outline, and not merely round it."""
+
+
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """What `locate` looks for. Lengths are the pixels of the drawing or photo that it came from."""
@@ -76,15 +82,12 @@ class Pattern:
     """Its own way of bending, with a row for each point of `curves`."""
     appearance_model: AppearanceModel | None = None
     shading: Shading | None = None
+    photo: Photo | None = None
 
     def __post_init__(self) -> None:
         points = self.curves.points
         if not len(points) or not np.isfinite(points).all() or max(self.curves.box[2:]) <= 0:
             raise TrackerError("the template has no outline; give a drawing or a silhouette")
-
-    @property
-    def finisher(self) -> AppearanceModel | None:  # until tracking has moved
-        return self.appearance_model
 
     def model_for(self, search: Search) -> AppearanceModel | None:
         """Its appearance model, unless the search asks for a generic basis or for none."""
@@ -137,17 +140,6 @@ class Pattern:
         if self.basis is not None:
             return self.curves
         return self.curves.resampled(max(self.size / 120, lengths(self.curves).sum() / 2000))
-
-    @cached_property
-    def parts(self) -> tuple[np.ndarray, np.ndarray]:
-        """(parts, PART) runs of points, as complex offsets from the centre, and their normals'
-        angles."""
-        points = as_complex(self.samples.points) - self.centre
-        angles = np.angle(as_complex(self.samples.normals()))
-        count = min(max(round(len(points) / PART), 2), 20) * PART
-        along = np.cumsum(novelty(self.samples, self.size) ** 0.75)
-        chosen = np.searchsorted(along, (np.arange(count) + 0.5) * along[-1] / count)
-        return points[chosen].reshape(-1, PART), angles[chosen].reshape(-1, PART)
 
 
 def size_of(points: np.ndarray) -> float:

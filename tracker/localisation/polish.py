@@ -56,6 +56,15 @@ def polish(
     )
 
 
+def rigid_fit(pattern: Pattern, pose: Pose, pyramid: EdgePyramid, search: Search) -> Pose:
+    """The pose near this one in which the unbent pattern lies best."""
+    fitted = placed(pattern, replace(search, stiffness=1), pose)
+    for zoom in zooms(SIZE / (pattern.size * pose.scale)):
+        level = sharp_view(pyramid, zoom, fitted.curves.box)
+        fitted, _ = _refit(pattern, fitted, level, search, _RIGID)
+    return fitted.pose
+
+
 def zooms(first: float) -> list[float]:
     """The magnification of each stage, from the search's own up to the picture's."""
     last = max(min(1.0, first * _LARGEST / SIZE), first)

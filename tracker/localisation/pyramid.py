@@ -20,7 +20,8 @@ STRIDE = 2
 FULL = 31
 """The largest response: eight of them add up within a byte."""
 _TILE = 1400  # px: the side of the largest level that is kept, which bounds memory
-_GLIMPSE = 0.1  # of the picture: a smaller part is not worth making the whole level for
+_SMALL_PART = 0.1  # of the picture: a smaller part is not worth making the whole level for
+_MOST_SAMPLES = 32_000  # that OpenCV takes in one row
 _CLUTTER = 0.5  # this share of the mean over directions is taken off each
 
 
@@ -69,7 +70,7 @@ class EdgePyramid:
         zoom = 2 ** (-index / STEPS)
         if index not in self._levels:
             if box is not None and (
-                not self._is_kept(index) or box[2] * box[3] < _GLIMPSE * math.prod(self.size)
+                not self._is_kept(index) or box[2] * box[3] < _SMALL_PART * math.prod(self.size)
             ):
                 return self.view(zoom, box)
             self._levels[index] = self.view(zoom, (0, 0, *self.size))
@@ -111,6 +112,8 @@ class EdgePyramid:
 
 def sample(image: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Values at complex points, interpolated, with the border repeated outwards."""
+    if len(points) > _MOST_SAMPLES:
+        return np.concatenate([sample(image, half) for half in np.array_split(points, 2)])
     places = (points - (0.5 + 0.5j)).astype(np.complex64).view(np.float32).reshape(1, -1, 2)
     return cv2.remap(image, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 

@@ -10,7 +10,6 @@ import numpy as np
 from tracker.fitting import energy
 from tracker.jit import is_cached
 from tracker.localisation.coarse import (
-    _score_places,
     candidates,
     level_for,
     propose,
@@ -19,11 +18,13 @@ from tracker.localisation.coarse import (
 from tracker.localisation.deformation import carried, placed, reposed, settle
 from tracker.localisation.evidence import weigh
 from tracker.localisation.histograms import Histograms
+from tracker.localisation.inspection import inspected
 from tracker.localisation.islands import islands
 from tracker.localisation.match import Match
 from tracker.localisation.parts import PartSearch
 from tracker.localisation.pattern import SIZE, Candidate, Pattern
 from tracker.localisation.pyramid import EdgePyramid
+from tracker.localisation.scan import _score_places
 from tracker.localisation.selection import Hypothesis, distinct, finish, select
 from tracker.localisation.settings import Search
 
@@ -48,11 +49,15 @@ def locate(template: Pattern, image: np.ndarray | EdgePyramid, **options: Any) -
     pyramid = image if isinstance(image, EdgePyramid) else EdgePyramid(image)
     search.check_within(pyramid.size)
     matches = _find(template, pyramid, search)
-    if not search.mirror:
+    if search.mirror:
+        flipped = _find(template, pyramid.mirrored, search.flipped(pyramid.size))
+        matches += [match.flipped() for match in flipped]
+        matches = distinct(
+            sorted(matches, key=lambda m: m.mirrored * _UNMIRRORED - m.score), search
+        )
+    if search.tolerance is None:
         return matches
-    flipped = _find(template, pyramid.mirrored, search.flipped(pyramid.size))
-    matches += [match.flipped() for match in flipped]
-    return distinct(sorted(matches, key=lambda m: m.mirrored * _UNMIRRORED - m.score), search)
+    return [_inspect(template, pyramid, match, matches, search) for match in matches]
 
 
 def refine(
@@ -69,6 +74,16 @@ def refine(
 def is_compiled() -> bool:
     """Whether an earlier run has left its machine code, so that this one starts at once."""
     return is_cached(_score_places)
+
+
+def _inspect(
+    pattern: Pattern, pyramid: EdgePyramid, match: Match, matches: list[Match], search: Search
+) -> Match:
+    others = [other for other in matches if other is not match]
+    if not match.mirrored:
+        return inspected(pattern, pyramid, match, [other.region for other in others], search)
+    regions, search = [other.flipped().region for other in others], search.flipped(pyramid.size)
+    return inspected(pattern, pyramid.mirrored, match.flipped(), regions, search).flipped()
 
 
 def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]:
@@ -128,7 +143,7 @@ def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Searc
     centre, scale = place.pose.at(pattern.centre), place.pose.scale
     box = surroundings(pattern, scale, (centre.real, centre.imag, 0, 0))
     level = pyramid.level(level_for(pattern, scale), box)
-    start = placed(pattern, search, level.pose @ place.pose, place.stretch)
+    start = placed(pattern, search, level.pose @ place.pose, place.coefficients)
     fitted = settle(pattern, start, level, search)
     evidence = weigh(pattern, fitted, level, place.score)
     template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds

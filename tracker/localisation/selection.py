@@ -12,8 +12,9 @@ from tracker.localisation.pattern import SIZE, Candidate, Pattern
 from tracker.localisation.polish import polish
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
-from tracker.localisation.suppression import box_overlap, overlaps
+from tracker.localisation.suppression import overlaps
 from tracker.shapes import Template
+from tracker.shapes.overlap import box_overlap
 from tracker.shapes.pose import as_complex
 
 _NEARNESS = 12.0  # log odds for filling the box that `near` gives

@@ -12,6 +12,7 @@ _SMALLEST_SHARE = 0.085  # of the picture's size: smaller objects are searched f
 _SMALLEST = 8.0  # px across: nothing smaller has a shape
 _SMALLEST_OWN_SHARE = 0.04  # or down to this, if that is the size of the template itself
 _WIDEST = 400  # times the size of the object: the largest picture that is searched whole
+_STIFFNESS_RANGE = 30.0  # stiffness 0 divides every cost of bending by this
 _MIN_SCORE, _MIN_SCORE_NEAR = 0.5, 0.1
 
 
@@ -44,6 +45,8 @@ class Search:
     """Multiplies the number of places that are fitted."""
     polish: bool = True
     """Whether matches are refitted at the picture's full resolution."""
+    tolerance: float | None = None
+    """Inspect each match: it passes if it lies within so many pixels of the rigid template."""
 
     def __post_init__(self) -> None:
         low, high = _numbers("angles", self.angles, 2)
@@ -65,6 +68,12 @@ class Search:
             raise TrackerError(f"max matches must be a whole number from 1 up, not {most}")
         if not 0 < self.effort <= 100:
             raise TrackerError(f"effort must be above 0 and at most 100, not {self.effort}")
+        if self.tolerance is not None and not (
+            isinstance(self.tolerance, Real) and 0 < self.tolerance < math.inf
+        ):
+            raise TrackerError(
+                f"tolerance must be a number of pixels above 0, not {self.tolerance}"
+            )
         if self.basis not in (None, *BASES):
             raise TrackerError(f"there is no basis {self.basis!r}; choose {', '.join(BASES)}")
         if self.near is not None and max(self.near[2:]) < _SMALLEST:
@@ -95,6 +104,9 @@ class Search:
         x, y, w, h = self.region or (0, 0, *size)
         left, top = max(x, 0), max(y, 0)
         return left, top, min(x + w, size[0]) - left, min(y + h, size[1]) - top
+
+    def allows(self, angle: float) -> bool:
+        return (angle - self.angles[0]) % 360 <= self.angles[1] - self.angles[0]
 
     def covers(self, centre: complex, size: Size) -> bool:
         x, y, w, h = self.region_in(size)
@@ -129,6 +141,11 @@ class Search:
                 "too long to search; raise the lowest scale or give a region"
             )
         return max(low, _SMALLEST / own), min(high, 2 * max(size) / own)
+
+
+def firmness(stiffness: float) -> float:
+    """What a stiffness from 0 to 1 multiplies every cost of bending by: 1 at the default."""
+    return _STIFFNESS_RANGE ** (2 * stiffness - 1)
 
 
 def _numbers(name: str, values: tuple[float, ...], count: int) -> tuple[float, ...]:

@@ -9,7 +9,7 @@ from tracker.errors import TrackerError
 from tracker.fitting import Pass, energy, fit
 from tracker.localisation.chains import joined, lengths, link
 from tracker.localisation.histograms import Histograms, Shading
-from tracker.localisation.pattern import SIZE, Pattern, size_of
+from tracker.localisation.pattern import SIZE, Pattern, Photo, size_of
 from tracker.localisation.polish import sharp_view, zooms
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.regions import enclosed
@@ -19,6 +19,7 @@ from tracker.shapes.spline import spline_basis
 _DETAIL = 1.5 * SIZE  # px across an object when its edges are chosen
 _EDGE_LENGTH = 8.0  # times its size: the total length of the edges kept, at most
 _FAINTEST = 24.0  # Sobel units
+_RIM = 16  # px of a photo that are kept round its object
 _SNAP = (
     Pass(2, 0.5, inertia=0.003, stiffness=0.03, contrast=0.03, pose_damping=(1e6, 1e6, 1e6)),
 ) * 2
@@ -64,7 +65,12 @@ def from_photo(image: np.ndarray, mask: np.ndarray | None = None) -> Pattern:
         inner = _clearest_edges(pyramid, region, _EDGE_LENGTH / 3)
         curves = joined(region, inner) if len(inner) else region
     level = pyramid.view(SIZE / size_of(curves.points), region.box)
-    return Pattern(curves, region, Histograms.of(level, region), shading=Shading.of(level, region))
+    x, y, w, h = region.box
+    whole = pyramid.view(1, (x - _RIM, y - _RIM, w + 2 * _RIM, h + 2 * _RIM))
+    histograms, shading = Histograms.of(level, region), Shading.of(level, region)
+    return Pattern(
+        curves, region, histograms, shading=shading, photo=Photo(whole, mask is not None)
+    )
 
 
 def histograms_of(image: np.ndarray, alpha: np.ndarray | None = None) -> Histograms:

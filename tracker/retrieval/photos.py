@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from tracker.localisation import EdgePyramid, Match, Pattern, Search, propose, refine
+from tracker.retrieval.atlas import describe_edges
 from tracker.retrieval.ranking import Found, frame_scale, shrunk_to_frame
 from tracker.retrieval.store import Row, Store
 from tracker.shapes import Box, Pose
@@ -22,9 +23,11 @@ _BATCH = 64  # previews in memory at a time
 
 
 def describe_photo(image: np.ndarray) -> dict[str, Row]:
-    """Pixels rather than edges are kept, so that the index serves a better localiser too."""
-    preview = cv2.cvtColor(shrunk_to_frame(image, _PREVIEW), cv2.COLOR_RGB2BGR)
-    return {"previews": (cv2.imencode(".jpg", preview, [cv2.IMWRITE_JPEG_QUALITY, 88])[1],)}
+    """Edges by which all photos are screened, and pixels in which the likeliest are examined."""
+    preview = shrunk_to_frame(image, _PREVIEW)
+    bgr = cv2.cvtColor(preview, cv2.COLOR_RGB2BGR)
+    jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, 88])[1]
+    return {"previews": (jpeg,), "edges": describe_edges(EdgePyramid(preview))}
 
 
 def search_photos(

@@ -13,9 +13,9 @@ import numpy as np
 
 from tracker.errors import TrackerError
 
-FORMAT = 1
+FORMAT = 2
 """The version of the tables."""
-FEATURES = 1
+FEATURES = 2
 """The version of what is in them. Raise it whenever a stored number would change its meaning."""
 _APPLICATION = int.from_bytes(b"TrkI")
 _PATIENCE = 60  # seconds to wait for another process's transaction
@@ -29,6 +29,7 @@ _TABLES = {
     "structure_summaries": {"summary": "u1"},
     "structures": {"segments": "<f2"},
     "previews": {"jpeg": "u1"},
+    "edges": {"responses": "u1", "size": "<u4"},
 }
 
 Row = tuple[np.ndarray, ...]
@@ -135,6 +136,8 @@ class Store:
 
     def rows(self, table: str, ids: Iterable[int]) -> dict[int, Row]:
         """The rows of those pictures that have one, in the order asked for."""
+        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+            return {}  # an index of an earlier version
         kinds = [np.dtype(kind) for kind in _TABLES[table].values()]
         found = self._select(f"{table}.*", table, "image", ids)
         return {row[0]: tuple(map(np.frombuffer, row[1:], kinds)) for row in found}
@@ -170,8 +173,8 @@ def open_store(path: Path, create: bool = False) -> Iterator[Store]:
                 f"there is no index {path}; make one: tracker index FOLDER -o {path}"
             )
         with _connect(path, "mode=rwc" if create else "mode=rw") as db:
-            if create and not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-                db.executescript(_schema())
+            if create and db.execute("PRAGMA user_version").fetchone()[0] < FORMAT:
+                db.executescript(_schema())  # which adds the tables that an earlier version lacks
             _check_versions(db, path)
             newest = db.execute("SELECT max(features) FROM images").fetchone()[0]
             if newest and newest > FEATURES:

@@ -16,7 +16,7 @@ from tracker import localisation
 from tracker.errors import TrackerError
 from tracker.localisation import EdgePyramid, Match, Pattern, Search
 from tracker.media.images import IMAGE_SUFFIXES, list_images, read_image
-from tracker.media.outputs import PathLike, check_outputs, replacing, replacing_folder
+from tracker.media.outputs import PathLike, claimed, replacing, replacing_folder
 from tracker.workflows.find.templates import open_template
 from tracker.workflows.parallel.pool import map_jobs
 
@@ -32,6 +32,8 @@ class Located:
     """Its name, as it was given."""
     matches: Sequence[Match] = ()
     error: str | None = None
+    passed: bool | None = None
+    """With a tolerance: whether a part was found, and every part that was found passed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,8 @@ def locate(
 ) -> list[Match]:
     """Every instance of `template` in `image`, a file or an RGB or grey array, best first.
 
-    The options are the fields of `localisation.Search`, such as `angles=(-20, 20)`.
+    The options are the fields of `localisation.Search`, such as `angles=(-20, 20)`. With
+    `tolerance=`, in pixels, each match is inspected, and has `deviation`, `passed` and `defects`.
     """
     pattern = template if isinstance(template, Pattern) else open_template(template)
     pixels = read_image(image) if isinstance(image, str | os.PathLike) else image
@@ -82,8 +85,25 @@ def locate_files(
         Path(json_file).resolve().parent == folder and not folder.exists() for folder in folders
     )
     files = [None if in_new_folder else json_file]
-    check_outputs(files, [output, masks], inputs=inputs, overwrite=overwrite)
-    pattern = template if isinstance(template, Pattern) else open_template(template)
+    with claimed(files, [output, masks], inputs=inputs, overwrite=overwrite):
+        pattern = template if isinstance(template, Pattern) else open_template(template)
+        found = _search_all(
+            partial(_search, pattern, options), names, output, masks, jobs, progress
+        )
+        if json_file is not None:
+            with replacing(json_file) as draft:
+                draft.write_text(as_json(found), encoding="utf-8")
+    return found
+
+
+def _search_all(
+    search: Callable[[_Job], Located],
+    names: list[str],
+    output: PathLike | None,
+    masks: PathLike | None,
+    jobs: int | None,
+    progress: Callable[[int, int], None] | None,
+) -> list[Located]:
     with ExitStack() as stack:
         drafts = [
             f if f is None else stack.enter_context(replacing_folder(f)) for f in (output, masks)
@@ -91,7 +111,7 @@ def locate_files(
         work = _plan(names, *drafts)
         workers = 1 if jobs is None and len(work) <= _FEW else jobs
         done: dict[str, Located] = {}
-        for job, outcome in map_jobs(partial(_search, pattern, options), work, workers=workers):
+        for job, outcome in map_jobs(search, work, workers=workers):
             if isinstance(outcome, TrackerError):
                 outcome = Located(job.image, error=str(outcome))
             done[job.image] = outcome
@@ -101,9 +121,6 @@ def locate_files(
         if all(one.error for one in found):
             others = f" (and none of the other {len(found) - 1} could be searched)"
             raise TrackerError(f"{found[0].error}{others if len(found) > 1 else ''}")
-    if json_file is not None:
-        with replacing(json_file) as draft:
-            draft.write_text(as_json(found), encoding="utf-8")
     return found
 
 
@@ -113,6 +130,8 @@ def as_json(found: Sequence[Located]) -> str:
         "matches": [_record(one.image, match) for one in found for match in one.matches],
         "errors": [{"image": one.image, "error": one.error} for one in found if one.error],
     }
+    if any(one.passed is not None for one in found):
+        document["failed"] = [one.image for one in found if not one.passed]
     return json.dumps(document) + "\n"
 
 
@@ -132,6 +151,21 @@ def _record(image: str, match: Match) -> dict[str, Any]:
         "outlines": [rounded(piece) for piece in match.outlines],
         "closed": match.curves.closed.tolist(),
     }
+    if match.deviation is not None:
+        defects = [
+            {
+                "kind": defect.kind,
+                "depth": rounded(defect.depth),
+                "centre": rounded(defect.centre),
+                "outline": rounded(defect.outline),
+            }
+            for defect in match.defects
+        ]
+        record |= {
+            "deviation": rounded(match.deviation),
+            "passed": match.passed,
+            "defects": defects,
+        }
     return record if match.landmarks is None else record | {"landmarks": rounded(match.landmarks)}
 
 
@@ -177,7 +211,9 @@ def _search(pattern: Pattern, options: dict[str, Any], job: _Job) -> Located:
         )
     if job.mask is not None:
         _save_mask(job.mask, matches, image.shape[:2])
-    return Located(job.image, matches)
+    if options.get("tolerance") is None:
+        return Located(job.image, matches)
+    return Located(job.image, matches, passed=bool(matches) and all(m.passed for m in matches))
 
 
 def _save_mask(path: Path, matches: list[Match], shape: tuple[int, ...]) -> None:
