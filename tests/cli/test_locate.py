@@ -8,6 +8,8 @@ from PIL import Image
 from scripts.benchmarks.measures import region_overlap
 from scripts.stills import KEY, ground, paint, photographed, put
 from tracker.cli import main
+from tracker.render.matches import draw_matches
+from tracker.render.overlay import draw_curves
 from tracker.shapes import Curves, fill
 from tracker.workflows.find.locate import locate, locate_files
 
@@ -112,3 +114,44 @@ def test_the_example_finds_both_cups():
     assert np.array([m.centre for m in matches]) == pytest.approx(
         np.array([(225, 185), (627, 393)]), abs=15
     )
+
+
+def test_inspection_shows_in_the_table_the_json_the_picture_and_the_exit_status(capsys):
+    chip = put(np.array([(0, 0), (8, 0), (8, 8), (0, 8)]), *RING[3:5].mean(axis=0), 10)
+    chipped = paint(paint(ground(SIZE), RING), chip, (205, 200, 185))
+    Image.fromarray(photographed(chipped)).save("chipped.png")
+    assert run("[key].png", "--tolerance", "2") == 0
+    assert run("empty.jpg", "--tolerance", "2") == 3
+    assert run("[key].png", "chipped.png", "--tolerance", "2", "--json", "m.json", "-o", "o") == 3
+    good, bad = capsys.readouterr().out.splitlines()[-2:]
+    assert good.endswith("pass") and "FAIL  missing" in bad
+    document = json.loads(Path("m.json").read_text())
+    assert [match["passed"] for match in document["matches"]] == [True, False]
+    assert document["matches"][1]["deviation"] == pytest.approx(4, abs=0.5)
+    assert document["failed"] == ["chipped.png"]
+    for name, channel in (("[key]", 1), ("chipped", 0)):
+        assert (
+            np.array(Image.open(f"o/{name}.png"))[tuple(RING[0].astype(int)[::-1])].argmax()
+            == channel
+        )
+
+
+def test_a_folder_is_searched_with_its_heic_photos():
+    Path("phone").mkdir()
+    Path("phone/a.heic").write_bytes(b"cut short")
+    SCENE.save("phone/b.png")
+    heic, _ = locate_files(POLYGON, ["phone"])
+    assert "a.heic" in heic.error
+
+
+def test_captions_hide_no_match():
+    rings = [put(KEY, 22 + 38 * i, 40 + 24 * j, 0, 0.25) for i in range(6) for j in range(4)]
+    image = ground(SIZE)
+    for ring in rings:
+        paint(image, ring)
+    image = photographed(image)
+    matches = locate(POLYGON, image, scales=(0.25, 0.25), angles=(0, 0))
+    inside = np.any([match.mask() for match in matches], axis=0)
+    drawn, bare = draw_matches(image, matches), draw_curves(image, [m.curves for m in matches])
+    assert len(matches) == 24 and (drawn != bare).any()
+    assert np.array_equal(drawn[inside], bare[inside])

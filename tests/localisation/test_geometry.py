@@ -1,18 +1,16 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scripts.stills import BLOB, KEY, put
 from tracker.localisation import EdgePyramid
 from tracker.localisation.chains import link
-from tracker.localisation.fragments import align, resampled
-from tracker.localisation.parts import shape_context_likeness
+from tracker.localisation.joints import global_modes, limbs
 from tracker.localisation.regions import enclosed
 from tracker.localisation.suppression import overlaps
 from tracker.shapes import Curves
-from tracker.shapes.pose import as_complex
 
 
 @given(st.floats(0.12, 3), st.floats(-30, 60), st.floats(-30, 40))
@@ -48,23 +46,6 @@ def test_strokes_that_enclose_nothing_stand_for_their_hull():
     assert enclosed(cross).areas.sum() == pytest.approx(5000, rel=0.1)
 
 
-@given(st.floats(0, 360), st.floats(0.2, 5))
-def test_tangent_sequences_match_at_any_angle_and_size(angle, scale):
-    stretches = [BLOB[:50], put(BLOB[:50], 9, 4, angle, scale), BLOB[20:70]]
-    model, *seen = resampled([as_complex(stretch) for stretch in stretches])
-    scores, partners = align(model, np.array(seen))
-    assert scores[0] == pytest.approx(1) and scores[1] < 0.5
-    assert (partners[0, 1:] == np.arange(1, len(model))).all()
-
-
-def test_shape_context_falls_as_more_is_missing():
-    points = as_complex(BLOB)
-    whole, most, half, none = (
-        shape_context_likeness(points, points[:n]) for n in (120, 100, 60, 0)
-    )
-    assert whole == pytest.approx(1) and whole > most > half > none == 0
-
-
 @given(st.floats(0, 120))
 def test_overlap_is_the_share_of_the_smaller_region(shift):
     square = np.array([(0, 0), (100, 0), (100, 100), (0, 100)], float)
@@ -73,3 +54,15 @@ def test_overlap_is_the_share_of_the_smaller_region(shift):
     assert not overlaps(small, [large], share + 0.03)
     assert overlaps(large, [small], share - 0.03) or share < 0.03
     assert overlaps(Curves.of([KEY]), [Curves.of([KEY + 0.5])], 1)
+
+
+@settings(max_examples=15, derandomize=True, deadline=None)
+@given(st.floats(0, 360), st.floats(0.1, 10))
+def test_a_joint_lies_at_the_root_of_a_limb_in_any_pose(angle, scale):
+    pan = [(0, 0), (60, 0), (60, 25), (120, 25), (120, 35), (60, 35), (60, 60), (0, 60)]
+    ring = Curves.of([put(np.array(pan, float), 0, 0, angle, scale)]).resampled(np.inf, 96)
+    outline = ring.points @ (1, 1j)
+    (limb,) = limbs(outline, 85 * scale)
+    assert abs(outline[limb[[0, -1]]].mean()) < 6 * scale
+    turn = global_modes(ring, ring, 85 * scale)[2]
+    assert np.abs(turn).argmax() in limb and abs(turn.mean()) < 1e-6 * scale

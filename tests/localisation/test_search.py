@@ -6,7 +6,7 @@ import pytest
 from skimage import data
 
 from scripts.benchmarks.measures import region_overlap
-from scripts.stills import BLOB, KEY, bent, ground, paint, photographed, put
+from scripts.stills import BLOB, KEY, bent, folded, ground, paint, photographed, put
 from tracker.errors import TrackerError
 from tracker.localisation import (
     AppearanceFit,
@@ -19,7 +19,6 @@ from tracker.localisation import (
     pyramid,
     refine,
 )
-from tracker.localisation.parts import PartSearch
 from tracker.localisation.sources import histograms_of
 from tracker.shapes import Basis, Curves, fill
 
@@ -184,17 +183,32 @@ def test_a_crop_of_a_photo_is_found_turned_and_dimmed():
     assert locate(pattern, data.coffee()[::2, ::2]) == []
 
 
-def test_part_bundles_alone_find_the_object():
-    image, search = EdgePyramid(scene(put(KEY, 170, 140, 115, 1.4))), Search()
-    parts = PartSearch(PATTERN, image, search)
-    assert_pose(refine(PATTERN, image, parts.candidates(), search)[0], 170, 140, 115, 1.4)
-    assert_pose(locate(PATTERN, image, parts=True)[0], 170, 140, 115, 1.4)
+def test_a_limb_turns_at_its_joint():
+    pan = np.array([0, 60, 60 + 25j, 130 + 25j, 130 + 37j, 60 + 37j, 60 + 60j, 60j])
+    turned = pan.copy()
+    turned[3:5] = 60 + 31j + (pan[3:5] - 60 - 31j) * np.exp(0.5j)
+    shape, ring = (np.c_[points.real, points.imag] for points in (pan, turned * 1.3 + 80 + 70j))
+    (match,) = locate(from_curves(Curves.of([shape])), scene(ring), **UPRIGHT)
+    assert overlap(match, ring) > 0.93
+
+
+def test_part_bundles_find_a_folded_object():
+    ring = put(folded(KEY, 60), 180, 130, 5, 1.4)
+    assert overlap(locate(PATTERN, scene(ring), parts=True, **UPRIGHT)[0], ring) > 0.85
+
+
+def test_part_bundles_find_a_half_hidden_object():
+    ring = put(KEY, 180, 130, 5, 1.4)
+    image = paint(ground(SIZE, 30), ring)
+    paint(image, np.array([(0, 0), (185, 0), (185, 260), (0, 260)]), (120, 160, 90))
+    assert overlap(locate(PATTERN, photographed(image), parts=True, **UPRIGHT)[0], ring) > 0.8
 
 
 def test_the_coarse_stage_runs_alone():
     image = EdgePyramid(scene(put(KEY, 170, 140, 12, 1.2)))
     best, *others = propose(PATTERN, image, Search(**UPRIGHT), 5)
     assert abs(best.pose.at(PATTERN.centre) - (170 + 140j)) < 6
+    assert_pose(refine(PATTERN, image, [best], Search())[0], 170, 140, 12, 1.2)
     assert len(others) == 4 and all(other.score <= best.score for other in others)
 
 

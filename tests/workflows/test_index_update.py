@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import closing
 from dataclasses import astuple
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from PIL import Image
 
 from tests.gallery import KITE, facade, grain, names, paint, ring, save, silhouette
 from tracker import Index, TrackerError
+from tracker.retrieval.store import sqlite_address
 from tracker.workflows.find import indexing
 
 
@@ -124,8 +125,8 @@ def test_another_or_an_empty_folder_does_not_wipe_it(tmp_path):
     [
         ("text", "not an index"),
         ("PRAGMA application_id = 0; PRAGMA journal_mode = WAL", "not an index"),
-        ("PRAGMA user_version = 2", "newer"),
-        ("UPDATE images SET features = 2", "newer"),
+        ("PRAGMA user_version = 3", "newer"),
+        ("UPDATE images SET features = 3", "newer"),
         ("cut", "damaged"),
     ],
 )
@@ -197,3 +198,27 @@ def test_an_index_of_the_first_version_can_still_be_searched(tmp_path):
         assert hit.path.stem == name and hit.score > 0.75
     hits = index.search(sketch=np.c_[KITE.real, KITE.imag], top=2)
     assert sorted(names(hits)) == ["field", "kite"]
+
+
+def test_an_index_of_the_first_version_is_brought_up_to_date(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "old.db")) as db:
+        db.executescript(Path(__file__).with_name("index-1.sql").read_text())
+    save(tmp_path / "pictures", first_version_pictures())
+    index = Index.build(tmp_path / "pictures", tmp_path / "old.db", jobs=1)
+    assert index.changes.changed == 4
+    assert sorted(names(index.search(sketch=np.c_[KITE.real, KITE.imag], top=2))) == [
+        "field",
+        "kite",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [
+        (PureWindowsPath(r"\\server\share\a b.db"), "file:////server/share/a%20b.db"),
+        (PureWindowsPath(r"C:\photos\a#1?.db"), "file:///C:/photos/a%231%3F.db"),
+        (PurePosixPath("/photos/100%.db"), "file:///photos/100%25.db"),
+    ],
+)
+def test_an_index_is_addressed_without_a_host(path, address):
+    assert sqlite_address(path) == address

@@ -167,3 +167,22 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, name, write, words):
 def test_bad_values_are_refused(source, options, words):
     with pytest.raises(TrackerError, match=words):
         open_template(source, **options)
+
+
+ELL = np.array([(0, 0), (80, 0), (80, 25), (30, 25), (30, 60), (60, 60), (60, 85), (0, 85)])
+YOU = np.array([(0, 0), (20, 0), (20, 50), (50, 50), (50, 0), (80, 0), (80, 85), (0, 85)])
+
+
+@pytest.mark.parametrize(
+    ("shape", "ink", "paper"), [(ELL, 60, 200), (ELL, 220, 30), (ELL, 0, 255), (YOU, 60, 200)]
+)
+def test_a_part_cut_out_on_its_exact_box_is_not_taken_for_the_ground(shape, ink, paper):
+    image = paint(np.full((200, 300, 3), paper, np.float32), shape + (150, 60), ink)
+    image = image.round().astype(np.uint8)
+    (match,) = locate(open_template(image[60:145, 150:230]), image)
+    assert (*match.box, match.angle) == pytest.approx((150, 60, 80, 85, 0), abs=1)
+
+
+def test_a_mask_whose_object_leaves_the_picture_keeps_its_figure():
+    mask = fill(Curves.of([put(BLOB, 150, 180)]), SIZE)
+    assert region_overlap(fill(open_template(mask).region, SIZE), mask) > 0.98

@@ -80,7 +80,7 @@ def command(
     parts: Annotated[
         bool,
         _option(
-            _HOW, None, "Let part bundles propose and check matches too.", "--parts/--no-parts"
+            _HOW, None, "Find half-hidden and folded objects too; slower.", "--parts/--no-parts"
         ),
     ] = False,
     effort: Annotated[

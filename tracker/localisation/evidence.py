@@ -1,73 +1,119 @@
 """How likely it is that a fitted template lies on its object.
 
-Four measures are weighed into log odds. The weights come from logistic regression on ETHZ Shape
-Classes and on synthetic scenes of other shapes; none belongs to any one class.
+A few measures are weighed into log odds. `scripts/tuning/score.py` fits the weights by logistic
+regression over a hundred templates, so that a score means the same for each.
 """
 
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from tracker.fitting import energy
 from tracker.localisation.pattern import SIZE, Pattern, novelty
-from tracker.localisation.pyramid import Level, sample
+from tracker.localisation.pyramid import DIRECTIONS, FULL, STRIDE, Level, sample
 from tracker.shapes import Curves, Pose, Template, fill
 from tracker.shapes.pose import as_complex
 
-_COARSE, _ALIGNMENT, _CONTRAST, _PLAINNESS, _BIAS = 25.7, 10.7, 5.7, -37.1, -12.05
-_SOFTNESS = 3.0  # log odds are divided by this, so that good matches do not all score 1
+_SOFTNESS = 4.0  # log odds are divided by this, so that good matches do not all score 1
 _BAND = 9  # level pixels round the region that count as its background
+_STRETCH = 9.0  # level pixels: about so much of an outline is judged together
+_STRONG = 0.5  # an edge that stands out this much from its surroundings is no mere texture
+_GRAINS = 8  # bins of roughness
+_SHIFTS = np.random.default_rng(0).integers(0, 1000, (2, 64, 1))  # cells, for the chance level
 
 
-@dataclass(frozen=True, slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     coarse: float
     """The coarse search's score: edges in the right places, less clutter, barely deformed."""
     alignment: float
     """From 0 to 1: how much of the fitted outline runs exactly along the edge beneath it."""
-    region_contrast: float
-    """From 0 to 1: how unlike the colours inside and outside are."""
-    line_contrast: float
-    """From 0 to 1: how unlike both of those the colours on the outline are."""
+    evenness: float
+    """The same, but with a square root over each stretch, so that a missing part costs more."""
+    contrast: float
+    """How unlike the colours inside and outside are, or both of those and the outline's own."""
+    grain_contrast: float
+    """From 0 to 1: how unlike inside and outside are in roughness."""
+    roughness: float
+    """Of the inside. Texture weakens the edges beside it, so what is left of them means more."""
+    inner_edges: float
+    """The share of the inside on strong edges, as where an outline spans several things."""
+    twist: float
+    """Radians by which the fit turned the outline, on average, from where it started."""
+    bend: float
+    """Radians by which limbs are turned. The coarse score has paid for that already."""
     plainness: float
     """Larger for a simple shape, which chance imitates more often."""
+    chance: float
+    """How much the outline's support varies over random places in this picture."""
 
-    @property
-    def is_line(self) -> bool:
-        """Whether the object is drawn in lines, rather than filled."""
-        return self.line_contrast > 2 * self.region_contrast
 
-    @property
-    def log_odds(self) -> float:
-        return (
-            _COARSE * self.coarse
-            + _ALIGNMENT * self.alignment
-            + _CONTRAST * max(self.region_contrast, 2 * self.line_contrast - self.region_contrast)
-            + _PLAINNESS * self.plainness
-            + _BIAS
-        )
+WEIGHTS = Evidence(
+    coarse=56.2,
+    alignment=1.0,
+    evenness=10.5,
+    contrast=5.0,
+    grain_contrast=3.7,
+    roughness=4.1,
+    inner_edges=-14.8,
+    twist=-6.9,
+    bend=2.1,
+    plainness=-70.7,
+    chance=-37.6,
+)
+BIAS = -24.07
 
 
 def score_of(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / (2 * _SOFTNESS))
 
 
-def weigh(pattern: Pattern, fitted: Template, level: Level, coarse: float) -> Evidence:
-    """The evidence for `fitted`, which is in the level's pixels."""
-    offsets, anchors, groups, plainness = _probes(pattern, fitted.prototype)
-    points = as_complex(fitted.curves.points)
-    strength = np.hypot(*(sample(plane, points) for plane in level.edges.field))
-    alignment = np.square(energy(fitted, level.edges) / (strength + 0.01)).mean()
-    colours = sample(level.colours, points[anchors] + offsets * fitted.pose.turn)
-    bins = cv2.LUT(colours[None], _BINS)[0].sum(axis=1, dtype=np.int64)
-    counts = np.bincount(bins + 256 * groups, minlength=768).reshape(3, 256)
-    inside, outside, on = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+def weigh(
+    pattern: Pattern, start: Template, fitted: Template, level: Level, coarse: float, bend: float
+) -> tuple[Evidence, np.ndarray, bool]:
+    """The evidence for `fitted`, which is in the level's pixels like its `start`; the strength of
+    the edge under each point; and whether the object is drawn in lines, rather than filled."""
+    layout, normals = _layout(pattern, fitted.prototype), fitted.curves.normals()
+    points, ways = as_complex(fitted.curves.points), as_complex(normals)
+    support = -level.edges.costs(fitted.curves, normals, np.zeros(1))[:, 0]
+    # Places inside and outside hang on the outline's points, so that they follow the fit.
+    places = points[layout.anchors] + layout.offsets * fitted.pose.turn
+    strength = np.hypot(*(sample(plane, places) for plane in level.edges.field))
+    aligned = np.square(support / (strength[-len(points) :] + 0.01))
+    bins = cv2.LUT(sample(level.colours, places)[None], _BINS)[0].sum(axis=1, dtype=np.int64)
+    inside, outside, on = layout.histograms(bins, 256)
     region = _chi_square(inside, outside)
     line = _chi_square(on, (inside + outside) / 2) * (1 - region)
-    return Evidence(coarse, float(alignment), region, line, plainness)
+    grain = np.log1p(sample(level.roughness, places) / np.float32(4))
+    turns = ways * as_complex(start.curves.normals()).conj() * (start.pose.turn / fitted.pose.turn)
+    evidence = Evidence(
+        coarse=coarse,
+        alignment=aligned.sum() / len(aligned),
+        evenness=layout.weights @ np.sqrt(layout.stretches @ aligned),
+        contrast=max(region, 2 * line - region),
+        grain_contrast=_chi_square(*layout.histograms((1.5 * grain).astype(int), _GRAINS)[:2]),
+        roughness=grain @ layout.inside,
+        inner_edges=(strength > _STRONG) @ layout.clear,
+        twist=layout.weights @ np.abs(np.angle(turns)),
+        bend=bend,
+        plainness=layout.plainness,
+        chance=_chance(level.responses, points, ways, layout.weights),
+    )
+    return evidence, support, line > 2 * region
+
+
+def _chance(
+    responses: np.ndarray, points: np.ndarray, normals: np.ndarray, weights: np.ndarray
+) -> float:
+    if not responses.size:
+        return 0.0
+    ways = np.rint(np.angle(normals) * (DIRECTIONS / np.pi)).astype(int) % DIRECTIONS
+    _, height, width = responses.shape
+    cells = (points.imag // STRIDE * width + points.real // STRIDE).astype(int)
+    shifted = (cells + _SHIFTS[1] * width + _SHIFTS[0]) % (height * width)
+    return float((responses.take(ways * (height * width) + shifted) @ weights).std()) / FULL
 
 
 def _colour_bins() -> np.ndarray:
@@ -84,10 +130,34 @@ def _chi_square(a: np.ndarray, b: np.ndarray) -> float:
     return float((a - b) ** 2 @ (0.5 / (a + b + 1e-9)))
 
 
-@lru_cache(maxsize=16)
-def _probes(pattern: Pattern, curves: Curves) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-    """Places inside (group 0), outside (1) and on (2) the curves, each an offset from a point of
-    theirs so that it follows the fit; and the pattern's plainness."""
+@dataclass(frozen=True, slots=True, eq=False)
+class _Layout:
+    """Where a pattern's evidence is gathered: places inside, outside and then on its curves."""
+
+    anchors: np.ndarray
+    """For each place, the nearest point of the curves."""
+    offsets: np.ndarray
+    """Complex, from that point."""
+    groups: np.ndarray
+    """0 inside, 1 outside and 2 on the curves."""
+    inside: np.ndarray
+    """Weights that average over the places inside."""
+    clear: np.ndarray
+    """And over those of them that are clear of the pattern's own inner curves."""
+    weights: np.ndarray
+    """How much each point of the curves tells; they add up to 1."""
+    stretches: np.ndarray
+    """(N, N) weights that average over the stretch round each point."""
+    plainness: float
+
+    def histograms(self, bins: np.ndarray, count: int) -> np.ndarray:
+        """(3, count) shares, for each group."""
+        counts = np.bincount(bins + count * self.groups, minlength=3 * count).reshape(3, count)
+        return counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+
+
+@lru_cache(maxsize=32)
+def _layout(pattern: Pattern, curves: Curves) -> _Layout:
     zoom, (x, y, w, h) = SIZE / pattern.size, pattern.region.box
     pose = Pose(complex(zoom), complex(_BAND, _BAND) - zoom * complex(x, y))
     size = int(w * zoom) + 2 * _BAND, int(h * zoom) + 2 * _BAND
@@ -100,5 +170,17 @@ def _probes(pattern: Pattern, curves: Curves) -> tuple[np.ndarray, np.ndarray, n
     groups = np.repeat([0, 1, 2], [*map(len, places), len(own)])
     every = np.concatenate([*places, own])
     anchors = np.abs(every[:, None] - own).argmin(axis=1)
-    plainness = float(novelty(pattern.samples, pattern.size).sum()) ** -0.5
-    return every - own[anchors], anchors, groups, plainness
+    offsets, weights = every - own[anchors], novelty(curves, pattern.size) ** 0.75
+    inside = groups == 0
+    clear = inside & (np.abs(offsets) * zoom > 2)
+    stretches = np.exp(-0.5 * (np.abs(own[:, None] - own) * zoom / _STRETCH) ** 2) * weights
+    return _Layout(
+        anchors,
+        offsets,
+        groups,
+        inside / inside.sum(),
+        clear / max(clear.sum(), 1),
+        weights / weights.sum(),
+        stretches / stretches.sum(axis=1, keepdims=True),
+        float(novelty(pattern.samples, pattern.size).sum()) ** -0.5,
+    )

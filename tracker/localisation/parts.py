@@ -1,166 +1,141 @@
-"""Part bundles (Lu et al. 2010): fragments of the template vote for where the whole of it lies.
+"""Part bundles (after Lu et al. 2010), for objects that are half hidden or bent in the middle.
 
-The template is cut into a few bundles of overlapping fragments. At most one fragment of a bundle
-takes part in a hypothesis, and a bundle may be missing.
+The template is cut into overlapping halves, and each is searched for as a template of its own. A
+half votes for the whole object. Two opposite halves whose cuts meet vote together, however they
+are turned; or one may stand alone, with the other missing.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from tracker.localisation.coarse import propose
-from tracker.localisation.fragments import align, edge_chains, fragments_of, resampled
-from tracker.localisation.pattern import Candidate, Pattern
-from tracker.localisation.pyramid import STEPS, EdgePyramid
+from tracker.fitting import Pass, project
+from tracker.localisation.deformation import carried, placed
+from tracker.localisation.evidence import score_of
+from tracker.localisation.hypotheses import Hypothesis, fit_best
+from tracker.localisation.pattern import Pattern
+from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
-from tracker.shapes import Pose, Template
+from tracker.shapes import Curves, Pose
 from tracker.shapes.pose import as_complex
 
-_BUNDLES = 4
-_MOST_FRAGMENTS = 40
-_WORKING_SIZES = (360, 180)  # px across the picture, where its fragments are found
-_VOTES = 3  # by each fragment of the template
-_NEIGHBOURS = 20  # votes that may join a vote's hypothesis
-_AGREEING = 0.35  # votes agree when their poses differ by less than this share of the size
-_HYPOTHESES = 8
-_ON_OUTLINE = 0.04  # of the object's size: an edge this near supports it
-_RINGS, _WEDGES, _VIEWPOINTS = 4, 8, 16  # of shape contexts
+_CUTS = 3  # through the template's middle, each of which gives two halves
+_FEWEST_POINTS = 12  # a half with fewer is no shape
+_SWING = 25.0  # degrees that a half may turn beyond the search's angles
+_EFFORT = 0.3  # of the search's, for each half
+_ALONE = (
+    5.0  # log odds that a half loses for standing alone: there are six, so chance has more tries
+)
+_TOGETHER = 3.0  # log odds that two halves gain for meeting
+_GAP, _UNLIKE = 0.15, 1.3  # the most that they may be apart, of the size, and differ in scale
+_FOLD = 80.0  # degrees between them, at most
+_FOLLOW = (Pass(0, stiffness=0.05, grip=1),) * 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class _Vote:
-    score: float
-    bundle: int
-    pose: Pose
-    source: np.ndarray
-    """Complex points of the template's fragment that found a partner."""
-    target: np.ndarray
+class _Half:
+    pattern: Pattern
+    side: complex
+    """The direction from the whole template's middle in which it lies."""
 
 
-class PartSearch:
-    """One pattern's bundles against one picture's edge fragments."""
-
-    def __init__(self, pattern: Pattern, pyramid: EdgePyramid, search: Search) -> None:
-        self._pattern, self._pyramid, self._search = pattern, pyramid, search
-        across = math.sqrt(math.prod(pyramid.size))
-        indices = (max(round(STEPS * math.log2(across / size)), 0) for size in _WORKING_SIZES)
-        self._chains = [c for i in sorted(set(indices)) for c in edge_chains(pyramid.level(i))]
-        self._points = np.concatenate([np.empty(0, np.complex128), *(c[::2] for c in self._chains)])
-
-    def candidates(self) -> list[Candidate]:
-        """The best hypotheses by shape context, each moved to the nearest coarse peak."""
-        own = as_complex(self._pattern.samples.points)
-        ranked = sorted(
-            _hypotheses(self._votes(), self._pattern),
-            key=lambda pair: -shape_context_likeness(own * pair[0].turn + pair[0].shift, pair[1]),
+def fit_bundles(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Hypothesis]:
+    """The whole template, wherever one of its halves or a pair of them is found."""
+    scope = pattern.narrowed(search)
+    (low, high), scales = scope.angles, scope.scale_range(pattern.size, pyramid.size)
+    if scales[0] > scales[1] or scales[1] * pattern.size < 2 * _FEWEST_POINTS:
+        return []
+    swing = min(_SWING * (search.stiffness < 1), (360 - high + low) / 2)
+    wider = replace(
+        scope,
+        angles=(low - swing, high + swing),
+        scales=scales,
+        region=None,
+        effort=_EFFORT * search.effort,
+    )
+    middle, teams = _middle(pattern), []
+    for one, other in _halves(pattern):
+        firsts, seconds = (
+            [(half, h) for h in fit_best(half.pattern, pyramid, wider)] for half in (one, other)
         )
-        return [place for pose, _ in ranked[:_HYPOTHESES] for place in self._peak_near(pose)]
-
-    def support(self, fitted: Template) -> float:
-        """From 0 to 1: how like the whole outline the edge fragments that lie along it are."""
-        outline, (x, y, w, h) = as_complex(fitted.curves.points), fitted.curves.box
-        reach = _ON_OUTLINE * self._pattern.size * fitted.pose.scale
-        away = self._points - complex(x + w / 2, y + h / 2)
-        near = self._points[(abs(away.real) < w / 2 + reach) & (abs(away.imag) < h / 2 + reach)]
-        covered = np.abs(outline[:, None] - near).min(axis=1, initial=np.inf) < reach
-        return shape_context_likeness(outline, outline[covered])
-
-    def _votes(self) -> list[_Vote]:
-        stretches = [c[part] for c in self._chains for part in fragments_of(c, False, 20, 3)]
-        if not stretches:
-            return []
-        seen = resampled(stretches)
-        seen = np.concatenate([seen, seen[:, ::-1]])
-        votes: list[_Vote] = []
-        for bundle, model in bundles(self._pattern):
-            scores, partners = align(model, seen)
-            cast = 0
-            for k in np.argsort(-scores)[: 10 * _VOTES]:
-                paired = partners[k] >= 0
-                if cast == _VOTES or paired.sum() < len(model) / 2:
-                    break
-                source, target = model[paired], seen[k, partners[k, paired]]
-                if self._is_allowed(pose := _between(source, target)):
-                    votes.append(_Vote(scores[k], bundle, pose, source, target))
-                    cast += 1
-        return votes
-
-    def _is_allowed(self, pose: Pose) -> bool:
-        low, high = self._search.angles
-        least, most = self._search.scale_range(self._pattern.size, self._pyramid.size)
-        inside = self._search.covers(pose.at(self._pattern.centre), self._pyramid.size)
-        return inside and least <= pose.scale <= most and (pose.angle - low) % 360 <= high - low
-
-    def _peak_near(self, pose: Pose) -> list[Candidate]:
-        if not self._is_allowed(pose):
-            return []
-        centre, reach = pose.at(self._pattern.centre), 0.08 * self._pattern.size * pose.scale
-        nearby = replace(
-            self._search,
-            angles=(pose.angle, pose.angle),
-            scales=(pose.scale, pose.scale),
-            region=(centre.real - reach, centre.imag - reach, 2 * reach, 2 * reach),
-        )
-        return propose(self._pattern, self._pyramid, nearby, 1)
-
-
-@lru_cache(maxsize=16)
-def bundles(pattern: Pattern) -> list[tuple[int, np.ndarray]]:
-    """The template's fragments, each with its bundle: the quarter of the outline that holds its
-    middle. Straight ones say nothing of where they lie, and are left out."""
-    curves = pattern.samples
+        teams += [[vote] for vote in firsts + seconds]
+        teams += [
+            [a, b] for a in firsts for b in seconds if _meet(a[1], b[1], middle, pattern.size)
+        ]
     found = []
-    for first, piece, closed in zip(curves.starts, curves.pieces, curves.closed, strict=False):
-        laps = np.tile(as_complex(piece), 2)
-        for part in fragments_of(as_complex(piece), closed, 10, 3):
-            stretch = laps[part]
-            if abs(stretch[-1] - stretch[0]) < 0.97 * np.abs(np.diff(stretch)).sum():
-                middle = first + (part.start + part.stop) // 2 % len(piece)
-                found.append((int(middle * _BUNDLES // len(curves.points)), stretch))
-    found = found[:: len(found) // _MOST_FRAGMENTS + 1]
-    return [(bundle, resampled([stretch])[0]) for bundle, stretch in found]
+    for team in teams:
+        log_odds = sum(h.log_odds for _, h in team) + (_TOGETHER if len(team) > 1 else -_ALONE)
+        if len(team) > 1:  # a pair is no likelier than its weaker half allows
+            log_odds = min(log_odds, min(h.log_odds for _, h in team) + 2 * _TOGETHER)
+        if score_of(log_odds) >= search.threshold:
+            whole = _joined(pattern, team, search, log_odds)
+            pose = whole.template.pose
+            if search.allows(pose.angle) and scope.covers(pose.at(pattern.centre), pyramid.size):
+                found.append(whole)
+    return found
 
 
-def shape_context_likeness(model: np.ndarray, seen: np.ndarray) -> float:
-    """One less the mean χ² between log-polar histograms of two sets of complex points, seen from
-    the same places on the first (Belongie, Malik and Puzicha 2002)."""
-    if not len(seen):
-        return 0.0
-    viewpoints = model[np.arange(_VIEWPOINTS) * len(model) // _VIEWPOINTS, None]
-    unit = np.abs(model - model.mean()).mean() / 4
-    contexts = []
-    for points in (model, seen):
-        away = (points - viewpoints) / unit
-        ring = np.minimum(np.log2(np.maximum(np.abs(away), 1)), _RINGS - 1).astype(int)
-        wedge = (np.angle(away) * (_WEDGES / (2 * np.pi)) + _WEDGES).astype(int) % _WEDGES
-        bins = (np.arange(_VIEWPOINTS)[:, None] * _RINGS + ring) * _WEDGES + wedge
-        contexts.append(
-            np.bincount(bins.ravel(), minlength=_VIEWPOINTS * _RINGS * _WEDGES) / bins.size
-        )
-    return 1 - float((np.subtract(*contexts) ** 2 / (np.add(*contexts) + 1e-12)).sum()) / 2
+def _meet(a: Hypothesis, b: Hypothesis, middle: complex, size: float) -> bool:
+    first, second = a.template.pose, b.template.pose
+    between = first @ second.inverse()
+    if not (1 / _UNLIKE < between.scale < _UNLIKE and abs(between.angle) < _FOLD):
+        return False
+    return abs(first.at(middle) - second.at(middle)) < _GAP * size * first.scale
 
 
-def _hypotheses(votes: list[_Vote], pattern: Pattern) -> list[tuple[Pose, np.ndarray]]:
-    """Each vote with the best agreeing vote of every other bundle: their pose and their points."""
-    turns = np.array([vote.pose.turn for vote in votes])
-    centres = np.array([vote.pose.at(pattern.centre) for vote in votes])
-    teams = set()
-    for i, vote in enumerate(votes):
-        apart = abs(centres - centres[i]) / pattern.size + abs(turns - turns[i]) / 2
-        apart /= abs(turns[i])
-        near = [j for j in np.argsort(apart)[:_NEIGHBOURS].tolist() if apart[j] < _AGREEING]
-        best = {votes[j].bundle: j for j in sorted(near, key=lambda j: votes[j].score)}
-        teams.add(tuple(sorted((best | {vote.bundle: i}).values())))
-    hypotheses = []
-    for team in sorted(teams):
-        target = np.concatenate([votes[j].target for j in team])
-        hypotheses.append(
-            (_between(np.concatenate([votes[j].source for j in team]), target), target)
-        )
-    return hypotheses
+def _joined(
+    pattern: Pattern, team: list[tuple[_Half, Hypothesis]], search: Search, log_odds: float
+) -> Hypothesis:
+    """The whole template, drawn to where the team's halves lie."""
+    whole = placed(pattern, search, Pose())
+    points = as_complex(whole.prototype.points) - _middle(pattern)
+    targets, seen = np.zeros((len(points), 2)), np.zeros(len(points))
+    for half, hypothesis in team:
+        own = (points * half.side.conjugate()).real >= 0
+        own |= not seen.any()  # the first also says where the rest would be
+        targets[own] = carried(whole.prototype, hypothesis.template).points[own]
+        seen[(points * half.side.conjugate()).real >= 0] = 1
+    whole = placed(
+        pattern, search, Pose.between(whole.prototype.points[seen > 0], targets[seen > 0])
+    )
+    for settings in _FOLLOW if len(team) > 1 else (replace(_FOLLOW[0], stiffness=1),):
+        whole = project(whole, targets, settings, seen)
+    first = team[0][1]
+    start = replace(first.start, pose=whole.pose, coefficients=())
+    return replace(first, template=whole, start=start, log_odds=log_odds, support=seen)
 
 
-def _between(source: np.ndarray, target: np.ndarray) -> Pose:
-    return Pose.between(*(np.c_[points.real, points.imag] for points in (source, target)))
+def _middle(pattern: Pattern) -> complex:
+    return complex(as_complex(pattern.samples.points).mean())
+
+
+@lru_cache(maxsize=8)
+def _halves(pattern: Pattern) -> list[tuple[_Half, _Half]]:
+    """Opposite halves; the first cut is across the template's length."""
+    middle = _middle(pattern)
+    along = np.angle(np.mean((as_complex(pattern.samples.points) - middle) ** 2)) / 2
+    pairs = []
+    for side in np.exp(1j * (along + np.pi / _CUTS * np.arange(_CUTS))).tolist():
+        one, other = (_half(pattern, middle, way) for way in (side, -side))
+        if one is not None and other is not None:
+            pairs.append((one, other))
+    return pairs
+
+
+def _half(pattern: Pattern, middle: complex, side: complex) -> _Half | None:
+    runs = []
+    for piece, closed in zip(pattern.samples.pieces, pattern.samples.closed, strict=True):
+        kept = ((as_complex(piece) - middle) * side.conjugate()).real >= 0
+        first = int(kept.argmin()) if closed else 0  # a ring is opened where it is cut away
+        piece, kept = np.roll(piece, -first, axis=0), np.roll(kept, -first)
+        cuts = np.flatnonzero(np.diff(kept)) + 1
+        both = zip(np.split(piece, cuts), np.split(kept, cuts), strict=True)
+        runs += [run for run, flags in both if flags[0] and len(run) > 2]
+    if sum(map(len, runs)) < _FEWEST_POINTS:
+        return None
+    # What lies beyond the cut is pressed flat onto it.
+    points = as_complex(pattern.region.points)
+    points = points - side * np.minimum(((points - middle) * side.conjugate()).real, 0)
+    region = pattern.region.at(np.c_[points.real, points.imag])
+    return _Half(Pattern(Curves.of(runs, closed=False), region, pattern.histograms), side)

@@ -41,6 +41,11 @@ class Level:
         return EdgePotential.of(self.colours, self.faint, self.breadth)
 
     @cached_property
+    def roughness(self) -> np.ndarray:
+        """uint8: the range of luma round each pixel."""
+        return cv2.morphologyEx(cv2.extractChannel(self.colours, 0), cv2.MORPH_GRADIENT, None)
+
+    @cached_property
     def responses(self) -> np.ndarray:
         """(DIRECTIONS, H / STRIDE, W / STRIDE) uint8: the best edge near each cell, each way."""
         planes = _split_directions(self.edges.field)

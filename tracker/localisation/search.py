@@ -1,43 +1,27 @@
 """Find every instance of a pattern: propose places, fit and weigh each, keep the best."""
 
-import math
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tracker.fitting import energy
 from tracker.jit import is_cached
-from tracker.localisation.coarse import (
-    candidates,
-    level_for,
-    propose,
-    surroundings,
-)
-from tracker.localisation.deformation import carried, placed, reposed, settle
-from tracker.localisation.evidence import weigh
-from tracker.localisation.histograms import Histograms
+from tracker.localisation.coarse import candidates, propose
+from tracker.localisation.deformation import placed
+from tracker.localisation.hypotheses import Hypothesis, fit_best, fit_candidate
 from tracker.localisation.inspection import inspected
 from tracker.localisation.islands import islands
 from tracker.localisation.match import Match
-from tracker.localisation.parts import PartSearch
-from tracker.localisation.pattern import SIZE, Candidate, Pattern
+from tracker.localisation.parts import fit_bundles
+from tracker.localisation.pattern import Candidate, Pattern
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.scan import _score_places
-from tracker.localisation.selection import Hypothesis, distinct, finish, select
+from tracker.localisation.selection import distinct, finish, select
 from tracker.localisation.settings import Search
 
-_FITS, _FITS_PER_DEGREE = 18, 0.18  # candidates that are always fitted
-_MORE_PER_OBJECT = 0.15  # and this share more for each object found, so that a crowd is found whole
 _ISLANDS = 6  # that are searched in vain, and as many more for each that holds an object
 _ISLAND_FITS = 3
 _UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
-_LIKENESS = (0.0, 0.4, 1.0), (-18.0, -4.2, 3.0)  # of appearance, and the log odds that it adds
-_SHADING, _CHANCE_SHADING = 25.0, 0.6  # log odds for correlation above what chance gives
-_CHANCE_RANK = 15  # the coarse score of this failure in order shows what chance achieves
-_CHANCE, _USUAL_CHANCE, _MOST_CHANCE = 30.0, 0.355, 2.5  # log odds lost for it
-_SUPPORT, _USUAL_SUPPORT = 4.0, 0.9  # log odds for the part bundles' check, and where they are 0
 
 
 def locate(template: Pattern, image: np.ndarray | EdgePyramid, **options: Any) -> list[Match]:
@@ -67,7 +51,7 @@ def refine(
     if (model := pattern.model_for(search)) is not None and not model.needs_edges:
         starts = [(placed(pattern, search, c.pose), c.score) for c in places]
         return finish(pattern, pyramid, starts, search)
-    hypotheses = [_try(pattern, pyramid, place, search) for place in places]
+    hypotheses = [fit_candidate(pattern, pyramid, place, search) for place in places]
     return select(pattern, pyramid, hypotheses, search)
 
 
@@ -90,27 +74,10 @@ def _find(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Match]
     scope = pattern.narrowed(search)
     if (model := pattern.model_for(search)) is not None and not model.needs_edges:
         return refine(pattern, pyramid, candidates(pattern, pyramid, scope), search)
-    fits = search.effort * (_FITS + _FITS_PER_DEGREE * (search.angles[1] - search.angles[0]))
-    hypotheses: list[Hypothesis] = []
-    found = np.empty(0, np.complex128)
-    for place in candidates(pattern, pyramid, scope):
-        hypotheses.append(hypothesis := _try(pattern, pyramid, place, search))
-        if hypothesis.log_odds > 0 and len(found) < (search.most or math.inf):
-            pose = hypothesis.template.pose
-            centre = pose.at(pattern.centre)
-            if (np.abs(found - centre) > 0.2 * pattern.size * pose.scale).all():
-                found = np.append(found, centre)
-        if len(hypotheses) >= fits * (1 + _MORE_PER_OBJECT * len(found)):
-            break
+    hypotheses = fit_best(pattern, pyramid, search)
     if search.parts:
-        parts = PartSearch(pattern, pyramid, scope)
-        hypotheses += [_try(pattern, pyramid, place, search) for place in parts.candidates()]
-        gains = (_SUPPORT * (parts.support(t.template) - _USUAL_SUPPORT) for t in hypotheses)
-        hypotheses = [
-            replace(t, log_odds=t.log_odds + g) for t, g in zip(hypotheses, gains, strict=True)
-        ]
-    hypotheses = _less_chance(hypotheses)
-    if scope.scales is None and len(found) < (search.most or math.inf):
+        hypotheses += fit_bundles(pattern, pyramid, search)
+    if scope.scales is None:
         hypotheses += _on_islands(pattern, pyramid, scope, search)
     return select(pattern, pyramid, hypotheses, search)
 
@@ -122,42 +89,9 @@ def _on_islands(
     hypotheses, patience = [], _ISLANDS * search.effort
     for island in islands(pattern, pyramid, scope):
         places = propose(pattern, pyramid, island, _ISLAND_FITS)
-        own = [_try(pattern, pyramid, place, search) for place in places]
+        own = [fit_candidate(pattern, pyramid, place, search) for place in places]
         hypotheses += own
         patience += _ISLANDS if any(hypothesis.log_odds > 0 for hypothesis in own) else -1
         if patience <= 0:
             break
     return hypotheses
-
-
-def _less_chance(hypotheses: list[Hypothesis]) -> list[Hypothesis]:
-    """Where many places that fail look nearly right, as in crisp clutter, a match means less."""
-    failures = sorted((t.start.score for t in hypotheses if t.log_odds < 0), reverse=True)
-    if len(failures) < _CHANCE_RANK:
-        return hypotheses
-    loss = min(_CHANCE * max(failures[_CHANCE_RANK - 1] - _USUAL_CHANCE, 0), _MOST_CHANCE)
-    return [replace(hypothesis, log_odds=hypothesis.log_odds - loss) for hypothesis in hypotheses]
-
-
-def _try(pattern: Pattern, pyramid: EdgePyramid, place: Candidate, search: Search) -> Hypothesis:
-    centre, scale = place.pose.at(pattern.centre), place.pose.scale
-    box = surroundings(pattern, scale, (centre.real, centre.imag, 0, 0))
-    level = pyramid.level(level_for(pattern, scale), box)
-    start = placed(pattern, search, level.pose @ place.pose, place.coefficients)
-    fitted = settle(pattern, start, level, search)
-    evidence = weigh(pattern, fitted, level, place.score)
-    template, log_odds = reposed(fitted, level.pose.inverse()), evidence.log_odds
-    likeness = 1.0
-    if pattern.histograms is not None:
-        seen = Histograms.of(level, carried(pattern.region, template))
-        likeness = pattern.histograms.likeness(seen)
-        log_odds += float(np.interp(likeness, *_LIKENESS))
-    if pattern.shading is not None:
-        firm = replace(search, stiffness=1)
-        rigid = settle(pattern, placed(pattern, firm, start.pose), level, search)
-        correlation = max(pattern.shading.correlation(level, t.pose) for t in (fitted, rigid))
-        log_odds += _SHADING * max(correlation - _CHANCE_SHADING, 0) * min(2 * likeness, 1)
-    support = -energy(fitted, level.edges)
-    prior = fitted.deformation_cost * (SIZE / pattern.size) ** 2 / len(fitted.curves.points)
-    objective = 1 - float(support.mean()) + 0.1 * prior
-    return Hypothesis(template, place, log_odds, objective, support, evidence.is_line)

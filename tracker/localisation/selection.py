@@ -1,14 +1,15 @@
 """From fitted candidates to matches: one for each object, and none that another explains."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
 
 from tracker.localisation.evidence import score_of
+from tracker.localisation.hypotheses import Hypothesis
 from tracker.localisation.match import Match
-from tracker.localisation.pattern import SIZE, Candidate, Pattern
+from tracker.localisation.pattern import SIZE, Pattern
 from tracker.localisation.polish import polish
 from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
@@ -17,25 +18,12 @@ from tracker.shapes import Template
 from tracker.shapes.overlap import box_overlap
 from tracker.shapes.pose import as_complex
 
-_NEARNESS = 12.0  # log odds for filling the box that `near` gives
+_SAME_BOX = 0.5  # fits whose boxes overlap by more than this are on one object
+_NEARNESS = 16.0  # log odds for filling the box that `near` gives
 _FINISHED = 12  # of the best hypotheses go on to a pattern's own last stage, whatever their scores
 _RIVALS = 4  # candidates for one object that a rigid fit may start from
 _SAME_EDGE = 2.0  # level pixels: outlines this close lie on one edge
 _SAME_OBJECT = 0.7  # a hypothesis with this share of its edges on one better match repeats it
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Hypothesis:
-    """A candidate after its fit."""
-
-    template: Template
-    """In the picture's pixels."""
-    start: Candidate
-    log_odds: float
-    objective: float
-    support: np.ndarray
-    """(N,) the strength of the edge under each point."""
-    is_line: bool
 
 
 def select(
@@ -43,26 +31,19 @@ def select(
 ) -> list[Match]:
     """The matches among `hypotheses`, best first."""
 
-    def merit(hypothesis: Hypothesis) -> float:
-        if search.near is None:
-            return hypothesis.log_odds
-        return hypothesis.log_odds + _NEARNESS * box_overlap(
-            hypothesis.template.curves.box, search.near
-        )
+    def merit(each: Hypothesis) -> float:
+        nearness = search.near and box_overlap(each.template.curves.box, search.near)
+        return each.log_odds + _NEARNESS * (nearness or 0)
 
     hypotheses = sorted(hypotheses, key=merit, reverse=True)
     if pattern.model_for(search) is not None:
         count = max(math.ceil(_FINISHED * search.effort), search.most or 0)
         best = hypotheses[:count]
-        for hypothesis in hypotheses[
-            count:
-        ]:  # and one for each further object, so that a crowd is whole
-            box = hypothesis.template.curves.box
-            if hypothesis.log_odds > 0 and all(
-                box_overlap(box, other.template.curves.box) < 0.5 for other in best
-            ):
-                best.append(hypothesis)
-        return finish(pattern, pyramid, [(t.template, score_of(t.log_odds)) for t in best], search)
+        for each in hypotheses[count:]:  # and one for each further object, so that a crowd is whole
+            box, boxes = each.template.curves.box, (other.template.curves.box for other in best)
+            if each.log_odds > 0 and all(box_overlap(box, other) < _SAME_BOX for other in boxes):
+                best.append(each)
+        return finish(pattern, pyramid, [(h.template, score_of(h.log_odds)) for h in best], search)
     winners: list[Hypothesis] = []
     matches: list[Match] = []
     for hypothesis in hypotheses:
@@ -77,11 +58,10 @@ def select(
         if score < search.threshold or score == 0:
             continue
         if search.polish:
-            rivals = (t for t in hypotheses if box_overlap(t.template.curves.box, match.box) > 0.5)
-            poses = [
-                hypothesis.template.pose,
-                *(rival.start.pose for rival in islice(rivals, _RIVALS)),
-            ]
+            rivals = (
+                t for t in hypotheses if box_overlap(t.template.curves.box, match.box) > _SAME_BOX
+            )
+            poses = [hypothesis.template.pose, *(h.start.pose for h in islice(rivals, _RIVALS))]
             fitted, pose = polish(
                 pattern, hypothesis.template, poses, pyramid, search, hypothesis.is_line
             )

@@ -40,7 +40,7 @@ class Search:
     stiffness: float = 0.5
     """From 0, which bends freely, to 1, which is rigid."""
     parts: bool = False
-    """Whether part bundles propose and check matches too."""
+    """Whether halves of the template are searched for too, to find it half hidden or folded."""
     effort: float = 1.0
     """Multiplies the number of places that are fitted."""
     polish: bool = True

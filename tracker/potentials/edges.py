@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from tracker.imaging.pixels import bilinear
 from tracker.jit import inline, kernel
 from tracker.shapes import Curves
 
@@ -95,6 +96,7 @@ def _costs(
     field: np.ndarray, points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
     height, width = field.shape[1:]
+    cosines, sines = field[0], field[1]
     table = np.zeros((len(points), len(offsets)), np.float32)
     for i in range(len(points)):
         nx, ny = normals[i, 0], normals[i, 1]
@@ -104,16 +106,7 @@ def _costs(
             if 0 <= x < width - 1 and 0 <= y < height - 1:
                 left, top = np.uint32(x), np.uint32(y)
                 across, down = np.float32(x - left), np.float32(y - top)
-                u = _bilinear(field, 0, left, top, across, down)
-                v = _bilinear(field, 1, left, top, across, down)
+                u = bilinear(cosines, left, top, across, down)
+                v = bilinear(sines, left, top, across, down)
                 table[i, k] = -agreement(u, v, cosine, sine)
     return table
-
-
-@inline
-def _bilinear(
-    field: np.ndarray, plane: int, x: np.uint32, y: np.uint32, across: np.float32, down: np.float32
-) -> float:
-    upper = field[plane, y, x] + across * (field[plane, y, x + 1] - field[plane, y, x])
-    lower = field[plane, y + 1, x] + across * (field[plane, y + 1, x + 1] - field[plane, y + 1, x])
-    return upper + down * (lower - upper)

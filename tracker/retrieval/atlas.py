@@ -19,6 +19,7 @@ _SHARES = 0.245 * 2 ** (np.arange(7) / 3)  # of the photo's size: the objects th
 # beyond one, the next is just more clutter.
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (0.8, 1), (1.3, 1), (1, 0.64), (1.33, 0.64)])
 _EXTENT = (1.71, 1.81)
+_BONUSES = size_bonus(_SHARES)
 _STEP = 9  # of the responses, which are stored in two bits
 _SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)[:, None, None, None]
 _INSET = 0.1  # of a level's sides: nearer its border, an object is mostly outside
@@ -29,7 +30,8 @@ def describe_edges(pyramid: EdgePyramid) -> Row:
     """The packed responses, and the size of the picture that they came from."""
     zooms, corners, owners = _layout(pyramid.size)
     atlas = np.zeros((DIRECTIONS, *owners.shape), np.uint8)
-    for zoom, (x, y) in zip(zooms.tolist(), corners.tolist(), strict=True):
+    for zoom, corner in zip(zooms.tolist(), corners.tolist(), strict=True):
+        x, y = int(corner.real), int(corner.imag)
         responses = pyramid.view(zoom, (0, 0, *pyramid.size)).responses
         part = atlas[:, y : y + responses.shape[1], x : x + responses.shape[2]]
         part[:] = responses[:, : part.shape[1], : part.shape[2]]
@@ -37,40 +39,45 @@ def describe_edges(pyramid: EdgePyramid) -> Row:
     return np.bitwise_or.reduce(steps << _SHIFTS).ravel(), np.array(pyramid.size)
 
 
-def likely_places(pattern: Pattern, row: Row, search: Search) -> np.ndarray:
+def likely_places(pattern: Pattern, row: Row, search: Search, flip: bool) -> np.ndarray:
     """Complex rows of score, turn, centre and coefficients, for `coarse.ranked`.
 
-    With the search's `mirror`, they are the places in the photo's mirror image.
+    With `flip`, the search and the places are in the photo's mirror image.
     """
     size = tuple(row[1].tolist())
     zooms, corners, owners = _layout(size)
-    responses = row[0].reshape(2, *owners.shape) >> _SHIFTS
-    responses &= 3
-    responses *= _STEP
-    responses = responses.reshape(DIRECTIONS, *owners.shape)
-    flip, width = search.mirror, owners.shape[1]
+    steps = row[0].reshape(2, *owners.shape) >> _SHIFTS
+    steps &= 3
+    steps *= _STEP
+    responses, width = steps.reshape(DIRECTIONS, *owners.shape), owners.shape[1]
     if flip:
         responses = np.ascontiguousarray(responses[-np.arange(DIRECTIONS), :, ::-1])
+        owners = owners[:, ::-1]
+
+    def in_photo(cells: np.ndarray, levels: np.ndarray) -> np.ndarray:
+        points = (
+            ((width - cells.conj() if flip else cells) - corners[levels]) * STRIDE / zooms[levels]
+        )
+        return size[0] - points.conj() if flip else points
+
     probe = probe_of(pattern, search.stiffness)
     peaks = find_peaks(responses, (0, 0, *owners.shape[::-1]), probe, 1.0, angles_of(search))
-    x, y = peaks[:, X].astype(int), peaks[:, Y].astype(int)
-    levels = owners[y, width - 1 - x if flip else x]
-    order = np.argsort(-peaks[:, SCORE] - size_bonus(_SHARES)[levels])
+    levels = owners[peaks[:, Y].astype(int), peaks[:, X].astype(int)]
+    order = np.argsort(-peaks[:, SCORE] - _BONUSES[levels])
     order = order[levels[order] >= 0]
-    if search.region is None:
-        order = order[:_CLIMBS]
-    levels, scale = levels[order], SIZE / pattern.size
-    table = climb(responses, peaks[order], probe, 1.0, (-GROWTH, GROWTH), search.angles)
-    cells = width - table[:, 2].conj() if flip else table[:, 2]
-    centres = (cells - corners[levels] @ (1, 1j)) * STRIDE / zooms[levels]
-    table[:, 1] *= scale / zooms[levels]
-    table[:, 2] = size[0] - centres.conj() if flip else centres
+    if search.region is not None:
+        centres = in_photo(peaks[order, X] + 1j * peaks[order, Y], levels[order])
+        order = order[[search.covers(centre, size) for centre in centres.tolist()]]
+    peaks, levels = peaks[order[:_CLIMBS]], levels[order[:_CLIMBS]]
+    table = climb(responses, peaks, probe, 1.0, (-GROWTH, GROWTH), search.angles)
+    table[:, 1] *= SIZE / pattern.size / zooms[levels]
+    table[:, 2] = in_photo(table[:, 2], levels)
     return table
 
 
 @lru_cache(maxsize=64)
 def _layout(size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each level's zoom and corner; and for each cell its level, or -1 if no centre lies there."""
+    """Each level's zoom and complex corner; and each cell's level, or -1 near their borders."""
     zooms = SIZE / (_SHARES * math.sqrt(math.prod(size)))
     sides = np.outer(zooms, size) / STRIDE
     corners = np.ceil(_CORNERS * sides[0]).astype(int)
@@ -78,4 +85,4 @@ def _layout(size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     for level, (corner, side) in enumerate(zip(corners, sides, strict=True)):
         (left, top), (right, bottom) = np.int64(corner + np.outer((_INSET, 1 - _INSET), side))
         owners[top:bottom, left:right] = level
-    return zooms, corners, owners
+    return zooms, corners @ (1, 1j), owners

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from tracker.errors import TrackerError
 from tracker.localisation import Pattern, Search
-from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.media.outputs import PathLike, claimed, replacing
 from tracker.retrieval.store import Store, open_store
 from tracker.shapes import Box
+from tracker.workflows import OnProgress
 from tracker.workflows.find.hits import Hit, as_json, hits_of
-from tracker.workflows.find.indexing import Changes, Progress, update_index
+from tracker.workflows.find.indexing import Changes, update_index
 from tracker.workflows.find.queries import Query
 from tracker.workflows.find.templates import FileOrArray
 
@@ -35,7 +36,7 @@ class Index:
         jobs: int | None = None,
         scheduler: str | None = None,
         overwrite: bool = False,
-        progress: Progress = lambda done, total: None,
+        progress: OnProgress = lambda done, total: None,
     ) -> "Index":
         """Make the index of `folder` at `path`, or bring the one that is there up to date.
 
@@ -68,7 +69,7 @@ class Index:
         json_file: PathLike | None = None,
         sheet: PathLike | None = None,
         overwrite: bool = False,
-        progress: Progress = lambda done, total: None,
+        progress: OnProgress = lambda done, total: None,
     ) -> list[Hit]:
         """The `top` pictures that hold `sketch`, or are `like` a picture or its `region`.
 
@@ -80,21 +81,19 @@ class Index:
         """
         query = Query(sketch, like, region, by, top, rerank, Search(angles, mirror=mirror))
         sources = [each for each in (sketch, like) if isinstance(each, str | os.PathLike)]
-        check_outputs([json_file, sheet], inputs=[self.path, *sources], overwrite=overwrite)
         _check_sheet(sheet, top)
-        with open_store(self.path) as store:
-            for output in filter(None, (json_file, sheet)):
-                _check_not_indexed(store, Path(output))
-            hits = hits_of(store, query.run(store, progress))
-        if json_file is not None:
-            with replacing(json_file) as draft:
-                draft.write_text(as_json(hits), encoding="utf-8")
-        if sheet is not None:
-            from tracker.workflows.find.sheet import (
-                write_sheet,  # fonts and drawing are slow to load
-            )
+        with claimed([json_file, sheet], inputs=[self.path, *sources], overwrite=overwrite):
+            with open_store(self.path) as store:
+                for output in filter(None, (json_file, sheet)):
+                    _check_not_indexed(store, Path(output))
+                hits = hits_of(store, query.run(store, progress))
+            if json_file is not None:
+                with replacing(json_file) as draft:
+                    draft.write_text(as_json(hits), encoding="utf-8")
+            if sheet is not None:
+                from tracker.workflows.find.sheet import write_sheet  # fonts are slow to load
 
-            write_sheet(sheet, query, hits)
+                write_sheet(sheet, query, hits)
         return hits
 
 

@@ -13,16 +13,14 @@ from tracker.media.images import IMAGE_SUFFIXES, image_size, read_image
 from tracker.media.outputs import check_outputs
 from tracker.retrieval.features import LONGEST, Still, describe_curves
 from tracker.retrieval.store import Description, Entry, Stamp, Store, open_store
+from tracker.workflows import OnProgress
 from tracker.workflows.find.templates import open_template
 from tracker.workflows.parallel.pool import check_pool, map_jobs
 
-# Phones' HEIF photos cannot be read, but should be listed as skipped rather than passed over.
-_SUFFIXES = (*IMAGE_SUFFIXES, ".svg", ".heic", ".heif")
+_SUFFIXES = (*IMAGE_SUFFIXES, ".svg")
 _CHUNK = 24  # files to a job: enough to outweigh the cost of sending it
 _SAVE_SECONDS = 1.0
 
-Progress = Callable[[int, int], None]
-"""Takes how many pictures are done, and of how many."""
 Described = tuple[Entry, Description | TrackerError]
 
 
@@ -50,7 +48,7 @@ def update_index(
     workers: int | None,
     scheduler: str | None,
     overwrite: bool,
-    progress: Progress,
+    progress: OnProgress,
 ) -> Changes:
     check_pool(workers, scheduler)
     if not folder.is_dir():

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +14,10 @@ from tracker.formats.models import save_model
 from tracker.learning import learn_model
 from tracker.learning.training import LEAST
 from tracker.localisation import Pattern
-from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.media.outputs import PathLike, check_outputs, claimed, replacing
 from tracker.parsing import Objects, parse_objects
 from tracker.shapes import Curves
+from tracker.workflows import OnProgress
 from tracker.workflows.find.examples import Example, Gatherer
 
 MAX_LANDMARKS = 500
@@ -47,7 +48,7 @@ def learn(
     shape_only: bool = False,
     keep_all: bool = False,
     overwrite: bool = False,
-    progress: Callable[[int, int | None], None] | None = None,
+    progress: OnProgress | None = None,
 ) -> Learned:
     """Learn a template from folders or files of landmarks, masks or tracking results.
 
@@ -85,7 +86,7 @@ def learn(
         )
     if not (shown or is_outline or shape_only):
         notes.append("No pictures were found, so the model takes its landmarks to lie on edges.")
-    with ExitStack() as outputs:
+    with claimed([output, figure], overwrite=overwrite), ExitStack() as outputs:
         if output is not None:
             save_model(outputs.enter_context(replacing(output)), training.model)
         if figure is not None:

@@ -17,6 +17,7 @@ from tracker.errors import TrackerError
 from tracker.localisation import EdgePyramid, Match, Pattern, Search
 from tracker.media.images import IMAGE_SUFFIXES, list_images, read_image
 from tracker.media.outputs import PathLike, claimed, replacing, replacing_folder
+from tracker.workflows import OnProgress
 from tracker.workflows.find.templates import open_template
 from tracker.workflows.parallel.pool import map_jobs
 
@@ -66,7 +67,7 @@ def locate_files(
     overwrite: bool = False,
     protect: Iterable[PathLike | None] = (),
     jobs: int | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: OnProgress | None = None,
     **options: Any,
 ) -> list[Located]:
     """Search pictures, and folders of them, on all cores. One that fails does not stop the rest.
@@ -102,7 +103,7 @@ def _search_all(
     output: PathLike | None,
     masks: PathLike | None,
     jobs: int | None,
-    progress: Callable[[int, int], None] | None,
+    progress: OnProgress | None,
 ) -> list[Located]:
     with ExitStack() as stack:
         drafts = [

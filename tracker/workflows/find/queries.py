@@ -20,7 +20,8 @@ from tracker.retrieval.shape import search_shapes
 from tracker.retrieval.store import Store
 from tracker.retrieval.structure import drawn, search_structures
 from tracker.shapes import Box
-from tracker.workflows.find.indexing import Progress, read_still
+from tracker.workflows import OnProgress
+from tracker.workflows.find.indexing import read_still
 from tracker.workflows.find.templates import FileOrArray, open_template
 
 WAYS = ("shape", "colour", "texture", "structure")
@@ -65,7 +66,7 @@ class Query:
         is_logo = self.region is None and self.still.is_flat and self.still.figure
         return "shape" if is_logo else "colour"
 
-    def run(self, store: Store, progress: Progress) -> list[Found]:
+    def run(self, store: Store, progress: OnProgress) -> list[Found]:
         if self.sketch is not None and self.like is not None:
             return self._by_shape(store, progress, self._screen(store))
         if self.way == "shape":
@@ -85,7 +86,7 @@ class Query:
         return {each.image: each for each in regions if each.score >= _NEAR_BEST * regions[0].score}
 
     def _by_shape(
-        self, store: Store, progress: Progress, regions: dict[int, Region] | None
+        self, store: Store, progress: OnProgress, regions: dict[int, Region] | None
     ) -> list[Found]:
         # An example is traced as the index's own figures were; a sketch may be far less tidy.
         curves = (not self.is_drawn and self._cropped.figure) or self.pattern.curves
@@ -97,7 +98,7 @@ class Query:
             found = search_shapes(store, curves, 3 * self.top, False, list(regions))
             places = {number: regions[number].extent for number in photos if number in regions}
         if places:
-            found += search_photos(store, self.pattern, self.in_photos, places, progress)
+            found += search_photos(store, self.pattern, self.in_photos, places, self.top, progress)
         if regions is not None:
             found = [replace(f, score=math.sqrt(f.score * regions[f.image].score)) for f in found]
         return best_first(found, self.top)

@@ -17,7 +17,7 @@ from tracker.formats.masks import read_mask
 from tracker.localisation import Pattern, from_curves, from_photo, from_picture
 from tracker.localisation.sources import histograms_of
 from tracker.media.images import read_image
-from tracker.media.outputs import PathLike, check_outputs, replacing
+from tracker.media.outputs import PathLike, claimed, replacing
 from tracker.parsing import parse_points
 from tracker.shapes import Box, Curves
 
@@ -60,13 +60,12 @@ def save_template(
     """Store the object that `mask` marks in the RGB `image` as an `.npz` for `open_template`."""
     if Path(path).suffix.lower() != ".npz":
         raise TrackerError(f"{path} must end in .npz, the format of saved templates")
-    check_outputs([path], overwrite=overwrite)
     from_photo(image, mask)  # refuses now what could not be opened later
     inside = np.asarray(mask) != 0
     x, y, w, h = cv2.boundingRect(inside.astype(np.uint8))
     margin = round(_MARGIN * max(w, h)) + 2
     part = np.s_[max(y - margin, 0) : y + h + margin, max(x - margin, 0) : x + w + margin]
-    with replacing(path) as draft, draft.open("wb") as file:
+    with claimed([path], overwrite=overwrite), replacing(path) as draft, draft.open("wb") as file:
         np.savez_compressed(
             file, kind=_KIND, version=_VERSION, image=image[part], mask=inside[part]
         )
