@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -81,6 +82,12 @@ def painted(data: Path, spoil: str, member: int = 1) -> Iterator[Case]:
     """
     random, grounds = np.random.default_rng(member), list_images(data / "wang")
     rings = silhouettes(data, member)
+    classes = len(rings)
+    if spoil == "mixed":  # plain shapes are never asked for in vain, since clutter holds them
+        for corners, breadth in product((3, 4, 5, 40), (1, 0.5)):
+            turns = 2 * np.pi * (np.arange(corners) + member / 2) / corners
+            ring = 60 * np.c_[np.cos(turns), breadth * np.sin(turns)]
+            rings[f"{corners} by {breadth}"] = Curves.of([ring]).resampled(1.0).points
     names, patterns = list(rings), [from_rings(Curves.of([ring])) for ring in rings.values()]
     for n, ring in enumerate(rings.values()):
         photo, other = (cv2.resize(read_image(p), _SIZE) for p in random.choice(grounds, 2))
@@ -104,7 +111,7 @@ def painted(data: Path, spoil: str, member: int = 1) -> Iterator[Case]:
             y, x = np.mgrid[: _SIZE[1], : _SIZE[0]]
             cover = x * way.real + y * way.imag > edge
             image[cover] = other[cover]
-        absent = [(n + step) % len(names) for step in (17 + member, 41 + member)]
+        absent = [(n + step) % classes for step in (17 + member, 41 + member)]
         asked = [Question(names[k], patterns[k], NONE) for k in absent]
         own = Question(names[n], patterns[n], np.array([Curves.of([ring]).box]))
         yield stills.photographed(image, seed=n), [own, *asked]

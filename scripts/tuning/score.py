@@ -31,12 +31,10 @@ def gather(data: Path) -> Table:
         "davis": still_cases.davis(data),
         "painted": chain(*(still_cases.painted(data, "mixed", member) for member in (1, 2))),
     }
-    rows, search = [], 0
+    rows, search, options = [], 0, Search(angles=(-20, 20), effort=0.8)
     for source, cases in sources.items():
         for picture, (image, questions) in enumerate(cases):
             pyramid = EdgePyramid(image)
-            upright = source != "painted" or picture % 2
-            options = Search(angles=(-20, 20) if upright else (-180, 180), effort=0.8)
             for question in questions:
                 search += 1
                 for each in fit_best(question.pattern, pyramid, options):

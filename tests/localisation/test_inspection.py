@@ -29,7 +29,7 @@ def inspect(image, pattern=PATTERN, **options):
 
 
 @pytest.mark.parametrize("photo", [False, True])
-@pytest.mark.parametrize(("seed", "name"), enumerate(PARTS))
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(PARTS)))
 def test_a_good_part_passes_and_a_chip_or_burr_is_found(seed, name, photo):
     template, kind = open_template(part_picture(PARTS[name], photo)), ("missing", "extra")[seed % 2]
     good, faulty = (inspection_scene(PARTS[name], each, seed) for each in (None, kind))

@@ -25,7 +25,7 @@ _BASES = {
     "wavelet": (lambda curves: wavelet_basis(curves, levels=2), 0.3),
 }
 _AFFINE = 1.0  # the precision of stretch and shear, which every basis has beside its own modes
-_JOINT = 0.15  # and of a turn at a joint
+_LIMB = (0.1, 0.3)  # and of each limb's turn and lengthening
 _LONG = 36  # points to a piece: longer than the object is wide
 _HELD = 1e6  # pose damping that forbids a change
 _PASSES = tuple(
@@ -49,7 +49,7 @@ def at_rest(pattern: Pattern, basis: str | None, stiffness: float) -> Template:
     count = len(curves.points)
     columns = np.c_[local.columns, np.tile(len(local) + np.arange(len(modes)), (count, 1))]
     vectors = np.concatenate([local.vectors, np.stack([modes.T.real, modes.T.imag], 2)], axis=1)
-    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE, [_JOINT] * (len(modes) - 2)]
+    precision = np.r_[local.precision * weight, _AFFINE, _AFFINE, _LIMB * (len(modes) // 2 - 1)]
     return Template.of(curves, Basis(columns, vectors, precision * firm * count / 100))
 
 

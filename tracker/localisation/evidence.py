@@ -44,8 +44,10 @@ class Evidence(NamedTuple):
     """Radians by which the fit turned the outline, on average, from where it started."""
     bend: float
     """Radians by which limbs are turned. The coarse score has paid for that already."""
-    plainness: float
-    """Larger for a simple shape, which chance imitates more often."""
+    detail: float
+    """The log of the template's number of telling points: chance imitates few more often."""
+    misfit: float
+    """What `evenness` lacks, weighed more heavily for a simple shape."""
     chance: float
     """How much the outline's support varies over random places in this picture."""
 
@@ -60,10 +62,11 @@ WEIGHTS = Evidence(
     inner_edges=-14.8,
     twist=-6.9,
     bend=2.1,
-    plainness=-70.7,
+    detail=7,
+    misfit=0,
     chance=-37.6,
 )
-BIAS = -24.07
+BIAS = -61
 
 
 def score_of(log_odds: float) -> float:
@@ -88,17 +91,19 @@ def weigh(
     line = _chi_square(on, (inside + outside) / 2) * (1 - region)
     grain = np.log1p(sample(level.roughness, places) / np.float32(4))
     turns = ways * as_complex(start.curves.normals()).conj() * (start.pose.turn / fitted.pose.turn)
+    evenness = layout.weights @ np.sqrt(layout.stretches @ aligned)
     evidence = Evidence(
         coarse=coarse,
         alignment=aligned.sum() / len(aligned),
-        evenness=layout.weights @ np.sqrt(layout.stretches @ aligned),
+        evenness=evenness,
         contrast=max(region, 2 * line - region),
         grain_contrast=_chi_square(*layout.histograms((1.5 * grain).astype(int), _GRAINS)[:2]),
         roughness=grain @ layout.inside,
         inner_edges=(strength > _STRONG) @ layout.clear,
         twist=layout.weights @ np.abs(np.angle(turns)),
         bend=bend,
-        plainness=layout.plainness,
+        detail=math.log(layout.detail),
+        misfit=(1 - evenness) / math.sqrt(layout.detail),
         chance=_chance(level.responses, points, ways, layout.weights),
     )
     return evidence, support, line > 2 * region
@@ -148,7 +153,7 @@ class _Layout:
     """How much each point of the curves tells; they add up to 1."""
     stretches: np.ndarray
     """(N, N) weights that average over the stretch round each point."""
-    plainness: float
+    detail: float
 
     def histograms(self, bins: np.ndarray, count: int) -> np.ndarray:
         """(3, count) shares, for each group."""
@@ -182,5 +187,5 @@ def _layout(pattern: Pattern, curves: Curves) -> _Layout:
         clear / max(clear.sum(), 1),
         weights / weights.sum(),
         stretches / stretches.sum(axis=1, keepdims=True),
-        float(novelty(pattern.samples, pattern.size).sum()) ** -0.5,
+        float(novelty(pattern.samples, pattern.size).sum()),
     )

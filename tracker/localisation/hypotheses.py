@@ -19,6 +19,7 @@ _MORE_PER_OBJECT = 0.2  # and this share more for each object found, so that a c
 _APART = 0.2  # of their size: objects whose centres are closer are counted as one
 _LIKENESS = (0.0, 0.4, 1.0), (-24.0, -5.6, 4.0)  # of colours, and the log odds that it adds
 _SHADING, _CHANCE_SHADING = 33.0, 0.6  # log odds for correlation above what chance gives
+_UPRIGHT = 40.0  # degrees: the range of angles for which the weights were fitted
 _PRIOR = 0.1  # the weight of the deformation cost in the objective
 
 
@@ -61,9 +62,11 @@ def fit_candidate(
     level = pyramid.level(level_for(pattern, scale), box)
     start = placed(pattern, search, level.pose @ place.pose, place.coefficients)
     fitted = settle(pattern, start, level, search)
-    bend = math.hypot(*place.coefficients[2:])
+    bend = math.hypot(*place.coefficients[2::2])
     evidence, support, is_line = weigh(pattern, start, fitted, level, place.score, bend)
     template, log_odds = reposed(fitted, level.pose.inverse()), np.dot(evidence, WEIGHTS) + BIAS
+    # The more angles are searched, the more tries chance has.
+    log_odds -= math.log(max(min(np.ptp(search.angles), pattern.period) / _UPRIGHT, 1))
     likeness = 1.0
     if pattern.histograms is not None:
         seen = Histograms.of(level, carried(pattern.region, template))

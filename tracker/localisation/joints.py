@@ -13,8 +13,8 @@ _SHORTEST_LIMB = 0.6  # of the size, along its outline: the fit alone can move a
 
 
 def global_modes(curves: Curves, region: Curves, size: float) -> np.ndarray:
-    """(modes, N) complex moves of the points of `curves`: stretch, shear, then a turn of one
-    radian at each joint of `region`. None of the turns moves the template as a whole."""
+    """(modes, N) complex moves of the points of `curves`: stretch and shear, then for each limb
+    of `region` a turn about its joint and a lengthening, both per unit of its length."""
     points = as_complex(curves.points)
     x, y, w, h = curves.box
     centred = points - complex(x + w / 2, y + h / 2)
@@ -22,14 +22,13 @@ def global_modes(curves: Curves, region: Curves, size: float) -> np.ndarray:
     ring = region.pieces[int(np.argmax(region.areas))]
     outline = as_complex(Curves.of([ring]).resampled(np.inf, _POINTS).points)
     nearest = np.abs(points[:, None] - outline).argmin(axis=1)
-    similarity = np.c_[np.ones(len(points)), centred]
     for limb in limbs(outline, size):
         ends = outline[limb[[0, -1]]]
         arm = points - ends.mean()
         # The turn sets in gradually, so that the outline does not break at the cut.
         share = np.clip(np.abs(arm) / abs(ends[1] - ends[0]) - 0.5, 0, 0.5) * 2
-        turn = 1j * arm * share * np.isin(nearest, limb)
-        modes.append(turn - similarity @ np.linalg.lstsq(similarity, turn)[0])
+        arm *= share * np.isin(nearest, limb)
+        modes += [1j * arm, arm]
     return np.array(modes)
 
 

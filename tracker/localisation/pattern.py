@@ -34,7 +34,7 @@ class Candidate:
     pose: Pose
     """From the pattern's pixels to the picture's."""
     coefficients: tuple[float, ...] = ()
-    """Of the pattern's `global_modes`: stretch, shear, and the turn at each joint."""
+    """Of the pattern's `global_modes`: stretch, shear, and each limb's turn and lengthening."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,9 +16,11 @@ PARTS, PART = 16, 8
 POSE = 4
 """A probe's first modes are a shift in x and y, growth and rotation."""
 _STRETCHES = (0, 0.15, -0.15, 0.08 + 0.13j, 0.08 - 0.13j, -0.08 + 0.13j, -0.08 - 0.13j, 0.29, -0.29)
-_JOINT_TURN = 0.45  # radians either way, at which each joint is tried everywhere
-_STRETCH_COST, _JOINT_COST = 0.3, 0.05  # of the score, times the coefficient squared
-_MOST_STRETCH, _MOST_JOINT_TURN = 0.36, 0.8  # beyond these it is another shape
+_VARIANT_TURN = 0.45  # radians either way, at which each joint is tried everywhere
+_SWINGS = (0.3, -0.3, 0.55, -0.55)  # radians: a thin limb finds nothing by small steps
+# For the pose, a stretch or shear, a limb's turn and its lengthening: the score that is lost for
+# the coefficient squared, and the size beyond which it makes another shape.
+_COSTS, _LIMITS = np.array([0, 0.3, 0.04, 0.25]), np.array([np.inf, 0.36, 0.8, 0.35])
 _STEP = 0.9  # cells, root mean square: how far one step along a mode moves the points
 
 
@@ -27,15 +29,12 @@ class Probe:
     """Lengths are response cells, for an object `SIZE` pixels across."""
 
     points: np.ndarray
-    """(PARTS * PART,) complex, from the pattern's centre."""
-    ways: np.ndarray
-    """The direction of each point's normal, in steps of the response maps."""
+    """(3, PARTS * PART) x and y from the pattern's centre, and the normal's direction in steps of
+    the response maps."""
     modes: np.ndarray
-    """(modes, points) complex: how one unit of each coefficient moves the points."""
-    spins: np.ndarray
-    """(modes, points): and how it turns their normals."""
+    """(modes, 3, PARTS * PART) how one unit of each coefficient changes those."""
     steps: np.ndarray
-    """(modes,) a useful change of each coefficient."""
+    """(steps, modes) the changes of coefficients by which a peak climbs."""
     costs: np.ndarray
     """(modes,) the score lost, for each coefficient squared."""
     limits: np.ndarray
@@ -59,22 +58,39 @@ def probe_of(pattern: Pattern, stiffness: float) -> Probe:
     spins = np.angle([as_complex(each) * normals.conj() for each in nudged]) / 0.01
     along = np.cumsum(novelty(curves, pattern.size) ** 0.75)
     chosen = np.searchsorted(along, (np.arange(PARTS * PART) + 0.5) * along[-1] / (PARTS * PART))
-    modes = np.ascontiguousarray(modes[:, chosen] / cell)
-    kinds = np.searchsorted([POSE, POSE + 2], np.arange(len(modes)), side="right")
-    variants = np.zeros((1, POSE))
+    modes = modes[:, chosen] / cell
+    kinds = np.array([0] * POSE + [1, 1] + [2, 3] * len(modes))[: len(modes)]
+    lengths = _STEP / np.sqrt(np.mean(np.abs(modes) ** 2, axis=1) + 1e-9)
+    steps = [way * step for step in np.diag(lengths) for way in (1, -1)]
+    variants = [np.zeros(len(modes))]
     if len(modes) > POSE:
-        turns = _JOINT_TURN * np.eye(len(modes))[kinds == 2]
-        stretches = np.zeros((len(_STRETCHES), len(modes)))
-        stretches[:, kinds == 1] = np.c_[np.real(_STRETCHES), np.imag(_STRETCHES)]
-        variants = np.r_[stretches, turns, -turns]
+        axes = np.eye(len(modes))
+        variants = [s.real * axes[POSE] + s.imag * axes[POSE + 1] for s in map(complex, _STRETCHES)]
+        for joint in np.flatnonzero(kinds == 2):
+            steps = [_turned(axes, joint, angle) for angle in _SWINGS] + steps
+            variants += [
+                _shared(_turned(axes, joint, way * _VARIANT_TURN), modes) for way in (1, -1)
+            ]
+    points, way = own[chosen] / cell, DIRECTIONS / np.pi
     return Probe(
-        points=own[chosen] / cell,
-        ways=np.angle(normals[chosen]) * (DIRECTIONS / np.pi),
-        modes=modes,
-        spins=np.ascontiguousarray(spins[:, chosen] * (DIRECTIONS / np.pi)),
-        steps=_STEP / np.sqrt(np.mean(np.abs(modes) ** 2, axis=1) + 1e-9),
-        costs=np.array([0, _STRETCH_COST, _JOINT_COST])[kinds] * firmness(stiffness),
-        limits=np.array([np.inf, _MOST_STRETCH, _MOST_JOINT_TURN])[kinds],
-        variants=variants,
-        moves=variants @ modes.reshape(-1, PARTS, PART).mean(axis=2),
+        points=np.array([points.real, points.imag, np.angle(normals[chosen]) * way]),
+        modes=np.stack([modes.real, modes.imag, spins[:, chosen] * way], axis=1),
+        steps=np.array(steps),
+        costs=_COSTS[kinds] * firmness(stiffness),
+        limits=_LIMITS[kinds],
+        variants=np.array(variants),
+        moves=np.array(variants) @ modes.reshape(-1, PARTS, PART).mean(axis=2),
     )
+
+
+def _turned(axes: np.ndarray, joint: int, angle: float) -> np.ndarray:
+    """The coefficients that turn a limb and keep its length."""
+    return np.sin(angle) * axes[joint] + (np.cos(angle) - 1) * axes[joint + 1]
+
+
+def _shared(coefficients: np.ndarray, modes: np.ndarray) -> np.ndarray:
+    """The same shape, posed so that body and limb share the turn. A variant only shifts parts, so
+    each must still run nearly as it did."""
+    moves, basis = coefficients @ modes, modes[:POSE]
+    pose = np.linalg.lstsq(np.c_[basis.real, basis.imag].T, np.r_[moves.real, moves.imag])[0]
+    return np.r_[-pose, coefficients[POSE:]]

@@ -20,7 +20,7 @@ _SHIFT_COST = 6  # of a part's PART * FULL, for a shift of one cell
 _OUTSIDE = 8  # the response beyond the picture: about what clutter gives
 _PERFECT = PARTS * PART * FULL
 _WORTHWHILE = 0.6  # of the best score at a level: weaker places are not listed
-_ROUNDS = 4  # of steps along every mode, at most
+_ROUNDS = 4  # of trying every step, at most
 
 
 def find_peaks(
@@ -72,12 +72,21 @@ def climb(
     bounds[..., 2] = growth
     if angles[1] - angles[0] < 360:
         bounds[..., 3] = np.radians(angles) - peaks[:, ANGLE, None]
-    shape = probe.points * zoom, probe.ways, probe.modes * zoom, probe.spins
-    scores = _climb(responses, peaks, *shape, probe.steps, probe.costs, coefficients, bounds)
+    coefficients = coefficients.clip(bounds[:, 0], bounds[:, 1])
+    shapes = (probe.points + np.tensordot(coefficients, probe.modes, 1)).astype(np.float32)
+    steps = probe.steps, _changes(probe), probe.costs
+    scores = _climb(responses, peaks, zoom, shapes, *steps, coefficients, bounds)
     x, y, grown, spun = coefficients[:, :POSE].T
     turns = np.exp(1j * peaks[:, ANGLE])
     cells = peaks[:, X] + 1j * peaks[:, Y] + (0.5 + 0.5j) + (x + 1j * y) * turns * zoom
     return np.column_stack([scores, turns * (1 + grown + 1j * spun), cells, coefficients[:, POSE:]])
+
+
+@lru_cache(maxsize=32)
+def _changes(probe: Probe) -> np.ndarray:
+    """What each step does to the points; and last, standing still."""
+    steps = np.pad(probe.steps, ((0, 1), (0, 0)))
+    return np.tensordot(steps, probe.modes, 1).astype(np.float32)
 
 
 @lru_cache(maxsize=32)
@@ -86,14 +95,15 @@ def _offsets(
 ) -> tuple[int, int, np.ndarray, np.ndarray]:
     """For so many places: the margin that the maps need, and the slack at each end of a part's
     scores; where each angle reads each point; and where each variant then reads each part."""
-    points, moves, turns = probe.points * zoom, probe.moves * zoom, np.array(angles)[:, None]
+    points, moves = (probe.points[0] + 1j * probe.points[1]) * zoom, probe.moves * zoom
+    turns = np.array(angles)[:, None]
     cells = np.rint((points * np.exp(1j * turns)).view(np.float64)).astype(np.int64)
     steps = np.rint((moves * np.exp(1j * turns[..., None]) / 2).view(np.float64)).astype(np.int64)
     shift = int(np.abs(steps).max()) + 1
     margin = int(np.abs(cells).max()) // 2 + 2 + shift
     rows, pitch = height + 2 * margin + 2, width + 2 * margin
     slack, x, y = shift * (pitch + 1), cells[:, ::2], cells[:, 1::2]
-    ways = np.rint(probe.ways + turns * (DIRECTIONS / np.pi)).astype(np.int64) % DIRECTIONS
+    ways = np.rint(probe.points[2] + turns * (DIRECTIONS / np.pi)).astype(np.int64) % DIRECTIONS
     planes = ways * 4 + (y & 1) * 2 + (x & 1)
     reads = (planes * rows + (y >> 1) + margin + 1) * pitch + (x >> 1) + margin - slack
     starts = slack + np.arange(PARTS) * (height * pitch + 2 * slack)
@@ -169,71 +179,62 @@ def _let_shift(scores: np.ndarray, out: np.ndarray, step: int, bits: int) -> Non
 def _climb(
     responses: np.ndarray,
     peaks: np.ndarray,
-    points: np.ndarray,
-    ways: np.ndarray,
-    modes: np.ndarray,
-    spins: np.ndarray,
+    zoom: float,
+    shapes: np.ndarray,
     steps: np.ndarray,
+    changes: np.ndarray,
     costs: np.ndarray,
     coefficients: np.ndarray,
     bounds: np.ndarray,
 ) -> np.ndarray:
-    """Step along one mode after another for as long as the score rises, and return the scores."""
-    count, scores = len(points), np.empty(len(peaks))
-    # The probe as it now lies, then how each mode changes that: x, y and direction.
-    rows = np.empty((len(steps) + 1, 3, count), np.float32)
-    reads, now, flat = np.empty(count, np.int32), rows[len(steps)], responses.ravel()
-    height, width = responses.shape[1:]
+    """Take one step after another for as long as the score rises, and return the scores."""
+    scores, reads = np.empty(len(peaks)), np.empty(PARTS * PART, np.int32)
+    flat, (_, height, width) = responses.ravel(), responses.shape
     for n in range(len(peaks)):
-        angle, own = peaks[n, ANGLE], coefficients[n]
-        turn = complex(np.cos(angle), np.sin(angle))
-        for i in range(count):
-            point = points[i] * turn
-            now[0, i], now[1, i] = point.real + peaks[n, X] - 0.5, point.imag + peaks[n, Y] - 0.5
-            now[2, i] = ways[i] + angle * (DIRECTIONS / np.pi) + 8 * DIRECTIONS + 0.5
-        for m in range(len(steps)):
-            for i in range(count):
-                move = modes[m, i] * turn
-                rows[m, 0, i], rows[m, 1, i], rows[m, 2, i] = move.real, move.imag, spins[m, i]
-            _advance(now, rows[m], own[m])
-        best, m, step, idle = -1.0, 0, 0.0, 0
-        for _ in range(2 * _ROUNDS * len(steps)):
-            to = min(max(own[m] + step, bounds[n, 0, m]), bounds[n, 1, m])
-            score = -1.0
-            if to != own[m] or best < 0:
-                _locate(now, rows[m], np.float32(to - own[m]), width, height, reads)
-                score = _score(flat, reads, width) / _PERFECT - costs[m] * (to * to - own[m] ** 2)
-                for k in range(len(steps)):
-                    score -= costs[k] * own[k] ** 2
-            if score > best:
-                _advance(now, rows[m], to - own[m])
-                best, own[m], idle, step = score, to, 0, step if step else steps[m]
-            elif step > 0:
-                step = -step
-            elif (idle := idle + 1) < len(steps):
-                m = (m + 1) % len(steps)
-                step = steps[m]
-            else:
+        shape, own = shapes[n], coefficients[n]
+        best, step, idle = -np.inf, len(steps), 0
+        for _ in range(_ROUNDS * len(steps)):
+            moving, score = step < len(steps), 0.0
+            for m in range(len(own)):
+                to = own[m] + (steps[step, m] if moving else 0.0)
+                score -= costs[m] * to * to if bounds[n, 0, m] <= to <= bounds[n, 1, m] else np.inf
+            if score > -np.inf:
+                _locate(shape, changes[step], peaks[n], zoom, width, height, reads)
+                score += _score(flat, reads, width) / _PERFECT
+            if score > best and moving:
+                for m in range(len(own)):
+                    own[m] += steps[step, m]
+                for axis in range(3):
+                    for i in range(len(reads)):
+                        shape[axis, i] += changes[step, axis, i]
+                idle = 0
+            elif idle == len(steps):
                 break
+            else:
+                step, idle = step + 1 if step + 1 < len(steps) else 0, idle + 1
+            best = max(best, score)
         scores[n] = best
     return scores
 
 
 @inline
-def _advance(now: np.ndarray, mode: np.ndarray, step: float) -> None:
-    for axis in range(3):
-        for i in range(now.shape[1]):
-            now[axis, i] += np.float32(step) * mode[axis, i]
-
-
-@inline
 def _locate(
-    now: np.ndarray, mode: np.ndarray, step: np.float32, width: int, height: int, reads: np.ndarray
+    shape: np.ndarray,
+    change: np.ndarray,
+    peak: np.ndarray,
+    zoom: float,
+    width: int,
+    height: int,
+    reads: np.ndarray,
 ) -> None:
-    """Where the 3×3 cells round each point start, one `step` along `mode`; or -1 outside."""
+    """Where the 3×3 cells round each point start, after `change`; or -1 outside."""
+    cosine, sine = np.float32(zoom * np.cos(peak[ANGLE])), np.float32(zoom * np.sin(peak[ANGLE]))
+    left, top = np.float32(peak[X] - 0.5), np.float32(peak[Y] - 0.5)
+    spin = np.float32(peak[ANGLE] * (DIRECTIONS / np.pi) + 8 * DIRECTIONS + 0.5)
     for i in range(len(reads)):
-        x, y = np.int32(now[0, i] + step * mode[0, i]), np.int32(now[1, i] + step * mode[1, i])
-        way = np.int32(now[2, i] + step * mode[2, i]) & (DIRECTIONS - 1)
+        u, v = shape[0, i] + change[0, i], shape[1, i] + change[1, i]
+        x, y = np.int32(left + u * cosine - v * sine), np.int32(top + u * sine + v * cosine)
+        way = np.int32(shape[2, i] + change[2, i] + spin) & (DIRECTIONS - 1)
         inside = (x >= 0) & (x < width - 3) & (y >= 0) & (y < height - 2)
         reads[i] = np.int32((way * height + y) * width + x) if inside else np.int32(-1)
 
