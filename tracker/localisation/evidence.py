@@ -42,8 +42,6 @@ class Evidence(NamedTuple):
     """The share of the inside on strong edges, as where an outline spans several things."""
     twist: float
     """Radians by which the fit turned the outline, on average, from where it started."""
-    bend: float
-    """Radians by which limbs are turned. The coarse score has paid for that already."""
     detail: float
     """The log of the template's number of telling points: chance imitates few more often."""
     misfit: float
@@ -53,20 +51,19 @@ class Evidence(NamedTuple):
 
 
 WEIGHTS = Evidence(
-    coarse=56.2,
-    alignment=1.0,
-    evenness=10.5,
-    contrast=5.0,
-    grain_contrast=3.7,
-    roughness=4.1,
-    inner_edges=-14.8,
-    twist=-6.9,
-    bend=2.1,
-    detail=7,
-    misfit=0,
-    chance=-37.6,
+    coarse=59.6,
+    alignment=2.3,
+    evenness=5.6,
+    contrast=4.9,
+    grain_contrast=3.3,
+    roughness=3.6,
+    inner_edges=-12.7,
+    twist=-6.2,
+    detail=6.5,
+    misfit=-16.1,
+    chance=-72.8,
 )
-BIAS = -61
+BIAS = -54.96
 
 
 def score_of(log_odds: float) -> float:
@@ -74,7 +71,7 @@ def score_of(log_odds: float) -> float:
 
 
 def weigh(
-    pattern: Pattern, start: Template, fitted: Template, level: Level, coarse: float, bend: float
+    pattern: Pattern, start: Template, fitted: Template, level: Level, coarse: float
 ) -> tuple[Evidence, np.ndarray, bool]:
     """The evidence for `fitted`, which is in the level's pixels like its `start`; the strength of
     the edge under each point; and whether the object is drawn in lines, rather than filled."""
@@ -101,7 +98,6 @@ def weigh(
         roughness=grain @ layout.inside,
         inner_edges=(strength > _STRONG) @ layout.clear,
         twist=layout.weights @ np.abs(np.angle(turns)),
-        bend=bend,
         detail=math.log(layout.detail),
         misfit=(1 - evenness) / math.sqrt(layout.detail),
         chance=_chance(level.responses, points, ways, layout.weights),

@@ -62,8 +62,7 @@ def fit_candidate(
     level = pyramid.level(level_for(pattern, scale), box)
     start = placed(pattern, search, level.pose @ place.pose, place.coefficients)
     fitted = settle(pattern, start, level, search)
-    bend = math.hypot(*place.coefficients[2::2])
-    evidence, support, is_line = weigh(pattern, start, fitted, level, place.score, bend)
+    evidence, support, is_line = weigh(pattern, start, fitted, level, place.score)
     template, log_odds = reposed(fitted, level.pose.inverse()), np.dot(evidence, WEIGHTS) + BIAS
     # The more angles are searched, the more tries chance has.
     log_odds -= math.log(max(min(np.ptp(search.angles), pattern.period) / _UPRIGHT, 1))
