@@ -85,6 +85,7 @@ def labelme(picture, *shapes):
             [1, 4],
         ),
         ("cam2_t{:03}_ch1.tif", 5, ["man_seg006.tif"], [1]),
+        ("t{:02}_ch0.png", 1, ["t07_ch1.png"], [6]),
     ],
 )
 def test_a_mask_belongs_to_the_picture_of_its_name(tmp_path, pattern, first, masks, frames):

@@ -112,7 +112,7 @@ def test_the_background_need_not_be_zero(tmp_path, ground, values, ids):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg"])
-@pytest.mark.parametrize("greys", [(255, 128), (85, 170)])
+@pytest.mark.parametrize("greys", [(255, 128), (85, 170), (120, 60)])
 def test_greys_with_soft_edges_stay_apart(tmp_path, suffix, greys):
     one, two = _discs()
     soft = cv2.GaussianBlur(one * greys[0] + two * greys[1], (0, 0), 0.8)
@@ -128,3 +128,16 @@ def test_a_label_stack_gives_the_page_of_the_frame(tmp_path, kind):
     assert np.array_equal(read_mask(path, (140, 90), 5), stack[5])
     with pytest.raises(TrackerError, match="6 pages, so none for frame 6"):
         read_mask(path, frame=6)
+
+
+def test_a_palette_may_count_from_one(tmp_path):
+    one, two = _discs()
+    _palette(1 + one + 2 * two, label_colours()).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), one + 2 * two)
+
+
+def test_thin_objects_keep_their_ids(tmp_path):
+    ids = _discs()[0]
+    ids[60:90:2, 20:120] = np.arange(2, 17)[:, None]
+    Image.fromarray(ids).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), ids)

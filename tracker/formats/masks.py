@@ -104,6 +104,8 @@ def _of_image(image: Image.Image, paints: Paints) -> Mask | None:
     if image.mode == "P" and (objects or _indices_are_ids(image)):
         ids = np.array(image)
         used = values_in(ids).tolist()
+        if not objects and 0 not in used and VOID not in used:  # the background has another index
+            return _of_values(ids, paints)
         if used != [0, VOID] or objects:
             ids[ids == VOID] = 0
         return Mask(ids, 0 in used or VOID not in used, objects)

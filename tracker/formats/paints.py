@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from tracker.media.levels import to_8_bit
 from tracker.results.masks import label_colours
 
 MOST_PAINTS = 32
@@ -15,6 +16,7 @@ _STRAY = 0.001  # of its pixels
 _PAPER = 0.95  # of the border: a level that fills so much of it is what the objects are drawn on
 _MOST_BLENDED = 0.25  # of a mask's pixels may lie between its levels; a photograph has more
 _LEAST_PAINTED = 16  # flat pixels, for a colour to count as a paint and not a blend
+_FRINGE = 9  # pixels across a soft edge
 _JPEG_RIPPLE = 4  # levels, within a flat grey
 _DAVIS_COLOURS = 64  # of the palette; later ones are so many that any colour might be among them
 
@@ -44,21 +46,26 @@ def grey_ids(grey: np.ndarray, lossy: bool, paints: Paints) -> np.ndarray | None
         return (grey > 0).astype(np.uint8)
     low, high = float(values[0]), float(values[-1])
     whole = bool((values == values.round()).all())
-    # Small values, most of those up to the largest, and any in a type that no camera uses are ids
-    # even if some have no flat pixel.
-    counted = (
-        high < 128
-        or 255 < high < 2 * len(values)
-        or (grey.dtype.kind in "iu" and grey.itemsize > 2 and high > 65535)
-    )
-    if whole and not lossy and ((counted and low <= 1) or not is_soft(grey)):
+    if whole and not lossy and (not is_soft(grey) or _are_thin_objects(grey, values)):
         return _levels_as_ids(grey, values)
-    if grey.dtype == np.uint8 and (ids := _soft_levels(grey, lossy, paints)) is not None:
-        return ids
+    if grey.dtype in (np.uint8, np.uint16):
+        levels = to_8_bit(grey, (0, high))
+        if (ids := _soft_levels(levels, lossy, paints)) is not None:
+            return ids
     middle = (low + high) / 2
     if (abs(grey - middle) < (high - low) / 4).mean() > _MOST_BLENDED:
         return None
     return _silhouette(grey > middle)
+
+
+def _are_thin_objects(grey: np.ndarray, values: np.ndarray) -> bool:
+    """Whether values that have no flat pixel are ids all the same, and not a soft edge's blends."""
+    low, high = values[0], values[-1]
+    if not (low <= 1 and (high < 128 or 255 < high < 2 * len(values) or high > 65535)):
+        return False  # ids count up from 1, or are larger than any camera's values
+    solid = np.isin(grey, grey[_spread(grey, 3) == 0])
+    fringe = cv2.dilate((solid & (grey > low)).view(np.uint8), np.ones((_FRINGE, _FRINGE)))
+    return bool(not fringe[~solid].all())
 
 
 def _levels_as_ids(grey: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -72,7 +79,7 @@ def _levels_as_ids(grey: np.ndarray, values: np.ndarray) -> np.ndarray:
     ids = grey.astype(np.int64)
     if ground == 255 and share > _PAPER:
         ids = 255 - ids
-    elif low != 0 and share > 0.5:
+    elif share > (0.5 if low else _PAPER):
         # ilastik and MATLAB count the background as 1, and others as -1.
         ids = ids - low if ground == low and abs(low) == 1 else np.where(ids == ground, 0, ids)
     return np.maximum(ids, 0).astype(np.min_scalar_type(max(int(ids.max()), 0)))

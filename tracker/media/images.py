@@ -1,13 +1,13 @@
 """Still pictures, as a viewer shows them."""
 
 import os
+import sys
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pi_heif
 from PIL import ExifTags, Image, ImageOps
 
 from tracker.errors import TrackerError
@@ -18,6 +18,11 @@ from tracker.media.selection import Selection
 from tracker.media.source import MAX_PIXELS
 from tracker.media.stack import Stack
 from tracker.media.stills import StackVideo
+
+if sys.version_info >= (3, 15):  # pi-heif, its smaller edition, has no wheels for these
+    from pillow_heif import register_heif_opener
+else:
+    from pi_heif import register_heif_opener
 
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jp2", ".jpeg", ".jpg", ".pbm"}
@@ -30,7 +35,7 @@ _ONE_PLANE = np.zeros((1, 1, 1), int)
 
 if Image.MAX_IMAGE_PIXELS:  # Pillow's own limit is below what phone cameras write
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def list_files(

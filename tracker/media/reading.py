@@ -12,7 +12,7 @@ from contextlib import contextmanager
 
 from tracker.errors import TrackerError
 
-_LIBRARIES = ("PIL", "imagecodecs", "pi_heif", "pydicom", "roifile", "tifffile")
+_LIBRARIES = ("PIL", "imagecodecs", "pi_heif", "pillow_heif", "pydicom", "roifile", "tifffile")
 _LONGEST_CAUSE = 160  # characters; some libraries quote whole headers
 
 # They warn of flaws that they have coped with, or that get a line of ours. The filters come last,

@@ -42,12 +42,18 @@ def _by_picture(names: Collection[str], pictures: Sequence[str]) -> dict[str, in
     if not pictures:
         return None
     columns = list(zip(*map(_numbers, pictures), strict=False))
-    counting = [column for column in columns if len(set(column)) == len(pictures)]
     ways: list[tuple[Callable[[str], Hashable], Sequence[Hashable]]] = [
         (_stem, [_stem(picture) for picture in pictures]),
         (_numbers, [_numbers(picture) for picture in pictures]),
-        *((lambda name: (_numbers(name) or (None,))[-1], column) for column in counting[-1:]),
     ]
+    if counting := [place for place, own in enumerate(columns) if len(set(own)) == len(pictures)]:
+
+        def count_in(name: str) -> int | None:
+            """Where the pictures have theirs if the name is laid out alike, and else the last."""
+            numbers = _numbers(name) or (None,)
+            return numbers[counting[-1] if len(numbers) == len(columns) else -1]
+
+        ways.append((count_in, columns[counting[-1]]))
     most: dict[str, int] = {}
     for key_of, keys in ways:
         places = defaultdict(list)
