@@ -43,46 +43,6 @@ Names = Annotated[
 Labels = Annotated[
     list[str] | None, option("--label", "TEXT", "A class for each object, or one for all.", OBJECTS)
 ]
-Stiffness = Annotated[
-    float | None,
-    option(
-        "--stiffness",
-        "0..1",
-        "0 follows any change of shape, 1 is rigid; adapts by default.",
-        TRACKING,
-    ),
-]
-Cues = Annotated[str, option("--cues", "LIST", "The cues that are switched on.", TRACKING)]
-Quality = Annotated[
-    str | None,
-    option(
-        "--quality",
-        "fast|balanced|best",
-        "fast uses no network; balanced (the default) and best are guided by one.",
-        TRACKING,
-    ),
-]
-ALL_CUES = "gradient,motion,colour"
-
-VideoOut = Annotated[
-    Path | None,
-    option("--output", "OUT.mp4", "The annotated video: .mp4 .mov .mkv .webm .gif", OUTPUTS, "-o"),
-]
-ResultOut = Annotated[
-    Path | None, option("--result", "R.jsonl", "The result file; - is standard output.", OUTPUTS)
-]
-CsvOut = Annotated[
-    Path | None, option("--csv", "R.csv", "Measurements, a row for each frame and object.", OUTPUTS)
-]
-MasksOut = Annotated[Path | None, option("--masks", "DIR", "A mask PNG for each frame.", OUTPUTS)]
-Scale = Annotated[
-    str | None, option("--scale", "0.65um/px", "Measure in real units; also 4.5m/212px.", OUTPUTS)
-]
-ShowPotential = Annotated[
-    bool,
-    option("--show-potential", None, "Show the cues and their product below the video.", OUTPUTS),
-]
-Overwrite = Annotated[bool, option("--overwrite", None, "Replace outputs that exist.", OUTPUTS)]
 
 
 def starts_from(

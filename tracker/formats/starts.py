@@ -13,7 +13,7 @@ from tracker.errors import TrackerError
 from tracker.formats.masks import read_mask
 from tracker.results import Keyframe, Subject
 from tracker.segmentation.prompt import mask_values, prompt_of
-from tracker.segmentation.start import KINDS, Start, check_kinds  # noqa: F401
+from tracker.segmentation.start import Start, check_kinds
 from tracker.shapes import Curves, Size, trace
 
 MAX_OBJECTS = 1000
@@ -144,11 +144,6 @@ def keyframe_of(start: Start, size: Size, frame: int, object: int) -> Keyframe:
         exclude=prompt.exclude or None,
         template=template,
     )
-
-
-def shaped(keyframe: Keyframe, kind: str, shape: Any, size: Size, what: str) -> Keyframe:
-    start = Start(**{kind: shape}, exact=keyframe.exact)
-    return keyframe_of(start, size, keyframe.frame, keyframe.object)
 
 
 def _keyframes(start: Start, size: Size, frame: int) -> list[Keyframe]:

@@ -1,5 +1,6 @@
 """From a start to its first outline."""
 
+from dataclasses import replace
 from functools import cache
 
 import cv2
@@ -9,12 +10,15 @@ from tracker.errors import TrackerError
 from tracker.imaging.frame import Frame
 from tracker.imaging.window import crop
 from tracker.picture import Picture
+from tracker.segmentation.corrections import heeding_clicks
+from tracker.segmentation.fast.segmenter import FastSegmenter
+from tracker.segmentation.matting import matted
 from tracker.segmentation.prompt import prompt_of
 from tracker.segmentation.regions import rectangle
 from tracker.segmentation.segmenter import Segmenter
-from tracker.segmentation.snapping import Snapper
 from tracker.segmentation.start import Start, resolve  # noqa: F401
 from tracker.shapes import Curves, Spline
+from tracker.shapes.overlap import shared_box
 
 _FEWEST = 15  # pixels: less than a traced 4x4 square has no shape
 _LEAST_SHARE = 0.04  # of what was drawn: less than this is a speck in it, not the object
@@ -38,23 +42,31 @@ def first_outlines(
         return [start.snapped]
     frame = _as_frame(frame)
     prompt = prompt_of(start, frame.size)
-    drawn = prompt.outline if prompt.box is None else rectangle(prompt.box).within(frame.size)
-    if drawn is not None:
+    if prompt.box:
+        prompt = replace(prompt, box=shared_box(prompt.box, (0, 0, *frame.size)))
+    drawn = rectangle(prompt.box) if prompt.box else prompt.outline
+    if drawn:
         _check_holds(frame, "box" if prompt.box else "outline", drawn)
-        if prompt.is_final:
+        if prompt.exact and not prompt.contradicted_by(drawn):
             return [drawn]
-    found = _segmenter(quality != "fast").segment(
-        frame, prompt, None if later is None else _as_frame(later)
-    )
-    least = max(_FEWEST, _LEAST_SHARE * drawn.area if drawn and not prompt.exact else 0)
-    outlines = [rings.within(frame.size) for rings in found if rings.area >= least]
-    if drawn is not None:
+    elif not prompt.point:
+        raise TrackerError("a template has no outline until it is found; use `locate`")
+    later = None if later is None else _as_frame(later)
+    if later and later.size != frame.size:
+        later = None
+    found = _segmenter(quality != "fast").segment(frame, prompt, later)
+    outlines = [rings for rings in found if rings.area >= _FEWEST]
+    if not prompt.exact:
+        least = _LEAST_SHARE * drawn.area if drawn else 0
+        outlines = [matted(frame, rings) for rings in outlines if rings.area >= least]
+    if drawn:
         # Where next to nothing stands out, what the user drew is the best outline that there is.
-        return outlines or [drawn.resampled(1)]
-    if not outlines:
+        outlines = outlines or [drawn.resampled(1)]
+    elif outlines:
+        _check_holds(frame, "object at that point", outlines[0])
+    else:
         raise TrackerError("nothing stands out at that point; drag a box round the object")
-    _check_holds(frame, "object at that point", outlines[0])
-    return outlines
+    return [heeding_clicks(frame, later, rings, prompt).within(frame.size) for rings in outlines]
 
 
 def prepare(frame: Frame | Picture, quality: str) -> None:
@@ -69,14 +81,10 @@ def is_exact(start: Start) -> bool:
     return (given or (start.exact and start.outline is not None)) and not clicked
 
 
-def first_outline(frame: Frame, start: Start, later: Frame | None = None) -> Curves:
-    return first_outlines(frame, start, "fast", later)[0]
-
-
 @cache
 def _segmenter(guided: bool) -> Segmenter:
     if not guided:
-        return Snapper()
+        return FastSegmenter()
     from tracker.segmentation.guided import GuidedSegmenter  # `fast` never loads the network
 
     return GuidedSegmenter()

@@ -7,10 +7,11 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.parsing import Point, parse_box, parse_points, split_exclusions
+from tracker.segmentation.regions import depth_at
 from tracker.segmentation.start import Start, check_kinds
 from tracker.shapes import Box, Curves, Size, Spline, fill, oriented, trace
 
-MAX_CLICKS = 1000
+MAX_CLICKS = 200
 _FARTHEST = 10  # frames: a corner further off than this is a slip, such as a lost decimal point
 
 
@@ -26,10 +27,10 @@ class Prompt:
     point: tuple[Point, ...] = ()
     exclude: tuple[Point, ...] = ()
 
-    @property
-    def is_final(self) -> bool:
-        """Whether the outline is the answer as it stands."""
-        return self.exact and not self.point and not self.exclude
+    def contradicted_by(self, rings: Curves) -> list[Point]:
+        """The clicks that lie on the wrong side of an outline."""
+        missed = [click for click in self.point if depth_at(rings, click) < 0]
+        return missed + [click for click in self.exclude if depth_at(rings, click) > 0]
 
 
 def prompt_of(start: Start, size: Size) -> Prompt:

@@ -1,6 +1,7 @@
 """Cutting, tidying and patching outlines, to a fraction of a pixel."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -8,10 +9,11 @@ import numpy as np
 
 from tracker.parsing import Point
 from tracker.shapes import Box, Curves, Pose, Size, coverage, trace
+from tracker.shapes.overlap import shared_box
+from tracker.shapes.raster import encloses
 
 _MOST_CELLS = 1500  # each way: larger regions are worked on at less than the frame's resolution
 _FEWEST_CELLS = 100  # and smaller ones at more
-_SPECK = 0.01  # of the largest piece: smaller pieces and holes are noise
 _SLIVER = 0.01  # of the size: two outlines of one edge differ by about this much
 
 
@@ -47,6 +49,13 @@ def rectangle(box: Box) -> Curves:
     return Curves.of([np.array([(x, y), (x + w, y), (x + w, y + h), (x, y + h)])])
 
 
+def grown(box: Box, share: float, size: Size) -> Box:
+    """A box with this share of its size added on each side, cut to a frame."""
+    x, y, w, h = box
+    wider = x - share * w, y - share * h, w * (1 + 2 * share), h * (1 + 2 * share)
+    return shared_box(wider, (0, 0, *size))
+
+
 def disc(centre: Point, radius: float) -> Curves:
     turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
     return Curves.of([np.column_stack([np.cos(turns), np.sin(turns)]) * radius + centre])
@@ -61,13 +70,27 @@ def depth_at(rings: Curves, point: Point) -> float:
     return max(float(np.abs(depths).min(initial=np.inf)), 1e-6) * (1 if inside else -1)
 
 
-def without_specks(rings: Curves, clicks: tuple[Point, ...] = ()) -> Curves:
-    """The rings less tiny pieces and holes, except for those that have been clicked on."""
+def without_specks(rings: Curves, share: float, clicks: Sequence[Point] = ()) -> Curves:
+    """Less the pieces and holes under this `share` of the largest, unless they hold a click."""
     areas = np.abs(rings.areas)
-    keep = areas > _SPECK * areas.max(initial=0)
-    for i, piece in enumerate(rings.pieces if clicks else ()):
-        keep[i] |= any(cv2.pointPolygonTest(piece.astype(np.float32), c, False) > 0 for c in clicks)
-    return rings.select(keep)
+    return rings.select((areas > share * areas.max(initial=0)) | _hold(rings, clicks))
+
+
+def clicked_pieces(rings: Curves, clicks: Sequence[Point]) -> Curves:
+    """The pieces of a region that hold a click, with their holes."""
+    clicked = rings.select(_hold(rings, clicks) & (rings.areas > 0))
+    holes = [
+        area < 0 and depth_at(clicked, tuple(piece[0])) > 0
+        for area, piece in zip(rings.areas, rings.pieces, strict=True)
+    ]
+    return Curves.of([*clicked.pieces, *rings.select(np.array(holes, bool)).pieces])
+
+
+def _hold(rings: Curves, clicks: Sequence[Point]) -> np.ndarray:
+    """For each ring, whether it runs round one of the clicks."""
+    return np.array(
+        [any(encloses(piece, np.array([c], float)) for c in clicks) for piece in rings.pieces], bool
+    )
 
 
 def clipped(rings: Curves, limit: Curves, slack: float) -> Curves:

@@ -1,0 +1,75 @@
+"""From a box, a rough outline or a few clicks to the outline of the object there."""
+
+import math
+
+import cv2
+import numpy as np
+
+from tracker.imaging.frame import Frame
+from tracker.segmentation import weights
+from tracker.segmentation.fast.detail import coarse_outline, fine_outline
+from tracker.segmentation.fast.field import Field
+from tracker.segmentation.fast.hints import from_box, from_clicks, from_outline
+from tracker.segmentation.prompt import Prompt
+from tracker.segmentation.ranking import CHOICES, Candidate, ranked
+from tracker.segmentation.regions import clicked_pieces, grown, without_specks
+from tracker.shapes import Box, Curves
+
+VIEWS = (0.06, 0.13, 0.25, 0.45, 0.8, 1.4)
+"""A click does not say how large its object is, so views of these shares of the frame are tried."""
+_GROWTH = 0.06  # of its size, on each side: the first guess at an object tends to be too small
+_SPECK = 0.03  # of the largest piece
+
+
+class FastSegmenter:
+    def prepare(self, frame: Frame) -> None:
+        """Nothing is worth doing ahead of the prompt."""
+
+    def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+        if prompt.box:
+            return [_outline(from_box(frame, later, prompt.box, prompt), prompt)]
+        if prompt.outline and prompt.exact:
+            return [prompt.outline]  # `heeding_clicks` does the rest, as for any outline
+        if prompt.outline:
+            return [_outline(from_outline(frame, later, prompt.outline, prompt), prompt)]
+        fields = candidates(frame, later, prompt)
+        choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:CHOICES]
+        if not choices:
+            return []
+        # A view that is centred on a click shows the object less well than one round its own box.
+        box = grown(choices[0].outline.box, _GROWTH, frame.size)
+        first = clicked_pieces(_outline(from_box(frame, later, box, prompt), prompt), prompt.point)
+        others = [_outline(fields[each], prompt, weights.CLICKED) for each in choices[1:]]
+        return [
+            first or choices[0].outline,
+            *(clicked_pieces(each, prompt.point) for each in others),
+        ]
+
+
+def second_opinion(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Curves:
+    """The object found afresh round an outline that some of the clicks contradict."""
+    return _outline(from_outline(frame, later, rings, prompt), prompt, weights.CORRECTED)
+
+
+def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> dict[Candidate, Field]:
+    """What stands out round the clicks in each view."""
+    found = {}
+    for share in VIEWS:
+        view = view_round(prompt, share * math.sqrt(math.prod(frame.size)) / 2)
+        field = from_clicks(frame, later, view, prompt)
+        chances = field.chances(weights.CLICKED)
+        rings = clicked_pieces(coarse_outline(field.scene, chances), prompt.point)
+        if rings.area > 0:
+            near = cv2.dilate((chances > 0.5).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
+            found[Candidate(rings, float(np.abs(2 * chances[near] - 1).mean()))] = field
+    return found
+
+
+def view_round(prompt: Prompt, reach: float) -> Box:
+    x, y, w, h = Curves.of([np.array(prompt.point)]).box
+    return x - reach, y - reach, w + 2 * reach, h + 2 * reach
+
+
+def _outline(field: Field, prompt: Prompt, model: dict[str, float] | None = None) -> Curves:
+    rings = fine_outline(field.scene, field.chances(model or weights.DRAWN), weights.PIXELS)
+    return without_specks(rings, _SPECK, prompt.point + prompt.exclude)
