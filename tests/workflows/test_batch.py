@@ -180,6 +180,11 @@ def test_a_comma_is_a_decimal_mark_where_it_does_not_split_cells(tmp_path, betwe
     assert (job.starts, job.whens) == ([{"box": "1,2,3,4"}], [{"last": "1.5s"}])
 
 
+def test_a_rate_that_may_be_in_thousands_is_refused(tmp_path):
+    (job,), _ = read_jobs(jobs_file(tmp_path, "video;point;fps\na.mp4;1 2;1.000\n"))
+    assert "fps 1.000 may mark thousands" in job.error
+
+
 @pytest.mark.parametrize("column", ["video", "mask", "output"])
 def test_a_password_is_never_repeated(folder, column):
     cells = {"video": "a.mp4", "mask": "start.png", "output": "o.mp4"}

@@ -3,6 +3,7 @@ import json
 from functools import partial
 from itertools import islice, pairwise
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -389,3 +390,22 @@ def test_the_files_own_pixel_size_and_interval_are_used_unless_others_are_given(
         row = rows_of(tmp_path / f"{name}.csv")[1]
         assert float(row[f"cx_{unit}"]) == pytest.approx(length * float(row["cx"]), rel=1e-3)
         assert float(row["time"]) == time and open_video(f"{name}.mp4").frame(2).time < 1
+
+
+@pytest.mark.filterwarnings("ignore:No encoder or the muxer")  # a raw stream has no index to move
+def test_a_change_of_size_is_noted_stored_and_not_measured_across(tmp_path):
+    parts = []
+    for first, size in ((0, SIZE), (6, (480, 320))):
+        frames = (cv2.resize(ONE.frame(i), size) for i in range(first, first + 6))
+        parts.append(save_video(frames, tmp_path / "part.h264").read_bytes())
+    (tmp_path / "both.h264").write_bytes(b"".join(parts))
+    notes = track_video("both.h264", mask=ONE.mask(0), csv="o.csv").finish().notes
+    assert any("480x320" in note for note in notes)
+    assert [r.stored_size for r in open_result("o.jsonl")] == [None] * 6 + [(480, 320)] * 6
+    speeds = [
+        value
+        for row in rows_of(tmp_path / "o.csv")
+        for name, value in row.items()
+        if name.startswith("speed")
+    ]
+    assert [frame for frame, speed in enumerate(speeds) if not speed] == [0, 6]

@@ -1,6 +1,7 @@
 """`tracker track`."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -58,7 +59,8 @@ def command(
     if not (outputs.output or outputs.result or outputs.csv or outputs.masks):
         keywords["output"] = default_output(video)
     announce_compilation()
-    run = track_video(video, starts, **keywords, choose=_choose, notify=say)
+    choose = partial(_choose, quality=tracking.quality)
+    run = track_video(video, starts, **keywords, choose=choose, notify=say)
     try:
         with progress("Tracking") as advance, interruptible(advance) as run.progress:
             run.finish()
@@ -68,10 +70,10 @@ def command(
     _report(run)
 
 
-def _choose(*where: Any) -> "tuple[list[Start], int]":
+def _choose(*where: Any, quality: str | None) -> "tuple[list[Start], int]":
     from tracker.ui.choosing import choose_starts
 
-    return choose_starts(*where)
+    return choose_starts(*where, quality=quality)
 
 
 def _report(run: "Run") -> None:

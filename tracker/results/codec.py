@@ -66,7 +66,7 @@ def dump_subject(subject: Subject) -> Json:
 
 def load_subject(record: Json) -> Subject:
     approved = tuple((first, last) for first, last in record.get("approved", ()))
-    return Subject(**_known(record, Subject) | {"approved": approved})
+    return replace(Subject(**_known(record, Subject)), approved=approved)
 
 
 def dump_keyframe(keyframe: Keyframe) -> Json:

@@ -15,7 +15,7 @@ import numpy as np
 
 from tracker.errors import TrackerError
 from tracker.results import codec
-from tracker.results.records import FrameResults, Keyframe, Subject
+from tracker.results.records import FrameResults, Header, Keyframe, Subject
 from tracker.results.source import fingerprint
 
 MAX_LINE = 1 << 28  # bytes; a header with 100,000 mask keyframes fits
@@ -24,6 +24,8 @@ _FRAME = re.compile(rb'\{"type":"frame","frame":(\d{1,18}),')  # spares parsing 
 
 class ResultFile:
     """Iterate for `FrameResults` in frame order, or index by the source's frame number."""
+
+    header: Header
 
     def __init__(self, path: Path) -> None:
         self.path = path

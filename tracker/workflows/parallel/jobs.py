@@ -46,6 +46,7 @@ _DECIMAL = ("stiffness", "smooth", "fps", "scale", *_WHENS)
 # Spreadsheets put semicolons between cells where the comma is the decimal mark. Tabs do not tell,
 # so there a comma that could be one of thousands is left, and refused.
 _DECIMAL_COMMA = {";": r"(?<=\d),(?=\d)", "\t": r"(?<=\d),(?=\d)(?!\d{3}(?!\d))|(?<=^0),"}
+_THOUSANDS = r"[1-9]\d?\.\d00"  # a high-speed camera's rate, as such spreadsheets may show it
 COLUMNS = ("video", *_OBJECT, *_WHENS, *_OPTIONS, *_OUTPUTS)
 
 Row = dict[str, str]
@@ -91,6 +92,7 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
             for name, cell in zip(columns, cells, strict=False)
             if cell and name in COLUMNS
         }
+        fps = row.get("fps", "")
         for name in row.keys() & _DECIMAL if delimiter in _DECIMAL_COMMA else ():
             row[name] = re.sub(_DECIMAL_COMMA[delimiter], ".", row[name])
         addresses = [name for name in row.keys() & _PATHS if _is_address(row[name], home)]
@@ -104,6 +106,8 @@ def read_jobs(path: Path, folder: Path | None = None) -> tuple[list[Job], list[s
         try:
             if addresses:
                 raise TrackerError(f"{row[addresses[0]]} is not a file; download it first")
+            if delimiter == ";" and re.fullmatch(_THOUSANDS, fps):
+                raise TrackerError(f"the point in fps {fps} may mark thousands; leave it out")
             if any(
                 cell and name == ""
                 for name, cell in zip(columns + [""] * len(cells), cells, strict=False)

@@ -28,7 +28,7 @@ class SummaryTable:
             raise TrackerError(f"{self.path} is a job's output; give the table its own name")
         with writing(self.path):
             Path(self.path).parent.mkdir(parents=True, exist_ok=True)
-        inputs = [jobs_file, *(name for job in jobs for name in job.inputs)]
+        inputs: list[PathLike] = [jobs_file, *(name for job in jobs for name in job.inputs)]
         check_outputs([self.path], inputs=inputs, overwrite=True)
 
     def write(

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from tracker import guide
 from tracker.errors import TrackerError
 from tracker.formats.starts import gather, named
 from tracker.media.feed import Arrival, Feed
@@ -63,6 +64,8 @@ class Live:
         self._painter = effect and LiveEffect(effect, feed.size, feed.rate)
         self._draw: Draw | None = None
         warm_up()
+        if header.options.quality != "fast":
+            guide.load()  # now, so that a camera's start is not made in a frame that is long past
         first = feed.take()
         assert first
         self.arrived = first.at

@@ -50,18 +50,19 @@ def difference(asked: Header, begun: Header) -> str | None:
 def still_to_write(outputs: Outputs, earlier: ResultFile, notes: list[str]) -> Outputs:
     """A stopped run's own outputs are replaced. A finished run's may have been edited since, so
     only those that are missing are made."""
-    products = {"video": outputs.video, "csv": outputs.csv, "masks": outputs.masks}
+    products = outputs.video, outputs.csv, outputs.masks
     if not earlier.complete:
         video, csv, masks = (
             None if path and outputs.from_result(path) in earlier.header.outputs else path
-            for path in products.values()
+            for path in products
         )
         check_outputs([video, csv], [masks])
         return outputs
-    there = {kind: path for kind, path in products.items() if path and is_occupied(path)}
+    there = list(filter(is_occupied, outputs.products))
     if there:
-        notes.append(f"Kept {', '.join(map(str, there.values()))}; --overwrite makes them again.")
-    return replace(outputs, **dict.fromkeys(there))
+        notes.append(f"Kept {', '.join(map(str, there))}; --overwrite makes them again.")
+    video, csv, masks = (None if path in there else path for path in products)
+    return replace(outputs, video=video, csv=csv, masks=masks)
 
 
 def last_final(result: ResultFile | None) -> int | None:

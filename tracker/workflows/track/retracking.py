@@ -183,7 +183,8 @@ class Retracker:
         stop = (span.first, span.last)[direction == FORWARD] if anchor is None else anchor
         segment = Segment(span.subject, (keyframe,), stop)
         with self._scratch() as (path, drafts):
-            with closing(engine.follow([segment], direction, *sorted((origin, stop)))) as track:
+            low, high = sorted((origin, stop))
+            with closing(engine.follow([segment], direction, low, high)) as track:
                 contest = Contest(next(track).results[0], self._result(origin, id))
                 for frame, found, _ in track:
                     if not found:  # the mark is too small to track from

@@ -181,9 +181,9 @@ class Sinks:
 
     def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
         if error and self._remaking:
-            error = TrackerError("stopped")
+            kind, error = TrackerError, TrackerError("stopped")
         try:
-            self._products.__exit__(error and type(error), error, error and error.__traceback__)
+            self._products.__exit__(kind, error, error.__traceback__ if error else None)
         finally:
             if self.result:
                 with self.storing():
@@ -196,9 +196,9 @@ class Sinks:
     def _open(self) -> None:
         outputs, enter, live = self.outputs, self._products.enter_context, self._live
         self._opened = True
-        for path in outputs.products * live:
-            with writing(path):
-                set_aside(path, NUMBERED_PNGS)
+        for product in outputs.products if live else ():
+            with writing(product):
+                set_aside(product, NUMBERED_PNGS)
         if path := outputs.csv:
             draft = enter(_in_place(path) if live else replacing(path, keep_part=True))
             stream = enter(draft.open("w", _BY_LINE if live else -1, "utf-8", newline=""))

@@ -9,7 +9,7 @@ from tracker.shapes import Size
 from tracker.tracking import Result, Start, State
 
 
-def start_of(keyframe: Keyframe, subject: Subject, size: Size | None = None) -> Start:
+def start_of(keyframe: Keyframe, subject: Subject) -> Start:
     """What the engine takes for a keyframe."""
     template = keyframe.template
     if isinstance(template, str):

@@ -50,7 +50,8 @@ def _planned(path: PathLike, starts: list[Start], request: VideoRequest) -> Run:
     if outputs.products and not outputs.result:
         outputs = replace(outputs, result=result_beside(outputs.products[0]))
     earlier = resuming.earlier_result(outputs) if request.resume else None
-    video = open_video(path, request.selection or (earlier and earlier.header.source.selection))
+    begun_with = None if earlier is None else earlier.header.source.selection
+    video = open_video(path, request.selection or begun_with)
     header = Header(Source.of(video), _options(video, request))
     replacing = request.overwrite or earlier is not None
 
