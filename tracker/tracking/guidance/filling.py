@@ -22,7 +22,7 @@ _FINEST = 0.6  # frame pixels to a window pixel
 # Weights, where a carried outline has up to 1. The template's own outline earns half of its weight
 # `_NEAR` frames from a look, since any nearer the carried one is the finer.
 _TEMPLATE, _NEAR, _COLOUR = 0.45, 3, 0.12
-_EVIDENCE = EvidenceSettings(bias=0.0, saturation=3.0, reach=5.0, contrast=10.0, detail=0.08)
+_EVIDENCE = EvidenceSettings(saturation=3.0, reach=5.0, contrast=10.0, detail=0.08)
 _SPECK = 6  # window pixels
 _INSET = 2.0  # a control point moves with the flow this many window pixels inside it
 _SPANS = 48  # between control points, to a window's side
@@ -85,7 +85,9 @@ class Span:
             sides = (1 - along, self._first, ahead), (along, self._last, behind.get(i))
             carried = [(weight, key, side.odds) for weight, key, side in sides if side]
             odds = [cue.log_odds(window) for cue in (colours, *self._tracks(i, bool(carried)))]
-            evidence = combine(odds + [w * side for w, _, side in carried], window, 0, _EVIDENCE)
+            weights = [1.0] * len(odds) + [weight for weight, _, _ in carried]
+            odds += [side for _, _, side in carried]
+            evidence = combine(odds, weights, 0, 0, window, _EVIDENCE)
             spline = self._fitted(spline, i, evidence, ahead and ahead.motion)
             refound = results[-1].state is State.LOST or (lead.refound and not ahead)
             results.append(
