@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
+from tracker.results.measures.homography import projected
 from tracker.results.measures.motion import MeasuredFrame, Measures, Setup
 from tracker.results.measures.shape import edge_margin
 from tracker.results.measures.smoothing import derivatives
@@ -134,9 +135,7 @@ def _with_durations(frames: Iterable[MeasuredFrame]) -> Iterator[tuple[MeasuredF
 def _in_reference(curves: Curves, frame: int, setup: Setup) -> Curves | None:
     if setup.camera is None or not len(curves):
         return curves
-    if frame not in setup.camera:
-        return None
-    return curves.at(cv2.perspectiveTransform(curves.points[None], setup.camera[frame])[0])
+    return projected(setup.camera[frame], curves) if frame in setup.camera else None
 
 
 def _extent(size: Size, setup: Setup) -> Box:

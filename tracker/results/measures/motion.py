@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.results.measures.homography import NOWHERE, project
+from tracker.results.measures.homography import NOWHERE, project, projected
 from tracker.results.measures.shape import Shape, foot_of, shape_of
 from tracker.results.measures.smoothing import derivatives
 from tracker.results.records import FrameResults, Header
@@ -142,9 +142,10 @@ class Measurer:
         setup = self.setup
         path = self._paths.get(result.object) or self._paths.setdefault(result.object, _Path())
         shape = shape_of(result.curves, result.size)
-        pixel = path.anchor(result, shape, setup.anchor)
-        if setup.camera is not None:
-            pixel = project(setup.camera[frame], pixel) if frame in setup.camera else NOWHERE
+        pixel = NOWHERE
+        if setup.camera is None or frame in setup.camera:
+            view = setup.camera[frame] if setup.camera else None
+            pixel = path.anchor(result, shape, setup.anchor, view)
         position = project(setup.plane.homography, pixel) if setup.plane else pixel * self._length
         known = not math.isnan(position.real)
         measures = Measures(result, shape, pixel if known else NOWHERE, position, path.segment)
@@ -192,18 +193,21 @@ class _Path:
         self.segment += 1
         self.last = None
 
-    def anchor(self, result: Result, shape: Shape, kind: str) -> complex:
-        """The centroid of a part is not the object's, so only a pose places what is cut."""
-        if not len(result.curves):
+    def anchor(self, result: Result, shape: Shape, kind: str, view: np.ndarray | None) -> complex:
+        """In the reference frame, into which `view` leads if the camera moves."""
+        pose, whole = result.pose, result.state is State.TRACKED and shape.at_edge == 0
+        # The centroid of a part is not the object's, so only a pose places what is cut.
+        if math.isnan(shape.area) or not (pose or whole):
             return NOWHERE
-        pose, whole = result.pose, result.state is State.TRACKED and not shape.at_edge
-        if kind == "centre":
-            return pose.shift if pose else complex(shape.cx, shape.cy) if whole else NOWHERE
-        if not whole:
-            return pose.shift + pose.scale * self._foot if pose else NOWHERE
-        foot = foot_of(result.curves)
-        self._foot = (foot - pose.shift) / pose.scale if pose else NOWHERE
-        return foot
+        centre = pose.shift if pose else complex(shape.cx, shape.cy)
+        centre = centre if view is None else project(view, centre)
+        if kind == "centre" or math.isnan(centre.real):
+            return centre
+        scale = pose.scale if pose else 1.0
+        if whole:
+            curves = result.curves if view is None else projected(view, result.curves)
+            self._foot = (foot_of(curves) - centre) / scale
+        return centre + scale * self._foot
 
     def extend(self, now: Measures, frame: int, clock: float, step: int | None) -> None:
         if last := self.last:
