@@ -115,6 +115,12 @@ def test_the_filter_is_savitzky_golay():
         assert column(rows, name) == pytest.approx(truth, abs=1e-3)
 
 
+def test_a_bend_does_not_lower_the_smooth_speed():
+    places = 120 + 80j + 40 * np.exp(0.12j * np.arange(60))
+    rows = table([frame_of(i, tracked(ellipse(z.real, z.imag))) for i, z in enumerate(places)])
+    assert column(rows, "smooth_speed_px_per_s") == pytest.approx(48, rel=0.01)
+
+
 def test_the_pose_gives_the_speed_of_what_is_cut():
     cut = [ellipse(200 + 5 * i, 80).within(SIZE) for i in range(11)]
     frames = [frame_of(i, tracked(cut[i], pose=Pose.of(200 + 5 * i, 80))) for i in range(11)]

@@ -111,7 +111,8 @@ def draw_picture(axes: Axes, context: Context, **look: Any) -> None:
             path_effects=HALO, parse_math=False,
         )  # fmt: skip
     if plane := context.measurer.setup.plane:
-        axes.plot(*plane.points.T, "+", color="white", markersize=9, path_effects=HALO)
+        corners = np.vstack([plane.points, plane.points[:1]])
+        axes.plot(*corners.T, "o:", color="white", markersize=4, linewidth=1, path_effects=HALO)
     axes.set(
         xlim=(left, right), ylim=(bottom, top), aspect="equal", xlabel="x (px)", ylabel="y (px)"
     )

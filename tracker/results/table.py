@@ -70,7 +70,7 @@ class CsvWriter:
             shape.at_edge, shape.orientation,
             shape.perimeter * length, shape.major * length, shape.minor * length,
             velocity.real, velocity.imag, abs(velocity), one.distance,
-            *(scaled if self._scale else ()), abs(one.smooth_velocity), one.speeding_up, one.gap,
+            *(scaled if self._scale else ()), one.smooth_speed, one.acceleration, one.gap,
             one.position.real, one.position.imag,
         )  # fmt: skip
         names = _text_cells(result.name, result.label)

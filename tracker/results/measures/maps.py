@@ -115,7 +115,7 @@ class _Edge:
         velocity = np.empty_like(advances)
         for place in range(PLACES):
             samples[:, 1] = advances[:, place]
-            velocity[:, place] = derivatives(samples, 0, len(samples), window)[:, 0].real
+            velocity[:, place] = derivatives(samples, 0, len(samples), window)[:, 0]
         velocity[np.isnan(advances)] = np.nan
         return EdgeMovement(np.array(self.clocks), velocity, self.outlines)
 

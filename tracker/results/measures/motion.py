@@ -72,14 +72,9 @@ class Measures:
     """The time since the last position, if frames without one came between; otherwise 0."""
     distance: float = 0.0
     pixel_distance: float = 0.0
-    smooth_velocity: complex = NOWHERE
-    acceleration: complex = NOWHERE
-
-    @property
-    def speeding_up(self) -> float:
-        """The acceleration along the path, which is negative in braking."""
-        speed = abs(self.smooth_velocity)
-        return (self.acceleration * self.smooth_velocity.conjugate()).real / speed if speed else 0.0
+    smooth_speed: float = math.nan
+    acceleration: float = math.nan
+    """Along the path, so negative in braking."""
 
 
 class MeasuredFrame(NamedTuple):
@@ -232,8 +227,8 @@ class _Path:
         """Finish the oldest rows, and forget the samples that no later row needs."""
         stop = self._smoothed + len(rows)
         found = derivatives(np.array(self._samples), self._smoothed, stop, window).tolist()
-        for row, (velocity, acceleration) in zip(rows, found, strict=True):
-            row.smooth_velocity, row.acceleration = velocity, acceleration
+        for row, (vx, vy, acceleration) in zip(rows, found, strict=True):
+            row.smooth_speed, row.acceleration = math.hypot(vx, vy), acceleration
         self._smoothed = min(stop, window - 1)
         del self._samples[: stop - self._smoothed]
 

@@ -55,7 +55,7 @@ def trajectories(frames: Iterable[MeasuredFrame]) -> dict[int, Trajectory]:
         for one in frame.measures:
             rows.setdefault(one.result.object, array("d")).extend((
                 frame.clock, one.pixel.real, one.pixel.imag, one.segment, abs(one.velocity),
-                abs(one.smooth_velocity), one.speeding_up, one.distance, one.pixel_distance,
+                one.smooth_speed, one.acceleration, one.distance, one.pixel_distance,
                 one.gap, one.shape.area, one.result.confidence,
             ))  # fmt: skip
         now = {one.result.object for one in frame.measures}
