@@ -74,6 +74,14 @@ def test_the_cover_stays_tight_as_the_object_recedes():
     assert np.count_nonzero(hidden(cover, 140)) < 2.3 * 50**2
 
 
+def test_an_outline_that_collapses_for_good_is_made_up_for():
+    part = seen(circle(290, 170, 18), size=SIZE)
+    cover = cover_of(
+        {i: part if i >= 20 else seen(circle(300, 180, 30), size=SIZE) for i in range(200)}
+    )
+    assert (hidden(cover, 199)[150:210, 270:330] == 255).mean() > 0.99
+
+
 def test_a_lost_object_could_be_anywhere():
     cover = cover_of({i: disc(i) if i < 20 else lost(size=SIZE) for i in range(30)})
     assert hidden(cover, 20).min() == 255

@@ -47,6 +47,15 @@ def test_live_hiding_tightens_again_when_the_object_is_back_in_its_place():
     assert max(shares[35:]) < 0.1
 
 
+def test_live_hiding_keeps_to_the_drawn_box_through_a_pause_and_long_after():
+    live = LiveEffect(Effect("blur"), SIZE, 5)
+    live.confirm(1, (25, 20, 30, 55))
+    for frame in (0, 0, *range(1, 40)):
+        hidden = changed(live, frame, disc(40))
+        assert hidden[20:75, 25:55].all()
+        assert hidden.mean() < 0.25
+
+
 def test_a_live_background_is_replaced():
     live = LiveEffect(Effect("cutout", background="#00ff00"), SIZE, None)
     picture = live.step(NOISE, FrameResults(0, None, [disc(40)]))()

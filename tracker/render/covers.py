@@ -25,6 +25,8 @@ _UNSURE = 0.25  # more of its size, at no confidence
 _SLACK = 0.5  # pixels more, for objects so small that their margin is next to none
 _SMEAR = 0.25  # of the distance moved in a frame; motion blur reaches past the outline
 _MEMORY = 1.5  # seconds either way, in which larger outlines show that this one is partial
+_ZOOM = 1.5  # the fastest that the log of an object's size really changes, in a second
+_COLLAPSE = 2.0  # up to this factor, an outline that shrank faster than that is made up for
 _SLOWEST = 1.5  # sizes a second at which even a resting object may stray
 _LEAST_DOUBT = 0.25  # of that speed, for an outline that is only just unsure
 _FASTEST = 4.0  # picture diagonals a second; anything faster is only a streak
@@ -117,7 +119,9 @@ def _covers(
 
     # A closing fills the dips of a partial outline, and keeps to an object that comes or goes.
     own = extents(sides)
-    whole = np.maximum(cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory), _as_drawn(rows, own))
+    whole = np.maximum(
+        cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory), _as_drawn(rows, own, gaps / rate)
+    )
     size = sizes(whole)
     margin = (size * (_MARGIN + _UNSURE * (1 - rows["confidence"])))[:, None]
     # The part that an outline lacks may lie on both sides of it, or all on either.
@@ -147,9 +151,9 @@ def _nearest(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return flagged[np.searchsorted(flagged, rows, "right") - 1], flagged[flagged.searchsorted(rows)]
 
 
-def _as_drawn(rows: np.ndarray, own: np.ndarray) -> np.ndarray:
+def _as_drawn(rows: np.ndarray, own: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     """The width and height that the user drew, scaled as far as both of the outline's have
-    changed since. A change in only one is a part that is missed, or clutter."""
+    gradually changed since. A change in only one, or a sudden one, is a part missed or clutter."""
     drawn = ~np.isnan(rows["drawn"][:, 0]) & rows["outlined"]
     if not drawn.any():
         return own
@@ -157,7 +161,10 @@ def _as_drawn(rows: np.ndarray, own: np.ndarray) -> np.ndarray:
     mark = np.where(before >= 0, before, after)
     ratios = own / own[mark]
     scale = np.clip(1, ratios.min(axis=1), ratios.max(axis=1))
-    return extents(rows["drawn"][mark]) * scale[:, None]
+    growth = np.diff(np.log(sizes(own)), prepend=0)
+    gradual = np.cumsum(np.clip(growth, -_ZOOM * seconds, _ZOOM * seconds))
+    scale = np.clip(np.exp(np.minimum(gradual - gradual[mark], 0)), scale, _COLLAPSE * scale)
+    return (extents(rows["drawn"][mark]) * scale[:, None]).astype(np.float32)
 
 
 def _strayed(steps: np.ndarray, sure: np.ndarray) -> np.ndarray:

@@ -12,9 +12,9 @@ from tracker.render.covers import Cover, Patch
 from tracker.render.effects import Effect
 from tracker.render.hiding import hide
 from tracker.render.painters import Drawing, OutlinePainter, doubt_notes
-from tracker.render.tracks import ROW, Span, Track, row_of
+from tracker.render.tracks import ROW, Span, Track, row_of, sides_of
 from tracker.results import FrameResults, Subject
-from tracker.shapes import Size
+from tracker.shapes import Box, Size
 from tracker.tracking.result import Result
 
 _HISTORY = 5.0  # seconds that are kept of each object, which is longer than any proof looks back
@@ -30,9 +30,10 @@ class LiveEffect:
         self._outlines = OutlinePainter(effect, size)
         self._objects: defaultdict[int, _Recent] = defaultdict(_Recent)
 
-    def confirm(self, object: int) -> None:
-        """The user has marked this object, which ends any doubt about its next outline."""
-        self._objects[object].awaiting = True
+    def confirm(self, object: int, box: Box | None = None) -> None:
+        """The user has marked this object, which ends any doubt about its next outline.
+        If they drew a `box`, all of that stays covered, whatever the outline takes in."""
+        self._objects[object].awaiting, self._objects[object].box = True, box
 
     def step(self, picture: Picture, results: FrameResults) -> Drawing:
         if not self._effect.hides:
@@ -64,6 +65,7 @@ class _Recent:
     def __init__(self) -> None:
         self.awaiting = True
         """Whether its next outline is the user's own."""
+        self.box: Box | None = None
         self.title = ""
         self.doubtful: list[Span] = []
         self.unbounded: list[Span] = []
@@ -71,13 +73,8 @@ class _Recent:
 
     def add(self, frame: int, result: Result, rate: float, size: Size) -> Patch:
         self.title = Subject(result.object, result.name, result.label).title
-        row = row_of(frame, result, marked=self.awaiting and len(result.curves) > 0)
-        self.awaiting &= not row["marked"][0]
         previous = int(self._rows["frame"][-1]) if len(self._rows) else None
-        kept = self._rows["frame"] < frame  # a paused frame may come again
-        kept[:-1] &= self._rows["frame"][:-1] > frame - _HISTORY * rate
-        self._rows = np.concatenate([self._rows[kept], row])
-        self._proved = np.append(self._proved[kept], row["marked"])
+        self._remember(frame, result, rate)
         patch, doubtful = Patch.everything(size), True
         if self._proved.any():
             cover = Cover(Track(self._rows, np.empty((0, 2))), rate, size, self._proved)
@@ -89,3 +86,18 @@ class _Recent:
                 first = spans.pop()[0] if spans and spans[-1][1] == previous else frame
                 spans.append((first, frame))
         return patch
+
+    def _remember(self, frame: int, result: Result, rate: float) -> None:
+        rows, row = self._rows, row_of(frame, result)
+        again = rows["frame"] == frame  # as a paused frame may come
+        if len(result.curves) and (self.awaiting or rows["marked"][again].any()):
+            row["marked"], row["drawn"] = True, sides_of(self.box or result.box)
+            self.awaiting = False
+        old = rows["frame"] < frame - _HISTORY * rate
+        old[-1:] = False
+        kept = ~old & ~again
+        # The latest mark stays for its size, but once it is old it no longer proves anything.
+        kept[np.flatnonzero(~np.isnan(rows["drawn"][:, 0]) & ~again)[-1:]] = True
+        rows["marked"][old] = False
+        self._rows = np.concatenate([rows[kept], row])
+        self._proved = np.append((self._proved & ~old)[kept], row["marked"])

@@ -17,7 +17,7 @@ ROW = np.dtype(
     [
         ("frame", np.int64),
         ("sides", np.float32, 4),  # left, top, right, bottom; NaN where the object is lost
-        ("drawn", np.float32, 4),  # the same of the user's box or outline, on a keyframe
+        ("drawn", np.float32, 4),  # on a keyframe, the same of what the user marked
         ("confidence", np.float32),
         ("tracked", bool),
         ("outlined", bool),
@@ -92,7 +92,8 @@ def _mark(rows: np.ndarray, keyframes: list[Keyframe], gaps: list[Span]) -> None
         row = np.searchsorted(frames, key.frame)
         if not key.absent and row < len(rows) and frames[row] == key.frame:
             rows["marked"][row] = True
-            rows["drawn"][row] = sides_of(key.outline.box if key.outline else key.box)
+            box = key.outline.box if key.outline else key.box
+            rows["drawn"][row] = sides_of(box) if box else rows["sides"][row]
     # An object that was searched for, or marked live, has no keyframe where it is first seen.
     for stay in np.split(rows, np.searchsorted(frames, [first for first, _ in gaps])):
         if stay["outlined"].any() and not (stay["marked"] & stay["outlined"]).any():
