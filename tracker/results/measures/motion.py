@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.results.measures.homography import NOWHERE, project, projected
-from tracker.results.measures.shape import Shape, foot_of, shape_of
+from tracker.results.measures.anchor import Anchor
+from tracker.results.measures.homography import NOWHERE, project
+from tracker.results.measures.shape import Shape, shape_of
 from tracker.results.measures.smoothing import derivatives
 from tracker.results.records import FrameResults, Header
 from tracker.shapes import Size
-from tracker.tracking import Result, State
+from tracker.tracking import Result
 
 if TYPE_CHECKING:
     from tracker.results.measures.places import Plane
@@ -140,7 +141,7 @@ class Measurer:
         pixel = NOWHERE
         if setup.camera is None or frame in setup.camera:
             view = setup.camera[frame] if setup.camera else None
-            pixel = path.anchor(result, shape, setup.anchor, view)
+            pixel = path.anchor.place(result, shape, setup.anchor, view)
         position = project(setup.plane.homography, pixel) if setup.plane else pixel * self._length
         known = not math.isnan(position.real)
         measures = Measures(result, shape, pixel if known else NOWHERE, position, path.segment)
@@ -179,7 +180,7 @@ class _Path:
         self.frame, self.clock = 0, 0.0
         self.missed = False
         """Whether a frame since then had no position."""
-        self._foot = NOWHERE  # from the centre, in units of the pose's scale
+        self.anchor = Anchor()
         self._ground, self._picture = _Odometer(), _Odometer()
         self._samples: list[tuple[float, float, float, int]] = []
         self._smoothed = 0  # of the samples
@@ -187,22 +188,6 @@ class _Path:
     def cut(self) -> None:
         self.segment += 1
         self.last = None
-
-    def anchor(self, result: Result, shape: Shape, kind: str, view: np.ndarray | None) -> complex:
-        """In the reference frame, into which `view` leads if the camera moves."""
-        pose, whole = result.pose, result.state is State.TRACKED and shape.at_edge == 0
-        # The centroid of a part is not the object's, so only a pose places what is cut.
-        if math.isnan(shape.area) or not (pose or whole):
-            return NOWHERE
-        centre = pose.shift if pose else complex(shape.cx, shape.cy)
-        centre = centre if view is None else project(view, centre)
-        if kind == "centre" or math.isnan(centre.real):
-            return centre
-        scale = pose.scale if pose else 1.0
-        if whole:
-            curves = result.curves if view is None else projected(view, result.curves)
-            self._foot = (foot_of(curves) - centre) / scale
-        return centre + scale * self._foot
 
     def extend(self, now: Measures, frame: int, clock: float, step: int | None) -> None:
         if last := self.last:

@@ -10,7 +10,6 @@ from tracker.shapes import Curves, Size
 
 _CHORD = 4.0  # px: shorter steps along an outline would measure the staircase of a mask's pixels
 _CHORDS = 48  # at least, round a small piece
-_FOOT_BAND = 0.25  # of the height: enough to take in both feet of a walker
 
 
 class Shape(NamedTuple):
@@ -49,15 +48,6 @@ def shape_of(curves: Curves, size: Size) -> Shape:
 def edge_margin(area: float) -> float:
     """How near the picture's edge an outline counts as cut. A larger outline is a coarser one."""
     return 0.5 + math.sqrt(max(area, 0)) / 80
-
-
-def foot_of(curves: Curves) -> complex:
-    """Where an upright object meets the ground, as `x + iy`: its lowest row, under the middle of
-    its lowest part."""
-    _, top, _, height = curves.box
-    x, y = curves.resampled(max(height / 100, 0.5)).points.T
-    weights = np.maximum(y - y.max() + _FOOT_BAND * height, 0) + 1e-12
-    return complex(np.average(x, weights=weights), top + height)
 
 
 @kernel
