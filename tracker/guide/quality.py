@@ -1,6 +1,7 @@
 """Which quality a job runs at, given what was asked for and what this machine has."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 
 from tracker.errors import TrackerError
 
@@ -22,6 +23,8 @@ def settle_quality(asked: str | None, notify: Callable[[str], None] | None = Non
     from tracker.guide.weights import fetch_weights
 
     try:
+        if find_spec("onnxruntime") is None:
+            raise TrackerError("the guide needs ONNX Runtime; run `pip install onnxruntime`")
         fetch_weights(notify)
     except TrackerError as error:
         if asked is not None:

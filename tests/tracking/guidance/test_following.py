@@ -2,13 +2,13 @@
 
 import threading
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pytest
 
 from scripts import scenes
 from scripts.benchmarks.guide_identity import lookalike_scene
-from tracker.imaging.frame import Frame
 from tracker.shapes import Curves
 from tracker.shapes.overlap import mask_overlap
 from tracker.tracking import MultiTracker, Settings, State
@@ -30,20 +30,28 @@ def overlaps(scene, results):
     return np.array([mask_overlap(r.mask(), scene.mask(i)) for i, r in enumerate(results)])
 
 
-def shed_a_side(group, scene, frame):
-    """Have the template forget the object's left side, as it might shed a limb."""
-    outline = scene.outline(frame).copy()
-    outline[:, 0] = outline[:, 0].clip(scene.blobs[0].course(frame)[0] - 10)
-    engine = group._trackers[1].guided.engine
-    engine.refit(Frame.of(scene.frame(frame)), Curves.of([outline]), anew=True)
+def shed_a_side(patch, scene, frames):
+    """Have the template lack the object's left side in these frames, as it might shed a limb."""
+    follow, clock = guided.Guided._follow, count(1)
+
+    def shedding(self, *step):
+        follow(self, *step)
+        if (frame := next(clock)) in frames:
+            outline = scene.outline(frame)
+            outline[:, 0] = outline[:, 0].clip(scene.blobs[0].course(frame)[0] - 25)
+            self.engine.give_way(self.engine.result.with_outline(Curves.of([outline])))
+
+    patch.setattr(guided.Guided, "_follow", shedding)
 
 
 @pytest.fixture(scope="module")
 def mended():
-    scene = scenes.blob(24)
+    scene = scenes.blob(15)
 
     def run():
-        return track(scene, before_frame=lambda g, i: i == 7 and shed_a_side(g, scene, 6))
+        with pytest.MonkeyPatch.context() as patch:
+            shed_a_side(patch, scene, range(4, 11))
+            return track(scene)
 
     return scene, run(), run
 
@@ -59,7 +67,7 @@ def test_control_points_keep_their_ids_and_places_through_a_look(mended):
     scene, results, _ = mended
     first, last = results[0], results[-1]
     kept, a, b = np.intersect1d(first.control_ids, last.control_ids, return_indices=True)
-    assert len(kept) > 0.6 * len(first.control_ids)
+    assert len(kept) > 0.8 * len(first.control_ids)
     assert all(len(set(r.control_ids)) == len(r.control_ids) for r in results)
     blob, end = scene.blobs[0], len(scene) - 1
     then, now = (
@@ -109,12 +117,11 @@ def test_a_lookalike_that_enters_where_the_object_left_does_not_take_its_id():
 def test_a_live_frame_never_waits_for_the_guide_and_its_late_answer_counts(monkeypatch):
     scene, answer, look = scenes.blob(40), threading.Event(), Guide.look
     monkeypatch.setattr(Guide, "look", lambda *more: answer.wait(60) and look(*more))
+    shed_a_side(monkeypatch, scene, range(10, 19))
     group = MultiTracker(quality="balanced", background=True)
     group.add(scene.frame(0), mask=scene.mask(0))
     for i in range(1, 18):
         group.update(scene.frame(i))
-        if i == 9:
-            shed_a_side(group, scene, i)
     assert not group._worker.idle
     answer.set()
     assert group._worker._latest.result().finding is guided.Finding.CORRECTED

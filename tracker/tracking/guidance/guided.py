@@ -30,6 +30,9 @@ _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
 _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
+# The guide's presence is 7 to 10 for a thing that it knows, and under 6 for one among many alike,
+# where it does more harm than good. It is believed if this look, or its record, is over the line.
+_CREDIBLE, _TRUST_RATE = 5.75, 0.3
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
@@ -75,8 +78,8 @@ class Guided:
         self._extent = np.array(self._last_box[2:])
         self._search: Search | None = None
         self._denials = 0
-        self._proven = False
-        """Whether the guide has shown that it can recognise this object."""
+        self._trust = 0.0
+        """The running mean of the guide's presence, where it and the template saw one thing."""
 
     def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
@@ -115,41 +118,42 @@ class Guided:
         return doubt or change > math.log(_STARTLING)
 
     def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
-        """The costly step. It changes only what the guide remembers and where it will search."""
-        opinion = None
-        if len(result.curves):
-            opinion = self._check(frame, result)
+        """The costly step. It changes what the guide knows, and nothing about the template."""
+        opinion = self._check(frame, result.curves) if len(result.curves) else None
         if opinion is None or opinion.finding is Finding.ABSENT:
-            self._search = self._search or Search(self.engine, self._last_box)
-            look = self._guide.scan(frame, self._search.next_box(frame))
-            if look.found:
-                look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
-            free = not any(same_thing(look.curves, other) for other in taken)
-            if free and self._search.proves(frame, look):
-                opinion = Opinion(Finding.FOUND, look, 1.0)
-            opinion = opinion or Opinion(Finding.ABSENT, look)
+            opinion = self._seek(frame, taken)
         if opinion.sighted and opinion.look.certainty > _MEMORABLE:
             self._guide.remember(opinion.look)
         return opinion
 
-    def _check(self, frame: Frame, result: Result) -> Opinion:
-        look = self._guide.look(frame, self._expected_box(result.curves), result.curves)
+    def _check(self, frame: Frame, curves: Curves) -> Opinion:
+        look = self._guide.look(frame, self._expected_box(curves), curves)
         # In a view that is much too wide, the object has too few pixels for the guide to be sure.
-        both = result.curves.points, *([look.curves.points] if look.found else [])
-        snug = Curves.of(both).box
-        if look.certainty < _CLEAR and size_of(look.encoding.view.box) > _TOO_WIDE * size_of(
-            surroundings(snug)
-        ):
-            look = clearer(look, self._guide.look(frame, snug, result.curves))
-        if not look.found:
-            return Opinion(Finding.ABSENT, look)
-        if not look.usable:
+        snug = Curves.of([curves.points, *([look.curves.points] if look.found else [])]).box
+        wide = size_of(look.encoding.view.box) > _TOO_WIDE * size_of(surroundings(snug))
+        if wide and look.certainty < _CLEAR and self._trust > _CREDIBLE:
+            look = clearer(look, self._guide.look(frame, snug, curves))
+        if not (look.found and same_thing(look.curves, curves)):
+            return Opinion(Finding.ABSENT if self._trust > _CREDIBLE else Finding.UNSURE, look)
+
+        credible = look.usable and max(look.presence, self._trust) > _CREDIBLE
+        self._trust += (_TRUST_RATE if self._trust else 1) * (look.presence - self._trust)
+        if not credible:
             return Opinion(Finding.UNSURE, look)
-        if not same_thing(look.curves, result.curves):
-            return Opinion(Finding.ABSENT, look)
-        drift = drift_from(frame, result.curves, look)
+        drift = drift_from(frame, curves, look)
         negligible = drift < self._effort.tolerance
         return Opinion(Finding.CONFIRMED if negligible else Finding.CORRECTED, look, drift)
+
+    def _seek(self, frame: Frame, taken: Sequence[Curves]) -> Opinion:
+        search = self._search = self._search or Search(self.engine, self._last_box)
+        look = self._guide.scan(frame, search.next_box(frame))
+        if max(look.presence, self._trust) <= _CREDIBLE:
+            return Opinion(Finding.UNSURE, look)
+        if look.found:
+            look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
+        free = not any(same_thing(look.curves, other) for other in taken)
+        proved = free and search.proves(frame, look)
+        return Opinion(Finding.FOUND, look, 1.0) if proved else Opinion(Finding.ABSENT, look)
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
@@ -166,12 +170,11 @@ class Guided:
             self._adopt(frame, look)
         if opinion.sighted:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
-            self._proven = True
             self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
-            doubted = self._denials > 1 and engine.result.confidence < _SURE
-            if doubted or (self._proven and look.presence < _GONE):
+            hopeless = self._denials > 1 and engine.result.confidence < _SURE
+            if hopeless or look.presence < _GONE:
                 engine.lose(Verdict.FADED)
         self._checked, self._elapsed, self._since = engine.result, max(self._since, 1), 0
         self._schedule(opinion)
