@@ -20,7 +20,7 @@ from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
 from tracker.tracking.guidance.identity import Search
 from tracker.tracking.guidance.looking import Guide, Look, clearer, size_of, surroundings
-from tracker.tracking.result import Result
+from tracker.tracking.result import Result, State
 from tracker.tracking.visibility import Verdict
 
 _WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
@@ -33,6 +33,7 @@ _DENIED = 0.3  # the most confidence that an outline has while the guide sees no
 # The guide's presence is 7 to 10 for a thing that it knows, and under 6 for one among many alike,
 # where it does more harm than good. It is believed if this look, or its record, is over the line.
 _CREDIBLE, _TRUST_RATE = 5.75, 0.3
+_RECOGNISED = 0.45  # of that record: a lookalike gets less than this, and the object itself more
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
@@ -78,6 +79,8 @@ class Guided:
         self._extent = np.array(self._last_box[2:])
         self._search: Search | None = None
         self._denials = 0
+        self._returned = False
+        """Whether the template has found a lost object, and the guide has yet to agree."""
         self._trust = 0.0
         """The running mean of the guide's presence, where it and the template saw one thing."""
 
@@ -90,7 +93,7 @@ class Guided:
     def marked(self, frame: Frame) -> None:
         """The user has given the engine's latest outline, as a part of the same object."""
         self._checked, self._search = self.engine.result, None
-        self._since = self._denials = 0
+        self._since, self._denials, self._returned = 0, 0, False
 
     @cached_property
     def _guide(self) -> Guide:
@@ -104,11 +107,14 @@ class Guided:
         if len(before.curves) and not len(result.curves) and not self._search:
             self._search = Search(self.engine, before.curves.box)
             self._interval = self._effort.soonest
-        if result.refound:  # the template's own proof is checked as soon as may be
+        if result.refound:
             self._interval = self._effort.soonest
+            self._returned |= before.state is State.LOST
 
     def _is_due(self) -> bool:
         now, then = self.engine.result, self._checked
+        if self._returned:
+            return True
         if self._since < self._effort.soonest:
             return False
         if self._since >= self._interval or not len(now.curves):
@@ -133,7 +139,8 @@ class Guided:
         wide = size_of(look.encoding.view.box) > _TOO_WIDE * size_of(surroundings(snug))
         if wide and look.certainty < _CLEAR and self._trust > _CREDIBLE:
             look = clearer(look, self._guide.look(frame, snug, curves))
-        if not (look.found and same_thing(look.curves, curves)):
+        stranger = self._returned and not self._recognises(look)
+        if stranger or not (look.found and same_thing(look.curves, curves)):
             return Opinion(Finding.ABSENT if self._trust > _CREDIBLE else Finding.UNSURE, look)
 
         credible = look.usable and max(look.presence, self._trust) > _CREDIBLE
@@ -147,13 +154,18 @@ class Guided:
     def _seek(self, frame: Frame, taken: Sequence[Curves]) -> Opinion:
         search = self._search = self._search or Search(self.engine, self._last_box)
         look = self._guide.scan(frame, search.next_box(frame))
-        if max(look.presence, self._trust) <= _CREDIBLE:
+        scanned = look.presence
+        if max(scanned, self._trust) <= _CREDIBLE:
             return Opinion(Finding.UNSURE, look)
         if look.found:
             look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
         free = not any(same_thing(look.curves, other) for other in taken)
-        proved = free and search.proves(frame, look)
+        known = self._recognises(look._replace(presence=max(scanned, look.presence)))
+        proved = free and search.proves(frame, look) and known
         return Opinion(Finding.FOUND, look, 1.0) if proved else Opinion(Finding.ABSENT, look)
+
+    def _recognises(self, look: Look) -> bool:
+        return look.presence > _RECOGNISED * max(self._trust, _CREDIBLE)
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
@@ -174,8 +186,11 @@ class Guided:
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
             hopeless = self._denials > 1 and engine.result.confidence < _SURE
-            if hopeless or look.presence < _GONE:
+            if self._returned or hopeless or look.presence < _GONE:
                 engine.lose(Verdict.FADED)
+                # Otherwise the template would take up the same thing again in the next frame.
+                engine.veto = lambda _: bool(self._denials) and self._since + 1 < self._interval
+        self._returned = False
         self._checked, self._elapsed, self._since = engine.result, max(self._since, 1), 0
         self._schedule(opinion)
 
@@ -197,7 +212,8 @@ class Guided:
             case Finding.CONFIRMED | Finding.UNSURE:
                 interval = self._interval * _BACK_OFF
             case Finding.ABSENT:
-                fresh = self._denials == 1 or (self._search and self._search.warm)
+                denied = self._denials == 1 and len(self.engine.result.curves)
+                fresh = denied or (self._search and self._search.warm)
                 interval = effort.soonest if fresh else self._interval * _RETRY
         self._interval = float(np.clip(interval, effort.soonest, effort.latest))
 

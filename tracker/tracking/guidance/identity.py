@@ -15,13 +15,14 @@ from tracker.tracking.engine import Engine
 from tracker.tracking.exemplar import Exemplar, same_markings
 from tracker.tracking.guidance.looking import Look, grown, size_of
 
-_PRESENT, _CERTAIN = 2.0, 0.7  # what the guide itself must say of a close look
+_CERTAIN = 0.7  # what the guide itself must say of its outline
 _NEAR = 1.5  # of the object's size: a place to which it could have come without being seen
 _SIZES = 2.5  # the most by which its width or height may have changed there
 # Markings must match this share as well as they did between the object's own first and latest
 # views. That asks much of a rigid thing, and little of a dancer, whom no picture would identify.
 _AS_BEFORE = 0.7
 _DISTINCTIVE = 0.6  # markings that match this well are proof wherever the object turns up
+_CHANCES = 5  # quick further looks at things that turn up near, before searching slows again
 _TURNS = np.radians([0, -15, 15, -30, 30])
 _WINDOW, _RIM = 96, 4  # pixels
 
@@ -33,7 +34,7 @@ class Search:
         self._engine, self._exemplars = engine, list(engine.exemplars)
         whole = self._exemplars[-1].curves.box
         self._size = max(size_of(whole), size_of(box))
-        self._trail, self._scans = box, 0
+        self._trail, self._scans, self._chances = box, 0, _CHANCES
         self.warm = False
         """Whether the latest scan found something near that may yet prove to be the object."""
 
@@ -46,14 +47,16 @@ class Search:
 
     def proves(self, frame: Frame, look: Look) -> bool:
         self.warm = False
-        if not look.found or look.presence < _PRESENT or look.certainty < _CERTAIN:
+        if not look.found or look.certainty < _CERTAIN:
             return False
         box = look.curves.box
         near = math.dist(_middle(box), _middle(self._trail)) < _NEAR * self._size
-        if near and size_of(box) < _SIZES * self._size:
-            self._trail, self.warm = box, True
+        plausible = near and size_of(box) < _SIZES * self._size
+        if plausible:
+            self._trail, self._chances = box, self._chances - 1
+            self.warm = self._chances > 0
         bar = _AS_BEFORE * same_markings(self._exemplars[0], self._exemplars[-1])
-        return self._markings(frame, look.curves) > (bar if self.warm else max(bar, _DISTINCTIVE))
+        return self._markings(frame, look.curves) > (bar if plausible else max(bar, _DISTINCTIVE))
 
     def _markings(self, frame: Frame, curves: Curves) -> float:
         box, toned = curves.box, self._engine.state.photometry.applied(frame)
