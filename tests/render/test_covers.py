@@ -132,6 +132,12 @@ def test_doubt_lasts_after_a_refind_and_both_places_are_covered(sign):
         assert covers(cover, i, frames[i].centroid)
 
 
+def test_a_long_spell_of_low_confidence_ends_the_proof_and_a_short_one_does_not():
+    for stop, lasting in ((40, False), (125, True)):
+        frames = {i: disc(i, confidence=0.25 if 20 <= i < stop else 0.9) for i in range(140)}
+        assert (139 in listed(cover_of(frames), 140)) == lasting
+
+
 def test_doubt_lasts_backwards_from_a_later_start():
     frames = {i: disc(i, (0, 45 * (i <= 30)), refound=i == 30) for i in range(60)}
     cover = cover_of(frames, [59])

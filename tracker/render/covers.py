@@ -14,17 +14,28 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.render.identity import HOPELESS, centres, extents, proved, seen_in, sizes, unbroken
+from tracker.render.identity import (
+    SURE,
+    centres,
+    doubt_of,
+    extents,
+    proved,
+    seen_in,
+    sizes,
+    unbroken,
+)
 from tracker.render.tracks import Track
 from tracker.shapes import Size
 
-_SURE = 0.5  # the confidence from which a tracked outline is believed
 _SETTLING = 0.2  # seconds before and after doubt, since a tracker drifts before it knows
 _MARGIN = 0.15  # of the object's size; a sure outline's box is seldom further out than this
 _UNSURE = 0.25  # more of its size, at no confidence
 _SLACK = 0.5  # pixels more, for objects so small that their margin is next to none
 _SMEAR = 0.25  # of the distance moved in a frame; motion blur reaches past the outline
 _MEMORY = 1.5  # seconds either way, in which larger outlines show that this one is partial
+_USUAL = 0.9  # of those, since the largest of many outlines is a little swollen
+_JITTER = 0.05  # of the object's size; the margin allows for an outline that lacks this much
+_LACKING = 1.2  # times what it lacks beyond that, since the whole is itself an estimate
 _ZOOM = 1.5  # the fastest that the log of an object's size really changes, in a second
 _COLLAPSE = 2.0  # up to this factor, an outline that shrank faster than that is made up for
 _SLOWEST = 1.5  # sizes a second at which even a resting object may stray
@@ -60,7 +71,7 @@ class Cover:
         self._fastest = _FASTEST * math.hypot(*size) / rate
         self.proved = proved(rows, rate, rows["marked"] if known is None else known)
         """For each row, whether its outline is known to be on the object."""
-        self._sure = _sure(rows, self.proved, _SETTLING * rate)
+        self._sure = _sure(rows, self.proved, rate)
         self._sides, self._sizes = _covers(rows, self.proved, self._sure, rate)
 
     def at(self, frame: int) -> Patch | None:
@@ -94,11 +105,11 @@ class Cover:
         return np.maximum(before, 0), np.minimum(after, len(self._frames) - 1)
 
 
-def _sure(rows: np.ndarray, proved: np.ndarray, settling: float) -> np.ndarray:
+def _sure(rows: np.ndarray, proved: np.ndarray, rate: float) -> np.ndarray:
     """The rows that are proved and confident, with no doubt nearby; and the user's own."""
-    frames = rows["frame"]
-    confident = proved & rows["tracked"] & (rows["confidence"] >= _SURE)
-    jumped = confident[:-1] & ~unbroken(rows) & ~rows["marked"][1:]
+    frames, settling = rows["frame"], _SETTLING * rate
+    confident = proved & rows["tracked"] & (rows["confidence"] >= SURE)
+    jumped = confident[:-1] & ~unbroken(rows, rate) & ~rows["marked"][1:]
     doubts = frames[~confident | np.append(False, jumped)]
     first = np.searchsorted(doubts, frames - settling)
     settled = first == np.searchsorted(doubts, frames + settling, "right")
@@ -109,24 +120,22 @@ def _covers(
     rows: np.ndarray, proved: np.ndarray, sure: np.ndarray, rate: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each row, the sides of its cover and the size of the object."""
-    seen = seen_in(rows)
+    seen = seen_in(rows, rate)
     before, after = _nearest(seen)
     sides = rows["sides"][np.where(before >= 0, before, after)]  # as it was last seen
     gaps = np.diff(rows["frame"], prepend=rows["frame"][0] - 1)
     memory = np.ones((2 * round(_MEMORY * rate / np.median(gaps)) + 1, 1), np.uint8)
     steps = np.zeros((len(rows), 2), np.float32)
-    steps[1:] = np.abs(np.diff(centres(sides), axis=0)) * (unbroken(rows) / gaps[1:])[:, None]
+    steps[1:] = np.abs(np.diff(centres(sides), axis=0)) * (unbroken(rows, rate) / gaps[1:])[:, None]
 
     # A closing fills the dips of a partial outline, and keeps to an object that comes or goes.
     own = extents(sides)
-    whole = np.maximum(
-        cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory), _as_drawn(rows, own, gaps / rate)
-    )
+    usual = _USUAL * cv2.morphologyEx(own, cv2.MORPH_CLOSE, memory)
+    whole = np.maximum(np.maximum(own, usual), _as_drawn(rows, own, gaps / rate))
     size = sizes(whole)
-    margin = (size * (_MARGIN + _UNSURE * (1 - rows["confidence"])))[:, None]
-    # The part that an outline lacks may lie on both sides of it, or all on either.
-    lacking = whole - own
-    margin = np.maximum(margin + lacking / 2, margin / 2 + lacking) + _SLACK
+    margin = (size * (_MARGIN + _UNSURE * (1 - rows["confidence"])))[:, None] + _SLACK
+    # The part that an outline lacks may lie on either side of it.
+    margin = margin + _LACKING * np.maximum(whole - own - _JITTER * size[:, None], 0)
     reach = _OUTWARD * sides + np.tile(margin + _SMEAR * cv2.dilate(steps, memory[:3]), 2)
 
     # A hidden object is somewhere between its two sightings, or where the tracker expects it.
@@ -135,7 +144,7 @@ def _covers(
     speed = np.maximum(
         cv2.dilate(np.hypot(*steps.T)[:, None], memory)[:, 0], _SLOWEST * size / rate
     )
-    doubt = np.clip((_SURE - rows["confidence"] * seen) / (_SURE - HOPELESS), _LEAST_DOUBT, 1)
+    doubt = np.maximum(doubt_of(rows), _LEAST_DOUBT)
     reach += _strayed(speed * doubt * gaps, sure)[:, None]
 
     trusted = np.append(proved, False)  # rows past either end are at -1 and len(rows)

@@ -7,9 +7,11 @@ carries on from a run that counts.
 
 import numpy as np
 
-HOPELESS = 0.15
-"""Below this confidence an outline says nothing of where the object is."""
+SURE = 0.5
+"""The confidence from which an outline is believed."""
 
+_HOPELESS = 0.15  # below this confidence an outline says nothing of where the object is
+_PATIENCE = 2.0  # seconds of full doubt, or longer of less, after which the same is true
 _JUMP = 1.0  # sizes by which one step must exceed twice those on either side, to break a run
 _CORRECTION = 0.3  # the same beside a mark, which may have moved the outline off a neighbour
 _LONGEST_GAP = 2.0  # seconds, after which anything might have taken the object's place
@@ -21,9 +23,18 @@ _WHOLE = 0.85  # of its usual size; a smaller outline is partly hidden, or on so
 _SWOLLEN = 1.5  # likewise; a larger one takes in something else
 
 
-def seen_in(rows: np.ndarray) -> np.ndarray:
+def doubt_of(rows: np.ndarray) -> np.ndarray:
+    """For each row, from 0 where the outline is believed to 1 where it is worth nothing."""
+    doubt = (SURE - rows["confidence"] * rows["outlined"]) / (SURE - _HOPELESS)
+    return np.clip(doubt, 0, 1) * ~(rows["marked"] & rows["outlined"])
+
+
+def seen_in(rows: np.ndarray, rate: float) -> np.ndarray:
     """For each row, whether it has an outline that is worth anything."""
-    return rows["outlined"] & ((rows["confidence"] >= HOPELESS) | rows["marked"])
+    doubt = doubt_of(rows)
+    spells = np.cumsum(doubt == 0)
+    weights = doubt * np.diff(rows["frame"], prepend=rows["frame"][0] - 1) / rate
+    return (doubt == 0) | ((doubt < 1) & (np.bincount(spells, weights)[spells] < _PATIENCE))
 
 
 def centres(sides: np.ndarray) -> np.ndarray:
@@ -40,9 +51,9 @@ def sizes(extent: np.ndarray) -> np.ndarray:
     return np.sqrt(extent[..., 0] * extent[..., 1])
 
 
-def unbroken(rows: np.ndarray) -> np.ndarray:
+def unbroken(rows: np.ndarray, rate: float) -> np.ndarray:
     """For each row but the last, whether the tracker simply followed the object to the next."""
-    seen = seen_in(rows)
+    seen = seen_in(rows, rate)
     steps = np.nan_to_num(np.hypot(*np.diff(centres(rows["sides"]), axis=0).T))
     around = np.maximum(np.append(steps, 0)[1:], np.append(0, steps)[:-1])
     marked = rows["marked"]
@@ -55,9 +66,9 @@ def unbroken(rows: np.ndarray) -> np.ndarray:
 
 def proved(rows: np.ndarray, rate: float, known: np.ndarray) -> np.ndarray:
     """For each row, whether its outline is on the object, given the rows `known` to be."""
-    seen = seen_in(rows)
-    firsts = np.flatnonzero(np.append(True, ~unbroken(rows)) & seen)
-    stops = np.flatnonzero(np.append(~unbroken(rows), True) & seen) + 1
+    seen, breaks = seen_in(rows, rate), ~unbroken(rows, rate)
+    firsts = np.flatnonzero(np.append(True, breaks) & seen)
+    stops = np.flatnonzero(np.append(breaks, True) & seen) + 1
     runs = [slice(first, stop) for first, stop in zip(firsts, stops, strict=True)]
     result = np.zeros(len(rows), bool)
     for way in (1, -1):
@@ -80,13 +91,16 @@ def _lasts(run: np.ndarray) -> int:
 def _carries_on(before: np.ndarray, after: np.ndarray, rate: float) -> bool:
     """Whether a run begins soon after another, where and as large as that one's object would be.
 
-    An occluder shifts an outline's centre, so the two are compared where each was nearly whole.
+    An occluder shifts an outline's centre, so the two are compared where each was sure and whole.
     """
     if abs(after["frame"][0] - before["frame"][-1]) > _LONGEST_GAP * rate:
         return False
     leaving, arriving = (_opening(run, _LONGEST_GAP * rate) for run in (before[::-1], after))
     usual = np.median(extents(leaving["sides"]), axis=0)
-    whole = [sizes(extents(run["sides"])) >= _WHOLE * sizes(usual) for run in (leaving, arriving)]
+    whole = [
+        (sizes(extents(run["sides"])) >= _WHOLE * sizes(usual)) & (doubt_of(run) == 0)
+        for run in (leaving, arriving)
+    ]
     if not (whole[0].any() and whole[1].any()):
         return False
     approach, found = (
