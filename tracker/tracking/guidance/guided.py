@@ -126,7 +126,7 @@ class Guided:
     def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
         """The costly step. It changes what the guide knows, and nothing about the template."""
         opinion = self._check(frame, result.curves) if len(result.curves) else None
-        if opinion is None or opinion.finding is Finding.ABSENT:
+        if opinion is None or (opinion.finding is Finding.ABSENT and not self._returned):
             opinion = self._seek(frame, taken)
         if opinion.sighted and opinion.look.certainty > _MEMORABLE:
             self._guide.remember(opinion.look)
@@ -139,7 +139,7 @@ class Guided:
         wide = size_of(look.encoding.view.box) > _TOO_WIDE * size_of(surroundings(snug))
         if wide and look.certainty < _CLEAR and self._trust > _CREDIBLE:
             look = clearer(look, self._guide.look(frame, snug, curves))
-        stranger = self._returned and not self._recognises(look)
+        stranger = self._returned and not self._is_proved(frame, look)
         if stranger or not (look.found and same_thing(look.curves, curves)):
             return Opinion(Finding.ABSENT if self._trust > _CREDIBLE else Finding.UNSURE, look)
 
@@ -160,12 +160,15 @@ class Guided:
         if look.found:
             look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
         free = not any(same_thing(look.curves, other) for other in taken)
-        known = self._recognises(look._replace(presence=max(scanned, look.presence)))
-        proved = free and search.proves(frame, look) and known
+        proved = free and self._is_proved(
+            frame, look._replace(presence=max(scanned, look.presence))
+        )
         return Opinion(Finding.FOUND, look, 1.0) if proved else Opinion(Finding.ABSENT, look)
 
-    def _recognises(self, look: Look) -> bool:
-        return look.presence > _RECOGNISED * max(self._trust, _CREDIBLE)
+    def _is_proved(self, frame: Frame, look: Look) -> bool:
+        """Whether what has turned up is the missing object."""
+        alike = self._search is None or self._search.proves(frame, look)
+        return alike and look.presence > _RECOGNISED * max(self._trust, _CREDIBLE)
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
@@ -180,7 +183,9 @@ class Guided:
         engine, (finding, look, _) = self.engine, opinion
         if finding in (Finding.CORRECTED, Finding.FOUND):
             self._adopt(frame, look)
-        if opinion.sighted:
+        if finding is Finding.UNSURE and len(engine.result.curves):
+            self._search, self._denials = None, 0
+        elif opinion.sighted:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
             self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
         elif finding is Finding.ABSENT and len(engine.result.curves):

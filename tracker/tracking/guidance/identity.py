@@ -18,9 +18,10 @@ from tracker.tracking.guidance.looking import Look, grown, size_of
 _CERTAIN = 0.7  # what the guide itself must say of its outline
 _NEAR = 1.5  # of the object's size: a place to which it could have come without being seen
 _SIZES = 2.5  # the most by which its width or height may have changed there
-# Markings must match this share as well as they did between the object's own first and latest
-# views. That asks much of a rigid thing, and little of a dancer, whom no picture would identify.
-_AS_BEFORE = 0.7
+# Markings must match about as well as they would after changing twice as much as they did between
+# the object's first and latest views, and at most `_ALIKE`. That asks much of a rigid thing, and
+# little of a dancer, whom no picture would identify.
+_AS_BEFORE, _ALIKE = 0.8, 0.7
 _DISTINCTIVE = 0.6  # markings that match this well are proof wherever the object turns up
 _CHANCES = 5  # quick further looks at things that turn up near, before searching slows again
 _TURNS = np.radians([0, -15, 15, -30, 30])
@@ -55,7 +56,8 @@ class Search:
         if plausible:
             self._trail, self._chances = box, self._chances - 1
             self.warm = self._chances > 0
-        bar = _AS_BEFORE * same_markings(self._exemplars[0], self._exemplars[-1])
+        lasting = max(same_markings(self._exemplars[0], self._exemplars[-1]), 0)
+        bar = min(_AS_BEFORE * lasting**2, _ALIKE)
         return self._markings(frame, look.curves) > (bar if plausible else max(bar, _DISTINCTIVE))
 
     def _markings(self, frame: Frame, curves: Curves) -> float:
