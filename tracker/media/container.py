@@ -6,8 +6,9 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -75,9 +76,12 @@ class ContainerVideo(Video):
         """Frames after this one have mended timestamps, which the file cannot be searched by."""
         self._resized_at = sys.maxsize
         self._landmarks: set[tuple[int, int | None, int]] = set()
+        self._codec = stream.codec_context.codec.canonical_name
+        self._skippable = False
+        """Whether frames that no other needs may be left undecoded on the way to a later one."""
         self._listable = self._frame_a_packet = (
             container.format.name.startswith(("mov", "matroska"))
-            and stream.codec_context.codec.canonical_name in _LISTABLE
+            and self._codec in _LISTABLE
             and not first.interlaced_frame
         )
 
@@ -172,11 +176,15 @@ class ContainerVideo(Video):
             return
         with open_container(self.path) as container:
             decoding = DecodingPass(container.streams.video[self._stream])
-            listed = [packet.pts for packet in decoding.packets() if not packet.is_discard]
+            listed: list[Any] = [
+                packet.pts for packet in decoding.packets() if not packet.is_discard
+            ]
         stamps = array("q", sorted(s for s in listed if s is not None and s >= self._stamps[0]))
         sound = not decoding.troubled and None not in listed and len(set(stamps)) == len(stamps)
         if sound and stamps[: len(self._stamps)] == self._stamps:
             self._stamps, self._complete = stamps, True
+            # Only reordered timestamps prove that each names its own frame.
+            self._skippable = self._codec == "h264" and any(a > b for a, b in pairwise(listed))
         else:
             self._listable = False
 
@@ -210,7 +218,8 @@ class ContainerVideo(Video):
             packets = decoding.packets()
             if may_leap(container):
                 packets = self._from_landmark(packets, sought=bool(aim))
-            for stamp, frame in decoding.frames(packets, threads, fill=self._frame_a_packet):
+            wanted = self._stamps[start] if self._skippable else None
+            for stamp, frame in decoding.frames(packets, threads, self._frame_a_packet, wanted):
                 if aim and index < 0:
                     place = bisect_left(self._stamps, stamp or 0)
                     if place > known:
@@ -219,6 +228,8 @@ class ContainerVideo(Video):
                         continue
                     index, decoding.troubled = place - 1, False  # what came before had to fail
                 index += 1
+                if wanted is not None and index < start:
+                    index = max(index, min(bisect_left(self._stamps, stamp or 0), start))
                 steady = clock.tick(stamp, self._period, frame.key_frame)
                 if index == len(self._stamps):
                     self._stamps.append(steady)

@@ -55,16 +55,23 @@ class DecodingPass:
             self.troubled = True
 
     def frames(
-        self, packets: Iterable[av.Packet], threads: int = THREADS, fill: bool = False
+        self,
+        packets: Iterable[av.Packet],
+        threads: int = THREADS,
+        fill: bool = False,
+        wanted: int | None = None,
     ) -> Iterator[tuple[int | None, av.VideoFrame]]:
         """Timestamps and frames. With `fill`, which needs a frame to each packet, a frame lost to
         damage is filled with the one before, as in a player. Frames then have the same numbers
-        whether reading starts before the damage or after it."""
+        whether reading starts before the damage or after it. Before the timestamp `wanted`, frames
+        that no other needs are left out."""
         decoder = _decoder_of(self._stream)
         decoder.thread_type, decoder.thread_count = "AUTO", threads
         awaited: list[int] = []
         last: tuple[int, av.VideoFrame] | None = None
         for packet in chain(packets, [None]):
+            if packet and wanted is not None:
+                decoder.skip_frame = "NONREF" if (packet.pts or 0) < wanted else "DEFAULT"
             if packet and packet.pts is not None and not packet.is_discard:
                 self.owed = packet.pts
                 if fill:
