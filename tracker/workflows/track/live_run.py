@@ -62,6 +62,9 @@ class Live:
         self._early: deque[Arrival] = deque()
         self._effect = effect
         self._painter = effect and LiveEffect(effect, feed.size, feed.rate)
+        if self._painter:
+            for keyframe in header.keyframes:
+                self._painter.confirm(keyframe.object, keyframe.box)
         self._draw: Draw | None = None
         warm_up()
         if header.options.quality != "fast":
@@ -277,7 +280,7 @@ class Live:
         if start.template is None:
             self._marked.add(subject.id)
             if self._painter:
-                self._painter.confirm(subject.id)
+                self._painter.confirm(subject.id, keyframes[0].box)
         return self._objects.result(subject.id)
 
     def _write(self, run: Sinks, results: FrameResults) -> None:
