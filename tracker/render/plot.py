@@ -94,10 +94,8 @@ def draw_picture(axes: Axes, context: Context, **look: Any) -> None:
     """The frame, under what is drawn already, with zones, lines and the plane's points over it."""
     width, height = context.header.source.size
     axes.update_datalim([(0, 0), (width, height)])
-    # A moving camera sees more than the one frame.
-    left, top, right, bottom = (
-        axes.dataLim.extents if context.measurer.setup.camera else (0, 0, width, height)
-    )
+    # A moving camera sees more than the one frame, and a centre may lie past its edge.
+    left, top, right, bottom = axes.dataLim.extents
     if context.backdrop is not None:
         axes.imshow(context.backdrop, extent=(0, width, height, 0), zorder=-1, **look)
     for place in context.places:

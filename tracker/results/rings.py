@@ -15,9 +15,14 @@ def as_points(ring: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(ring).view(np.float64).reshape(-1, 2)
 
 
+def sides_of(ring: np.ndarray) -> np.ndarray:
+    """From each point to the next."""
+    return np.concatenate([ring[1:], ring[:1]]) - ring
+
+
 def arc_lengths(ring: np.ndarray) -> np.ndarray:
     """From the first point to each point, and last, all the way round."""
-    return np.concatenate([[0], np.abs(np.diff(ring, append=ring[0])).cumsum()])
+    return np.concatenate([[0], np.abs(sides_of(ring)).cumsum()])
 
 
 def along(ring: np.ndarray, shares: np.ndarray) -> np.ndarray:
@@ -39,7 +44,7 @@ def normals_of(ring: np.ndarray) -> np.ndarray:
 def nearest_on(ring: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each point, the ring's nearest place: its share of the way round, itself, its normal."""
     sides, parts = _nearest_sides(np.ascontiguousarray(ring), np.ascontiguousarray(points))
-    lengths, steps = arc_lengths(ring), np.diff(ring, append=ring[0])[sides]
+    lengths, steps = arc_lengths(ring), sides_of(ring)[sides]
     shares = (lengths[sides] + parts * np.abs(steps)) / (lengths[-1] + 1e-12)
     return shares, ring[sides] + parts * steps, -1j * steps / (np.abs(steps) + 1e-12)
 

@@ -20,7 +20,7 @@ from tracker.results.exports.splines.keying import Key, keys_of
 from tracker.results.exports.splines.pieces import Piece
 from tracker.results.exports.spool import Spool
 from tracker.results.records import FrameResults, Subject
-from tracker.results.rings import along, arc_lengths, as_points, normals_of
+from tracker.results.rings import along, arc_lengths, as_points, normals_of, sides_of
 from tracker.shapes import Curves, Size
 from tracker.shapes.pose import as_complex
 from tracker.tracking import Result, State
@@ -42,7 +42,7 @@ class Polygons:
     def shape(self, piece: Piece) -> np.ndarray:
         """Corners stand off a curve, so that the sides cut off as much as they add."""
         corners, parts = piece.points, (np.arange(_SAMPLES)[:, None] + 0.5) / _SAMPLES
-        sides = np.diff(corners, append=corners[0])
+        sides = sides_of(corners)
         beside = along(piece.ring, piece.shares + parts * piece.arcs) - corners
         bulges, lengths = (1j * beside * sides.conj()).real.mean(axis=0), np.abs(sides)
         offsets = (bulges + np.roll(bulges, 1)) / (lengths + np.roll(lengths, 1) + 1e-9)

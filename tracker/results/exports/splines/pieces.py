@@ -1,13 +1,14 @@
 """Following each piece of an outline from frame to frame, with a fixed number of points on it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
 
 from tracker.results.exports.polygons import bridged, with_holes
 from tracker.results.exports.splines.seating import seat
-from tracker.results.rings import along, as_points, registered
+from tracker.results.rings import along, as_points, registered, sides_of
 from tracker.shapes import Curves, Pose
 from tracker.shapes.overlap import box_overlap
 from tracker.shapes.pose import as_complex
@@ -25,7 +26,7 @@ _LEAST_IDS = 8  # control points that two frames must share for those to say how
 _MOST_STRAIN = 0.15  # of the object's size: if they typically move more, the ids mean other places
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Piece:
     """One ring of an object in one frame. Points are `x + iy`."""
 
@@ -38,14 +39,14 @@ class Piece:
     shares: np.ndarray
     """How far round the ring each point sits."""
 
-    @property
+    @cached_property
     def points(self) -> np.ndarray:
         return along(self.ring, self.shares)
 
     @property
     def arcs(self) -> np.ndarray:
         """The share of the ring from each point to the next."""
-        return np.diff(self.shares, append=self.shares[0]) % 1
+        return sides_of(self.shares) % 1
 
 
 class PieceFollower:

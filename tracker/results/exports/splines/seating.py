@@ -15,6 +15,7 @@ _EVENNESS = 0.004  # a side's price for its squared length, so that straight par
 # Prices of moving all the points, as shares of the ring's area that the fit must gain by it.
 _MOVE = 0.025  # at all
 _MOVE_BY_SIDE = 0.01  # for each average side's length
+_NEVER = 1e30
 _PIVOTS = 3  # points that are tried as the one that stays, where the ring is cut open
 
 
@@ -41,7 +42,7 @@ def seat(ring: np.ndarray, count: int, carried: np.ndarray | None) -> np.ndarray
 @kernel
 def _side_errors(seats: np.ndarray, longest: int) -> np.ndarray:
     """About the area between the ring and a side from each seat to each of the next few."""
-    errors = np.zeros((len(seats), longest + 1))
+    errors = np.zeros((len(seats), longest + 1), np.float32)
     spacing = np.abs(seats[1:] - seats[:-1]).mean()
     for i in range(len(seats)):
         xx = xy = yy = 0.0
@@ -60,21 +61,23 @@ def _cheapest(
     errors: np.ndarray, prices: np.ndarray, pivot: int, start: int
 ) -> tuple[np.ndarray, float]:
     """Each point's seat, and the cost of all, given that the point `pivot` has the seat `start`."""
-    count, seats = prices.shape
-    costs = np.full((count + 1, seats + 1), 1e300)  # by points placed and seats passed
-    spans = np.ones((count + 1, seats + 1), np.int64)
+    (count, seats), longest = prices.shape, errors.shape[1] - 1
+    # By points placed and seats passed. Only the costs are kept, so that the inner loop vectorises.
+    costs = np.full((count + 1, seats + longest + 1), _NEVER, np.float32)
     costs[0, 0] = 0
     for k in range(count):
-        for at in range(seats):
-            if costs[k, at] < 1e300:
-                place = (start + at) % seats
-                cost = costs[k, at] + prices[(pivot + k) % count, place]
-                for span in range(1, min(errors.shape[1] - 1, seats - at) + 1):
-                    if cost + errors[place, span] < costs[k + 1, at + span]:
-                        costs[k + 1, at + span] = cost + errors[place, span]
-                        spans[k + 1, at + span] = span
+        for at in range(max(k, seats - (count - k) * longest), min(k * longest + 1, seats)):
+            place = (start + at) % seats
+            costs[k, at] += prices[(pivot + k) % count, place]
+            cost, sides, onward = costs[k, at], errors[place], costs[k + 1, at:]
+            for span in range(1, longest + 1):
+                onward[span] = min(onward[span], cost + sides[span])
     chosen, at = np.empty(count, np.int64), seats
-    for k in range(count, 0, -1):
-        at -= spans[k, at]
-        chosen[(pivot + k - 1) % count] = (start + at) % seats
+    for k in range(count - 1, -1, -1):
+        end, least = at, np.inf
+        for before in range(max(end - longest, k), end):
+            cost = costs[k, before] + errors[(start + before) % seats, end - before]
+            if cost < least:
+                at, least = before, cost
+        chosen[(pivot + k) % count] = (start + at) % seats
     return chosen, costs[count, seats]
