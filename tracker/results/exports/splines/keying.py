@@ -45,7 +45,7 @@ class Key:
     """Whether the piece is gone from here on; the shape is then its last."""
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class _Candidate:
     """One object in a frame that may become a keyframe."""
 
@@ -54,8 +54,8 @@ class _Candidate:
     keys: dict[int, Key]
     """By the id of each piece's first point."""
     outline: Curves
-    error: float
-    """The share of the area that the few points get wrong, even on a keyframe."""
+    floor: float
+    """The error that more keyframes would not mend: that of the few points, or of flicker."""
 
 
 def keys_of(
@@ -99,6 +99,9 @@ class _Keyer:
         self._run.append(
             _Candidate(frame, occluded, keys, result.curves, _error(rings, result.curves))
         )
+        if len(self._run) >= 3:  # what a frame does not share with its neighbours is flicker
+            middle, flicker = self._run[-2], next(self._errors(self._run[-3:]))
+            middle.floor = max(middle.floor, min(flicker, self._labels.max_error))
         if len(self._run) > _LONGEST_SPAN:
             yield from self._advance()
 
@@ -133,17 +136,22 @@ class _Keyer:
         return best
 
     def _spans(self, frames: list[_Candidate]) -> bool:
+        allowed, total = self._labels.max_error, 0.0
+        for one, error in zip(frames[1:], self._errors(frames), strict=False):
+            added = error - one.floor
+            total += added
+            if added > _PEAK * allowed or total > allowed * (len(frames) - 1):
+                return False
+        return True
+
+    def _errors(self, frames: list[_Candidate]) -> Iterator[float]:
+        """Of each frame between the first and the last, if only those two are keyframes."""
         first, *inner, last = frames
         shared = first.keys.keys() & last.keys.keys()
         pieces = [self._editor.between(first.keys[id].shape, last.keys[id].shape) for id in shared]
-        allowed, total = self._labels.max_error, 0.0
         for one in inner:
             share = (one.frame - first.frame) / (last.frame - first.frame)
-            added = _error([piece(share) for piece in pieces], one.outline) - one.error
-            total += added
-            if added > _PEAK * allowed or total > allowed * (len(inner) + 1):
-                return False
-        return True
+            yield _error([piece(share) for piece in pieces], one.outline)
 
 
 def _error(rings: list[np.ndarray], outline: Curves) -> float:

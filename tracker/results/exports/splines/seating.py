@@ -11,10 +11,11 @@ from tracker.results.rings import evenly, nearest_on
 
 _SEATS = 10  # for each point, spread evenly round the ring
 _LONGEST_SIDE = 6  # times the mean
-_EVENNESS = 0.004  # a side's price for its squared length, so that straight parts keep some points
+_EVENNESS = 0.02  # a side's price for its squared length, so that straight parts keep some points
 # Prices of moving all the points, as shares of the ring's area that the fit must gain by it.
 _MOVE = 0.025  # at all
 _MOVE_BY_SIDE = 0.01  # for each average side's length
+_CROWDING = (0.09, 0.06, 0.03)  # and of sides that are only one, two and three seats long
 _NEVER = 1e30
 _PIVOTS = 3  # points that are tried as the one that stays, where the ring is cut open
 
@@ -23,6 +24,8 @@ def seat(ring: np.ndarray, count: int, carried: np.ndarray | None) -> np.ndarray
     """The shares of the way round at which `count` points sit, in order from the first point."""
     seats = evenly(ring, count * _SEATS)
     errors = _side_errors(seats - seats.mean(), min(_LONGEST_SIDE * _SEATS, len(seats) - 1))
+    price = abs(np.vdot(seats, np.roll(seats, -1)).imag) / 2 / count
+    errors[:, 1 : len(_CROWDING) + 1] += price * np.array(_CROWDING, np.float32)
     if carried is None:
         farthest = int(np.abs(seats - seats.mean()).argmax())
         return _cheapest(errors, np.zeros((count, len(seats))), 0, farthest)[0] / len(seats)
@@ -31,8 +34,7 @@ def seat(ring: np.ndarray, count: int, carried: np.ndarray | None) -> np.ndarray
     own = np.rint(shares * len(seats)).astype(int) % len(seats)
     side = _SEATS * np.abs(np.diff(seats)).mean() + 1e-9
     moves = np.abs(seats - places[:, None]) / side
-    area = abs(np.vdot(seats, np.roll(seats, -1)).imag) / 2
-    prices = area / count * (_MOVE + _MOVE_BY_SIDE * moves)
+    prices = price * (_MOVE + _MOVE_BY_SIDE * moves)
     prices[np.arange(count), own] = 0
     pivots = range(0, count, -(-count // _PIVOTS))
     chosen, _ = min((_cheapest(errors, prices, k, own[k]) for k in pivots), key=lambda way: way[1])
