@@ -1,6 +1,6 @@
 """How true and how sparse the editable export is, under CVAT's own interpolation.
 
-python -m scripts.benchmarks.splines DATA [--points N] [--max-error PERCENT] [--results FOLDER]
+python -m scripts.benchmarks.splines DATA [--rigid] [--quality Q] [--points N] [--max-error PERCENT]
 """
 
 import argparse
@@ -38,6 +38,7 @@ def score(clip: Clip, path: Path, export: Path, **options) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--rigid", action="store_true", help="only the clips of rigid objects")
     parser.add_argument("--points", type=int)
     parser.add_argument("--max-error", type=float)
     parser.add_argument("--quality", default="fast")
@@ -48,6 +49,8 @@ def main() -> None:
     scores = {}
     with tempfile.TemporaryDirectory() as work:
         for clip in clips(given.data / "davis"):
+            if given.rigid and clip.name not in RIGID:
+                continue
             path = (given.results or Path(work)) / f"{clip.name}.jsonl"
             if not path.exists():
                 start = clip.video.with_suffix("") / "00000.png"
@@ -58,7 +61,8 @@ def main() -> None:
             scores[clip.name] = score(clip, path, Path(work, "tracks.xml"), **options)
             _row(clip.name, scores[clip.name])
     _row("mean of the rigid", np.mean([scores[name] for name in RIGID], axis=0))
-    _row("mean of all", np.mean(list(scores.values()), axis=0))
+    if not given.rigid:
+        _row("mean of all", np.mean(list(scores.values()), axis=0))
 
 
 def _row(name: str, values: list[float]) -> None:

@@ -15,8 +15,11 @@ from scripts.scenes import Blob, line, sway
 from tests.footage import rows_of
 from tests.media.making import circle, lost, make_result, make_video, seen
 from tracker import export_result, open_result
-from tracker.results import Subject
+from tracker.results import FrameResults, Header, Source, Subject
+from tracker.results.exports.blender import Beziers
 from tracker.results.exports.cvat import Polygons, full_outlines
+from tracker.results.exports.labels import Labels
+from tracker.results.exports.splines.keying import keys_of
 from tracker.results.rings import as_points, evenly
 from tracker.shapes import Curves, Pose, Spline
 from tracker.shapes.overlap import mask_overlap, region_overlap
@@ -144,3 +147,21 @@ def test_the_blender_script_holds_names_as_data(broken, tmp_path):
     layers = [(one["mask"], one["hole"]) for one in records if isinstance(one, dict)]
     assert header["size"] == list(SIZE) and layers == [(NAME, False), (NAME, True), (NAME, False)]
     assert [8, None] in records and len(records[1][1]) == 12 * 6
+
+
+_RING = st.lists(st.tuples(st.integers(-20, 340), st.integers(-20, 220)), min_size=3, max_size=7)
+
+
+@given(
+    st.lists(st.lists(_RING, min_size=1, max_size=3), min_size=2, max_size=4), st.integers(3, 12)
+)
+def test_any_outline_gives_finite_keyframes_in_order(frames, points):
+    """Among these are slivers, knots, single points, and holes in nothing."""
+    results = [FrameResults(i, None, [seen(*rings, size=SIZE)]) for i, rings in enumerate(frames)]
+    labels = Labels(Header(Source("", SIZE), objects=(Subject(1),)), iter(()), 9, 0, points, 0.04)
+    for editor in (Polygons(), Beziers()):
+        last = {}
+        for key in keys_of(((one, list(one)) for one in results), labels, editor):
+            assert np.isfinite(key.shape).all() and len(key.shape) <= points
+            assert key.frame > last.get(key.track, -1)
+            last[key.track] = key.frame

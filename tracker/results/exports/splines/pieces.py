@@ -21,6 +21,7 @@ _SPECKS, _KEPT_SPECKS = 0.02, 0.01
 # grown past the second.
 _MINOR, _KEPT_MINOR = 0.08, 0.2
 _MINOR_POINTS = 0.3  # of the number asked for
+_LEAST_AREA = 0.01  # px²: a ring with less has no shape to follow
 _LEAST_POINTS = 8
 _LEAST_IDS = 8  # control points that two frames must share for those to say how the object moved
 _MOST_STRAIN = 0.15  # of the object's size: if they typically move more, the ids mean other places
@@ -64,6 +65,9 @@ class PieceFollower:
     def follow(self, result: Result) -> list[Piece]:
         """The pieces of a result that has an outline, in order of track."""
         curves = result.curves.within(result.size)
+        curves = curves.select(np.abs(curves.areas) >= _LEAST_AREA)
+        if curves.area < _LEAST_AREA:
+            return []
         shift = Pose()
         if self._last:
             shift = Pose(shift=complex(*curves.centroid) - complex(*self._last.curves.centroid))
