@@ -42,7 +42,7 @@ def command(
     if path is not None and not path.exists():
         raise TrackerError(f"{path} does not exist; check the name")
     file = path.resolve() if path and not path.is_dir() else None
-    workspace = Workspace(Folder.given(file) if file else Folder(path or Path()), quality)
+    workspace = Workspace(Folder(Path(), [file]) if file else Folder(path or Path()), quality)
     if file:
         workspace.open_soon(file)
     with suppress(KeyboardInterrupt), interruptible() as check, Server(workspace, port) as server:

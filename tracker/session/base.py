@@ -7,7 +7,7 @@ import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -82,12 +82,17 @@ class Session:
         self.finished = threading.Event()
         """Set when a program that waits for the user may go on."""
         self.downloads: dict[int, Path] = {}
+        self.held = ExitStack()
+        """What is closed with it."""
+        self._closed = False
         self._thread: threading.Thread | None = None
         self._notices: deque[tuple[float, Json]] = deque(maxlen=8)
         self._waits: list[tuple[float, str]] = []
 
     def do(self, name: str, values: Json) -> Any:
         with self.lock:
+            if self._closed:
+                raise TrackerError("this has been closed, perhaps in another tab")
             try:
                 return call(self, "command", name, values)
             finally:
@@ -170,8 +175,15 @@ class Session:
             self._thread.join()
 
     def close(self) -> None:
+        self._closed = True
         self.stop()
         self.wait()
+        with self.lock:
+            self.held.close()
+
+    def shows(self, path: Path) -> bool:
+        """Whether this is what opening that file would give."""
+        return False
 
 
 def call(owner: object, role: str, name: str, values: Json) -> Any:

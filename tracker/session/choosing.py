@@ -26,6 +26,7 @@ class ChoosingSession(MarkingSession[Version]):
     ) -> None:
         super().__init__(History(Version()), quality, None)
         self.footage, self.title = Footage(video), video.path.name
+        self.held.callback(self.footage.close)
         self.starts: list[Start] = []
         """What was chosen, once it is finished."""
         self.at = first if at is None else at
@@ -69,7 +70,3 @@ class ChoosingSession(MarkingSession[Version]):
             start = Start(outline=mark.outline, exact=True, object=number, name=name, label=label)
             self.starts.append(start)
         self.finished.set()
-
-    def close(self) -> None:
-        super().close()
-        self.footage.close()

@@ -1,6 +1,7 @@
 """Zones, lines, a scale and a ground plane that are drawn on the picture."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -61,12 +62,17 @@ def keywords_of(drawings: Sequence[Drawing]) -> dict[str, Any]:
 
 
 def check_drawings(drawings: Sequence[Drawing], size: Size) -> None:
+    """Refuse what a measure would refuse later, in the page's words."""
     keywords = keywords_of(drawings)
-    parse_places(keywords.get("zones", ()), keywords.get("lines", ()), size)
-    if "plane" in keywords:
-        parse_plane(keywords["plane"], size)
-    if "scale" in keywords:
-        try:
+    try:
+        parse_places(keywords.get("zones", ()), keywords.get("lines", ()), size)
+        if "plane" in keywords:
+            parse_plane(keywords["plane"], size)
+        if "scale" in keywords:
             parse_scale(keywords["scale"])
-        except TrackerError:
+    except TrackerError as error:
+        if "--scale" in str(error):
             raise TrackerError("that is not a length; give it with its unit, as 1.5 m") from None
+        if "real sizes" in str(error):
+            raise TrackerError("give both lengths and their unit, as 10 x 4 m") from None
+        raise TrackerError(re.sub("--(zone|line|plane)", r"the \1", str(error))) from None

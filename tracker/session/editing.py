@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from tracker.errors import TrackerError
 from tracker.formats.starts import gather, named
 from tracker.guide import settle_quality
-from tracker.media.outputs import PathLike, check_outputs, claimed
+from tracker.media.outputs import PathLike, check_outputs, claimed, writing
 from tracker.media.source import Video
 from tracker.results import FrameResults, Header, Options, ResultFile, Source, Subject, open_result
 from tracker.segmentation import Start, is_exact, prompt_of
@@ -56,7 +56,8 @@ def edit_result(
     version = ResultVersion.of(file, replace(Source.of(pictures), rate=file.header.source.rate))
     if quality is not None:
         version = replace(version, options=replace(file.header.options, quality=quality))
-    editing = Editing(version, pictures, file.path, None if output is None else Path(output))
+    target = None if output is None else Path(output)
+    editing = Editing(version, pictures, file.path, target, overwrite and target is not None)
     editing.notes = source.notes
     return editing
 
@@ -65,16 +66,21 @@ def edit_video(video: Video, output: Path) -> "Editing":
     """Begin a result for a video, or go on with the one that `output` holds."""
     source = Source.of(video)
     blank = ResultVersion(source=source, options=Options(quality="balanced", scale=video.scale))
-    editing = Editing(blank, video, output, output)
-    if output.exists():
-        with ExitStack() as failing:
-            failing.callback(editing.close)
-            editing.claim()
-            # Saving rewrites `output`, so the frames are read from a copy.
-            copy = shutil.copyfile(output, editing.scratch / output.name)
+    editing = Editing(blank, video, output, output, overwrite=True)
+    with ExitStack() as failing:
+        failing.callback(editing.close)
+        editing.claim()
+        if output.exists():
+            # Saving replaces `output`, so the frames are read under another name.
+            copy = editing.scratch / output.name
+            try:
+                copy.hardlink_to(output)
+            except OSError:  # it is on another disk
+                with writing(copy):
+                    shutil.copyfile(output, copy)
             editing.history = History(ResultVersion.of(open_result(copy), source))
             editing.saved, editing.kept = output, editing.history.now
-            failing.pop_all()
+        failing.pop_all()
     return editing
 
 
@@ -90,7 +96,7 @@ class Editing:
     """
 
     def __init__(
-        self, version: ResultVersion, video: Video, path: Path, output: Path | None
+        self, version: ResultVersion, video: Video, path: Path, output: Path | None, overwrite: bool
     ) -> None:
         self.video, self.path, self.output = video, path, output
         self.history = History(version)
@@ -99,6 +105,7 @@ class Editing:
         """Where the latest save went."""
         self.kept = version
         """The version that is on disk."""
+        self._overwrite = overwrite
         self._journal: Journal | None = None
         self._held = ExitStack()
         self.scratch = Path(
@@ -242,7 +249,7 @@ class Editing:
             self._journal.keep(version)
             self._journal.compact()
         else:
-            with claimed([target], overwrite=True):
+            with self._claimed(target):
                 save_version(version, target)
         self.output, self.saved, self.kept = target, target, version
         return target
@@ -251,7 +258,7 @@ class Editing:
         """Keep every other program from writing the output, until this is closed."""
         if self._journal is None:
             path = self.output or free_name(self.path)
-            self._held.enter_context(claimed([path], overwrite=True))
+            self._held.enter_context(self._claimed(path))
             self.output, self._journal = path, Journal(path)
             self._held.callback(self._journal.compact)
         return self._journal
@@ -273,6 +280,11 @@ class Editing:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _claimed(self, path: Path) -> AbstractContextManager[None]:
+        """Another program may have written there since this was opened."""
+        ours = path == self.saved or (self._overwrite and path == self.output)
+        return claimed([path], overwrite=ours)
 
     def _describe(self, object: int, **words: Any) -> None:
         (subject,) = named([replace(self.history.now.subject(object), **words)], (), ())

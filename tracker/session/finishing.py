@@ -18,7 +18,7 @@ from tracker.render.style import Style, colour_named
 from tracker.session.base import Json
 from tracker.session.drawings import keywords_of
 from tracker.session.folder import Folder
-from tracker.session.products import Product, command_line, product_named
+from tracker.session.products import LABELS, Product, command_line, product_named
 from tracker.session.saving import save_version
 from tracker.session.versions import ResultVersion
 from tracker.workflows import OnProgress
@@ -55,7 +55,15 @@ class Order:
         drawn = {k: v for k, v in keywords_of(version.drawings).items() if k in product.keywords}
         if drawn and keywords.get("moving_camera"):
             drawn["at"] = _frame_drawn_on(version)
+        elif drawn and product.command == "plot":
+            drawn["at"] = version.drawings[-1].frame
         keywords |= drawn
+        # Objects named horse and rider should not both come out with the class "object".
+        unclassed = [s for s in version.subjects if s.name and not s.label]
+        if product.group == LABELS and (
+            own := [s for s in unclassed if s.id in (objects or [s.id])]
+        ):
+            keywords["label"] = [f"{subject.id}={subject.name}" for subject in own]
         if objects is not None:
             if not objects:
                 raise TrackerError("every object is left out; tick at least one")

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,16 +20,10 @@ class Folder:
         self.root = root.resolve()
         self._allowed = [self.root, *(path.resolve() for path in given)]
 
-    @classmethod
-    def given(cls, file: Path) -> "Folder":
-        """The current folder, and a file that the user has named, with a result's own video."""
-        files = [file]
-        if file.suffix.lower() == ".jsonl":
-            from tracker.results import open_result
-
-            with suppress(TrackerError):  # opening it will tell the user
-                files.append(open_result(file).video())
-        return cls(Path(), files)
+    def allow_through(self, result: Path, video: Path) -> None:
+        """Naming a result on the command line names its video too."""
+        if result in self._allowed:
+            self._allowed.append(video.resolve())
 
     def resolve(self, name: str | Path) -> Path:
         """The real path, with links followed. One that leads outside is refused."""
@@ -75,6 +68,8 @@ class Folder:
         except OSError as error:
             raise TrackerError(f"cannot list {name}: {error.strerror}; choose another") from None
         kinds = {path: kind for path in paths if (kind := kind_of(path)) and self.holds(path)}
+        for video in [path for path, kind in kinds.items() if kind == "video"]:
+            kinds.pop(work_beside(video), None)  # opening the video opens that
         ordered = natsorted(kinds, lambda p: (_ORDER.index(kinds[p]), p.name), alg=ns.IGNORECASE)
         trail = [folder, *(up for up in folder.parents if up.is_relative_to(self.root))]
         return {

@@ -1,5 +1,6 @@
 """From a name in the page to the session that fits it."""
 
+import json
 import os
 import re
 from itertools import count, takewhile
@@ -10,9 +11,9 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.media.selection import Selection
 from tracker.media.video import Video, open_video
-from tracker.results import Source, open_result
+from tracker.results import Source, codec, open_result
 from tracker.session.base import Session
-from tracker.session.editing import edit_result, edit_video
+from tracker.session.editing import Editing, edit_result, edit_video
 from tracker.session.folder import Folder, kind_of, work_beside
 from tracker.session.saving import edited_names, free_name
 from tracker.session.video import VideoSession
@@ -71,7 +72,7 @@ def _open_video(
     editing = edit_video(video, work or _work_file(video, folder))
     editing.notes = list(video.notes)
     own = editing.header.options.quality if len(editing.frames) else None
-    return VideoSession(editing, folder, quality or own)
+    return _owning(editing, folder, quality or own)
 
 
 def _work_file(video: Video, folder: Folder) -> Path:
@@ -87,23 +88,30 @@ def _work_file(video: Video, folder: Folder) -> Path:
 
 
 def _is_work_on(path: Path, source: Source) -> bool:
+    """It reads only the header, since an hour's result takes a second to open."""
     try:
-        other = None if path.is_symlink() else open_result(path).header.source
-    except TrackerError:
+        with path.open("rb") as stream:
+            other = codec.load_header(json.loads(stream.readline())).source
+    except (OSError, ValueError, LookupError, TypeError, TrackerError):
         return False
-    same = other and (other.fingerprint, other.selection) == (source.fingerprint, source.selection)
-    return bool(same)
+    same = (other.fingerprint, other.selection) == (source.fingerprint, source.selection)
+    return same and not path.is_symlink()
 
 
 def _open_result(path: Path, folder: Folder, quality: str | None) -> VideoSession:
     file = open_result(path)
+    folder.allow_through(path, file.video())
     video = folder.resolve_all(file.video())
     if re.search(r"\.studio(-\d+)?$", path.stem):  # the studio's own work goes on in place
         return _open_video(open_video(video, file.header.source.selection), folder, quality, path)
     output = None if os.access(path.parent, os.W_OK) else free_name(folder.root / path.name)
-    session = VideoSession(
-        edit_result(file, output), folder, quality or file.header.options.quality
-    )
+    session = _owning(edit_result(file, output), folder, quality or file.header.options.quality)
     if (newer := later_edit(path)) and folder.holds(newer):
         session.newer = folder.name_of(newer)
+    return session
+
+
+def _owning(editing: Editing, folder: Folder, quality: str | None) -> VideoSession:
+    session = VideoSession(editing, folder, quality)
+    session.held.enter_context(editing)
     return session

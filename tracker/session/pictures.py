@@ -24,9 +24,9 @@ from tracker.workflows.find.locate import Located, as_json, locate_files
 from tracker.workflows.find.templates import save_template
 
 _FIELDS = {
-    "angle": {"label": "Turned by up to", "type": "number"},
+    "angle": {"label": "Most turn, degrees", "type": "number"},
     "count": {"label": "Most matches", "type": "number"},
-    "tolerance": {"label": "Inspect to within", "type": "number"},
+    "tolerance": {"label": "Tolerance, pixels", "type": "number"},
 }
 _COLOURS = {None: "#ffc400", True: "#3ddc84", False: "#ff5252"}  # by whether a match has passed
 _CLOSING = 0.08  # of a stroke's length; if its ends are nearer, it was meant to be a ring
@@ -55,7 +55,7 @@ class PictureSession(MarkingSession[PictureVersion]):
         self._folder, self._start = folder, self._paths.index(picture)
         self._read = lru_cache(2)(lambda index: read_image(self._paths[index]))
         self._first_size = self._size(self._start)
-        self._scratch = tempfile.TemporaryDirectory(prefix="tracker-")
+        self._scratch = self.held.enter_context(tempfile.TemporaryDirectory(prefix="tracker-"))
         self.title = picture.name if len(self._paths) == 1 else picture.parent.name
 
     def frame(self, index: int) -> Frame:
@@ -140,12 +140,8 @@ class PictureSession(MarkingSession[PictureVersion]):
         path.write_text(as_json(found), encoding="utf-8")
         return self.offer(path)
 
-    def close(self) -> None:
-        super().close()
-        self._scratch.cleanup()
-
     def _new_file(self, name: str) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._scratch.name), name)
+        return Path(tempfile.mkdtemp(dir=self._scratch), name)
 
     def _template(self, version: PictureVersion) -> Path:
         """As a file, so that the command line can do the same."""

@@ -12,6 +12,9 @@ from tracker.errors import TrackerError
 from tracker.render.effects import SETTINGS
 from tracker.session.base import Json
 
+LABELS = "Labels and masks"
+"""The group of the products whose objects have classes."""
+
 _FIELDS: dict[str, Json] = {
     "background": {"label": "Background", "type": "backdrop", "hint": "transparent"},
     "strength": {"label": "Strength", "type": "number", "hint": "1"},
@@ -25,13 +28,17 @@ _FIELDS: dict[str, Json] = {
     "simplify": {"label": "Simplify, pixels", "type": "number", "hint": "0"},
     "lost_as_absent": {"label": "Take lost objects to be absent", "type": "flag"},
     "fps": {"label": "True frame rate", "type": "number", "hint": "the file's"},
+    "anchor": {"label": "Place objects by", "type": "choice", "choices": ["", "centre", "foot"]},
     "moving_camera": {"label": "The camera moves", "type": "flag"},
 }
 """The settings that the page offers, in order. Each but `frames` is an option of a command."""
 
 _EFFECTS = {
     "overlay": ("Outlines", "The video with the outlines drawn on it."),
-    "blur": ("Blur", "Hide the objects. Where one is lost, all that it could be is hidden."),
+    "blur": (
+        "Blur",
+        "Hide the objects. Where one is lost, all is hidden until you mark it Absent.",
+    ),
     "pixelate": ("Pixelate", "Hide the objects behind coarse blocks."),
     "cutout": ("Cut out", "The objects alone: transparent, or on a colour, picture or video."),
     "blur-background": ("Blur background", "The objects sharp, and all else soft."),
@@ -81,7 +88,7 @@ def products() -> dict[str, Product]:
         keywords = frozenset({*SETTINGS.get(name, ["overlay"]), "full_length", "frames"})
         found.append(Product(name, "render", "Video", title, about, keywords, ".mp4"))
     for name, kind in sorted(FORMATS.items(), key=lambda pair: pair[0] in _TABLES):
-        group = "Measurements" if name in _TABLES else "Labels and masks"
+        group = "Measurements" if name in _TABLES else LABELS
         title = _TABLES.get(name) or _LABELS.get(name, name.upper())
         found.append(
             Product(name, "export", group, title, f"{kind.title}.", kind.options, kind.suffix)

@@ -42,6 +42,8 @@ class VideoSession(MarkingSession[ResultVersion]):
         """A file with later edits of the result that was opened."""
         self.footage = Footage(editing.video)
         self._previewer = Previewer(self.footage.reopened)
+        self.held.callback(self.footage.close)
+        self.held.callback(self._previewer.close)
         for note in editing.notes:
             self.say(note)
 
@@ -176,10 +178,9 @@ class VideoSession(MarkingSession[ResultVersion]):
 
         return self.start(f"Making {order.name}", work)
 
-    def close(self) -> None:
-        super().close()
-        self._previewer.close()
-        self.footage.close()
+    def shows(self, path: Path) -> bool:
+        own = self.editing.output == self.editing.path  # and not changes to some other result
+        return path == self.editing.output or (own and path == self.footage.path)
 
     def _order(
         self, name: str, values: Json, objects: list[int] | None, span: list[int] | None

@@ -4,6 +4,7 @@ import json
 import mimetypes
 import secrets
 import time
+from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
@@ -154,8 +155,8 @@ def _reported(
     async def endpoint(request: Request) -> Response:
         try:
             return await handle(request)
-        except ClientDisconnect:
-            return Response(status_code=400)
+        except (ClientDisconnect, CancelledError):  # the tab, or the studio, has been closed
+            return PlainTextResponse("The studio has stopped.", 503)
         except Exception as error:
             return PlainTextResponse(reason(error), 400 if isinstance(error, TrackerError) else 500)
 

@@ -40,6 +40,7 @@ class Server:
             ws="none",
             lifespan="off",
             log_config=None,
+            log_level="critical",
             access_log=False,
             proxy_headers=False,
             timeout_graceful_shutdown=2,

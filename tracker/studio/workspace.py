@@ -58,6 +58,8 @@ class Workspace:
                 self.open(str(path))
             except Exception as error:
                 self.session.say(reason(error), error=True)
+            finally:
+                self._opening = ""
 
         self._opening = path.name
         threading.Thread(target=run, name="open", daemon=True).start()
@@ -87,6 +89,8 @@ class Workspace:
             chosen = {name: (choices or {}).get(name) for name in ("position", "slice", "channels")}
             return open_path(path, self.folder, self._quality, Selection(**chosen))
 
+        if self.session.shows(self.folder.resolve(path)):
+            return
         try:
             self._replace(Path(path).name, make)
         except ChoiceError as error:
@@ -123,13 +127,12 @@ class Workspace:
 
     def _replace(self, name: str, make: Callable[[], Session]) -> None:
         self._check_own()
-        with self._lock, self.session.lock:
-            self.session.check_idle()
-            if type(self.session) is not Session:  # it may hold the very file that is wanted
-                closed, self.session = self.session, Session()
-                closed.close()
+        with self._lock:
+            old = self.session
+            old.check_idle()
             self._opening, self._question = name, None
             try:
                 self.session = make()
             finally:
                 self._opening = ""
+            old.close()

@@ -8,7 +8,7 @@ import { Pen } from "./pen.js";
 /** @import {Desk} from "./desk.js" */
 /** @import {Point} from "./types.js" */
 
-const SIDE = 64;
+const SIDE = 88;
 
 /** @param {Desk} desk */
 export function alternatives(desk) {
@@ -31,7 +31,7 @@ export function alternatives(desk) {
       press(choice, index === desk.outline?.chosen);
       return choice;
     });
-    fill(strip, h("span", {}, "Did you mean"), ...choices);
+    fill(strip, h("h2", {}, "Did you mean"), ...choices);
   });
   return strip;
 }
@@ -46,6 +46,7 @@ function thumbnail(desk, rings, extent) {
   });
   const toScreen = new DOMMatrix()
     .translate(SIDE / 2, SIDE / 2)
+    .scale(desk.mirrored ? -1 : 1, 1)
     .scale((0.9 * SIDE) / Math.max(right - left, bottom - top, 1))
     .translate(-(left + right) / 2, -(top + bottom) / 2);
   context.setTransform(new DOMMatrix().scale(devicePixelRatio).multiply(toScreen));

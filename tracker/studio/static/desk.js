@@ -23,6 +23,8 @@ export class Desk {
     this.shrink = 1;
     /** @type {Outline[]} */
     this.outlines = [];
+    /** That of the view to which `outlines` belong. */
+    this.edition = view.edition;
     /** @type {Point[][] | null} An outline to show for the selected object, not yet chosen. */
     this.trial = null;
     /** @type {number | null} */
@@ -36,6 +38,8 @@ export class Desk {
     /** The brush's radius on screen. */
     this.brush = 14;
     this.playing = false;
+    /** Whether a picture is taking long to come. */
+    this.loading = false;
     this.mirrored = false;
     /** @type {Span | null} */
     this.span = null;

@@ -21,7 +21,7 @@ export function form(fields, values, changed) {
     }
     const input =
       type === "choice"
-        ? menu(label, choices.map(twice), set)
+        ? menu(label, choices.map(worded), set)
         : textBox(label, set, { placeholder: hint, inputmode: type === "number" && "decimal" });
     if (values[name]) input.value = String(values[name]);
     return field(label, input, type === "backdrop" && suggestions(input));
@@ -29,8 +29,8 @@ export function form(fields, values, changed) {
 }
 
 /** @param {string} choice @returns {[string, string]} */
-function twice(choice) {
-  return [choice, choice];
+function worded(choice) {
+  return [choice, choice || "automatic"];
 }
 
 /** Colours, and the folder's pictures and videos. @param {HTMLElement} input */

@@ -32,15 +32,15 @@ export function homeScreen(desk) {
     );
   const files = h("section", { class: "files" });
   const opening = h("p", { class: "hint waiting", role: "status" });
+  let listed = false;
   desk.on(["view"], () => {
     opening.hidden = !desk.view.opening;
     opening.textContent = `Opening ${desk.view.opening}…`;
+    // A file that was named on the command line opens sooner if no others are being looked at.
+    if (listed || desk.view.opening) return;
+    listed = true;
+    list(files, folder).catch(() => list(files, "").catch(complain));
   });
-  desk.onView(
-    (view) => view.question,
-    () => desk.view.question && put(desk.view.question),
-  );
-  list(files, folder).catch(() => list(files, "").catch(complain));
   return h(
     "main",
     { class: "home" },
@@ -98,7 +98,7 @@ async function list(element, path) {
 }
 
 /** @param {import("./types.js").Question} question */
-function put({ path, option, choices, chosen }) {
+export function putQuestion({ path, option, choices, chosen }) {
   const answer = (/** @type {string} */ choice) => {
     box.close();
     act("open", { path, choices: { ...chosen, [option]: choice } });

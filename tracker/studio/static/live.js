@@ -1,5 +1,6 @@
 /** The screen for a camera or a stream: marking, following, effects and recording as it happens. */
 
+import { alternatives } from "./alternatives.js";
 import { act, ask, complain, request } from "./api.js";
 import { exchange, takeOverCamera } from "./camera.js";
 import { button, count, field, h, menu, press, relabel, section, show } from "./dom.js";
@@ -25,7 +26,13 @@ export function liveScreen(desk) {
   desk.set({ mirrored: desk.view.mirror });
   const stage = markingStage(desk);
   const figures = h("span", { class: "figures faint" });
-  const panels = h("canvas", { class: "panels", role: "img", "aria-label": "The potential" });
+  const panels = h("canvas", {
+    class: "panels",
+    width: 960,
+    height: 130,
+    role: "img",
+    "aria-label": "The potential",
+  });
 
   // The picture stops at the press, so that the mark is made on what the user saw.
   let freezing = false;
@@ -40,12 +47,13 @@ export function liveScreen(desk) {
   desk.onView(
     ({ edition, frozen }) => [edition, frozen],
     async () => {
-      const frame = desk.view.frozen;
+      const { frozen: frame, edition } = desk.view;
       if (frame === null) return;
       const found = await ask("outlines", { first: frame, last: frame }).catch(complain);
       // After a reload, or in another tab, the frozen frame is not the one on screen.
       const picture = desk.frame === frame && desk.picture ? desk.picture : await still(frame);
-      if (found && desk.view.frozen === frame) desk.set({ frame, picture, outlines: found[frame] });
+      if (found && desk.view.frozen === frame)
+        desk.set({ frame, edition, picture, outlines: found[frame] });
     },
   );
   run(desk, isFrozen, panels, figures).catch(complain);
@@ -93,6 +101,7 @@ export function liveScreen(desk) {
   return shell(desk, stage, {
     panel: [
       h("div", { class: "scroll" }, objectList(desk), effects, downloadList(desk)),
+      alternatives(desk),
       h("div", { class: "action" }, keyed("Enter", go)),
     ],
     below: [

@@ -2,7 +2,7 @@
 
 import { follow } from "./api.js";
 import { Desk } from "./desk.js";
-import { homeScreen, upload } from "./home.js";
+import { homeScreen, putQuestion, upload } from "./home.js";
 import { unbindAll } from "./keys.js";
 import { liveScreen } from "./live.js";
 import { notify } from "./notices.js";
@@ -32,6 +32,11 @@ follow((view) => {
     desk = new Desk(view, leaving.signal);
     document.title = view.title ? `${view.title} – Tracker studio` : "Tracker studio";
     document.getElementById("app")?.replaceChildren(SCREENS[view.kind](desk));
+    const own = desk;
+    own.onView(
+      ({ question }) => question,
+      () => own.view.question && putQuestion(own.view.question),
+    );
   }
   // A reload does not repeat old news.
   for (const { id, text, error } of view.notices) {

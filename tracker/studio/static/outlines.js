@@ -10,6 +10,7 @@ const FLAW = "#ff3b30";
 
 /** @param {Desk} desk @param {Pen} pen */
 export function paintOutlines(desk, pen) {
+  if (desk.view.effect && desk.view.frozen === null) return; // live, it shows what is recorded
   const { parts, width } = desk.view.style;
   const shown = desk.outlines.filter((outline) => !desk.hidden.has(outline.object));
   for (const outline of shown) {

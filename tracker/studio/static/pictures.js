@@ -1,5 +1,6 @@
 /** The screen for pictures: mark an example or draw a sketch, and see where it is found. */
 
+import { alternatives } from "./alternatives.js";
 import { act } from "./api.js";
 import { button, count, fill, h, press, section } from "./dom.js";
 import { form } from "./form.js";
@@ -12,9 +13,9 @@ import { commandBox, downloader, downloadList, markingStage, shell, taskBox } fr
 
 /** @type {Field[]} */
 const FIELDS = [
-  { name: "angle", label: "Turned by up to", type: "number", hint: "any angle" },
+  { name: "angle", label: "Most turn, degrees", type: "number", hint: "any" },
   { name: "count", label: "Most matches", type: "number", hint: "all" },
-  { name: "tolerance", label: "Inspect to within", type: "number", hint: "pixels" },
+  { name: "tolerance", label: "Tolerance, pixels", type: "number", hint: "no inspection" },
 ];
 
 /** @param {Desk} desk */
@@ -70,6 +71,7 @@ export function picturesScreen(desk) {
   return shell(desk, stage, {
     panel: [
       h("div", { class: "scroll" }, ...parts),
+      alternatives(desk),
       taskBox(desk, everywhere, keyed("Enter", here)),
     ],
     below: [h("div", { class: "transport" }, keyed("←", previous), keyed("→", next), name)],

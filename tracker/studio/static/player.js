@@ -11,6 +11,7 @@ const AHEAD = 4; // pictures that are fetched ahead of the one on screen while p
 const KEPT = 12; // pictures in memory; a 4K one takes 33 MB
 const BATCH = 8; // frames whose outlines come in one request
 const KEPT_BATCHES = 16;
+const PATIENCE_MS = 400;
 const MOST_LAG = 0.15; // seconds that playing may fall behind before it skips frames
 
 /** The latest few answers. Asking again for one that is on its way costs nothing. @template T */
@@ -79,7 +80,13 @@ export class Player {
   async seek(frame) {
     const { desk } = this;
     const step = frame - desk.frame;
-    desk.set(await this.load(frame));
+    const patience = setTimeout(() => desk.set({ loading: true }), PATIENCE_MS);
+    try {
+      desk.set(await this.load(frame));
+    } finally {
+      clearTimeout(patience);
+      desk.set({ loading: false });
+    }
     const isVideo = desk.view.kind !== "pictures";
     if (isVideo && !this.stale && !desk.view.task && Math.abs(step) <= 1) {
       this.prefetch(frame + (step || 1));
@@ -116,8 +123,9 @@ export class Player {
 
   /** @param {number} frame */
   async load(frame) {
+    const { edition } = this.desk.view;
     const [shot, outlines] = await Promise.all([this.shot(frame), this.outlines(frame)]);
-    return { frame, outlines, ...shot };
+    return { frame, edition, outlines, ...shot };
   }
 
   /** @param {number} frame */

@@ -1,6 +1,5 @@
 /** What every working screen has: the top bar, the picture with its tools, and a panel beside it. */
 
-import { alternatives } from "./alternatives.js";
 import { act, address, ask, complain } from "./api.js";
 import { button, fill, h, section } from "./dom.js";
 import { icon } from "./icons.js";
@@ -21,7 +20,6 @@ const RESTING_MS = 350; // on one frame, before the server gets it ready for a c
 export function markingStage(desk) {
   const stage = new Stage(desk);
   stage.painters.push((pen) => paintOutlines(desk, pen));
-  stage.element.append(alternatives(desk));
   addMarkingTools(desk, stage);
   desk.on(["view"], () => {
     if (!desk.subject) desk.set({ selected: desk.view.objects.at(-1)?.id ?? null });
@@ -32,14 +30,15 @@ export function markingStage(desk) {
   const prepare = () => {
     clearTimeout(timer);
     timer = setTimeout(() => {
-      const likely = stage.pointer || !desk.view.objects.length;
-      const resting = !desk.playing && !desk.view.task && desk.view.kind !== "live";
+      const likely = stage.pointer || !desk.view.objects.length || desk.view.frozen;
+      const resting = !desk.playing && !desk.view.task && desk.view.frozen !== null;
       if (likely && resting && desk.tool === "click" && !desk.signal.aborted) {
         ask("prepare", { frame: desk.frame }).catch(() => {});
       }
     }, RESTING_MS);
   };
   desk.on(["frame", "tool"], prepare);
+  desk.onView(({ frozen }) => frozen, prepare);
   stage.canvas.addEventListener("pointerenter", prepare);
   return stage;
 }
@@ -61,13 +60,16 @@ export function shell(desk, stage, { tabs, panel, below = [] }) {
 function topBar(desk, tabs) {
   const undo = button("Undo", () => act("undo"), { icon: "undo", bare: true });
   const redo = button("Redo", () => act("redo"), { icon: "redo", bare: true });
-  const saved = h("span", { class: "saved faint" });
+  const saved = h("span", { class: "saved faint" }, icon("check"), "Saved");
   desk.on(["view"], () => {
     [undo.disabled, redo.disabled] = [!desk.view.undo, !desk.view.redo];
   });
   desk.onView(
     (view) => view.saved,
-    () => fill(saved, ...(desk.view.saved ? [icon("check"), `Saved in ${desk.view.saved}`] : [])),
+    () => {
+      saved.hidden = !desk.view.saved;
+      saved.title = `Your work is in ${desk.view.saved}`;
+    },
   );
   const { borrowed, title, kind } = desk.view;
   return h(
@@ -169,7 +171,8 @@ export function commandBox() {
     element,
     /** @param {string} text */
     show(text) {
-      code.textContent = text;
+      // A line should not break inside a name or an option.
+      fill(code, ...text.split(/( )/).map((word) => (word === " " ? word : h("span", {}, word))));
       element.hidden = !text;
     },
   };

@@ -28,6 +28,7 @@ const MARGIN = 12;
 const MOST_ZOOM = 40;
 const CLICK_SLACK = 4; // screen pixels that a hand may slip during a click
 const RIGHT = 2;
+const CHECK = 12;
 
 export class Stage {
   /** @param {Desk} desk */
@@ -177,6 +178,19 @@ export class Stage {
     requestAnimationFrame(() => this.draw());
   }
 
+  /** They show through wherever a cut-out is transparent. @param {CanvasRenderingContext2D} context */
+  drawChecks(context) {
+    const tile = new OffscreenCanvas(2 * CHECK, 2 * CHECK);
+    const brush = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext("2d"));
+    brush.fillStyle = "#3a3f4b";
+    brush.fillRect(0, 0, 2 * CHECK, 2 * CHECK);
+    brush.fillStyle = "#4a505e";
+    for (const at of [0, CHECK]) brush.fillRect(at, at, CHECK, CHECK);
+    const { a, d, e, f } = this.toScreen;
+    context.fillStyle = context.createPattern(tile, "repeat") ?? "";
+    context.fillRect(e + 1, f + 1, a * this.desk.size[0] - 2, d * this.desk.size[1] - 2);
+  }
+
   draw() {
     this.due = false;
     const { desk, canvas, toScreen } = this;
@@ -188,13 +202,14 @@ export class Stage {
     desk.set({ shrink: Math.max(Math.floor(1.15 / (this.scale * devicePixelRatio)), 1) });
     if (!desk.picture) return;
     context.scale(devicePixelRatio, devicePixelRatio);
+    if (desk.preview) this.drawChecks(context);
     context.save();
     context.transform(toScreen.a, 0, 0, toScreen.d, toScreen.e, toScreen.f);
     context.imageSmoothingEnabled = this.scale < 6; // close up, people want to see the pixels
     context.drawImage(desk.picture, 0, 0, ...desk.size);
     context.restore();
     this.element.classList.toggle("previewing", Boolean(desk.preview));
-    canvas.dataset.frame = String(desk.frame);
+    Object.assign(canvas.dataset, { frame: desk.frame, edition: desk.edition });
     if (desk.preview) return;
     const pen = new Pen(context, toScreen);
     for (const paint of this.painters) paint(pen);

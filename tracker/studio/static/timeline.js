@@ -164,7 +164,7 @@ export class Timeline {
   draw() {
     const { canvas, desk, width } = this;
     if (!width) return;
-    const height = RULER + ROW * Math.max(desk.view.objects.length, 1) + 6;
+    const height = Math.max(RULER + ROW * desk.view.objects.length + 6, this.element.clientHeight);
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     canvas.style.height = `${height}px`;

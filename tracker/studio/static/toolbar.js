@@ -68,10 +68,12 @@ export function toolbar(desk) {
 /** @param {Desk} desk */
 export function hintLine(desk) {
   const line = h("p", { class: "hint" });
-  desk.on(["view", "tool", "outlines", "selected", "adding", "preview", "tab"], () => {
-    const hint = desk.view.status || hintFor(desk);
+  desk.on(["view", "tool", "outlines", "selected", "adding", "preview", "tab", "loading"], () => {
+    const loading =
+      desk.loading && (desk.preview ? "Making the preview…" : "Fetching the picture…");
+    const hint = desk.view.status || loading || hintFor(desk);
     if (line.textContent !== hint) line.textContent = hint;
-    line.classList.toggle("waiting", Boolean(desk.view.status));
+    line.classList.toggle("waiting", Boolean(desk.view.status || loading));
   });
   return line;
 }
@@ -79,11 +81,21 @@ export function hintLine(desk) {
 /** @param {Desk} desk */
 function hintFor(desk) {
   if (desk.preview) return "This is how the frame will look. Play, or scrub, to see the others.";
+  if (desk.view.task?.frame != null) return "You can look at other frames, and go on marking.";
   if (desk.tab === "Export") return "Choose what to make.";
   if (desk.tab === "Measure" && !desk.tool) return "Choose what to draw.";
   if (desk.tool !== "click") return HINTS[desk.tool] ?? "";
+  if (desk.view.frozen === null && desk.outlines.length)
+    return "Click the picture to freeze and change it.";
+  if (desk.view.found?.length) return "Click an object to look for something else.";
+  if (desk.view.kind === "video" && desk.outline?.state === "lost") {
+    return `${desk.subject?.title} is lost here. Click it if you see it, or else press Absent.`;
+  }
   if (!desk.outline?.rings.length) {
     return `Click ${desk.subject?.name || "an object"}, or drag a box round it.`;
   }
-  return desk.adding ? HINTS.click : "Click what does not belong.";
+  if (!desk.adding) return "Click what does not belong.";
+  return desk.view.kind === "pictures"
+    ? HINTS.click
+    : `${HINTS.click} For another object, press Add object.`;
 }

@@ -1,5 +1,6 @@
 /** The screen for a video: marking, tracking and reviewing, then measuring and exporting. */
 
+import { alternatives } from "./alternatives.js";
 import { act } from "./api.js";
 import { button, count, field, h, menu, relabel, show } from "./dom.js";
 import { exportPanel } from "./export.js";
@@ -23,11 +24,11 @@ export function videoScreen(desk) {
   const below = [transport(desk, timeline), timeline.element];
   const objects = h("div", { class: "scroll" }, objectList(desk));
   if (desk.view.kind === "choosing") {
-    return shell(desk, stage, { panel: [objects, handOver(desk)], below });
+    return shell(desk, stage, { panel: [objects, alternatives(desk), handOver(desk)], below });
   }
 
   const panels = {
-    Objects: h("div", {}, objects, tracking(desk)),
+    Objects: h("div", {}, objects, alternatives(desk), tracking(desk)),
     Measure: measurePanel(desk, stage),
     Export: exportPanel(desk),
   };
@@ -123,12 +124,14 @@ function tracking(desk) {
     relabel(both, `${again ? "Re-track" : "Track"} ${what ?? ""}${where}`.trim());
     both.disabled = !marked && !(again && desk.subject);
     // With nothing new to track, the next step is to export.
-    both.hidden = again && !desk.span;
-    onward.hidden = !both.hidden;
+    onward.hidden = !again || Boolean(desk.span);
+    both.classList.toggle("primary", onward.hidden);
     back.disabled = on.disabled = !desk.outline?.rings.length;
   });
   const ways = h("div", { class: "pair" }, keyed("Shift+B", back), keyed("Shift+F", on));
-  return taskBox(desk, qualityMenu(desk), ways, keyed("Enter", both), onward);
+  // Enter is pressed too easily for it to redo a whole track.
+  bind("Enter", "Track from the marks", () => onward.hidden && both.click());
+  return taskBox(desk, qualityMenu(desk), ways, both, onward);
 }
 
 /** @param {Desk} desk */
