@@ -8,7 +8,7 @@ from scripts.scenes import Blob
 from scripts.scenes import line as course
 from tests.footage import ONE, TWO, ellipse, frame_of, overlap, tracked
 from tests.spoiled import spoiled_result
-from tracker import Keyframe, State, TrackerError, edit_result, open_result, track_video
+from tracker import Keyframe, Result, State, TrackerError, edit_result, open_result, track_video
 from tracker.media.video import open_video
 from tracker.results import Header, ResultWriter, Source, Subject, codec
 from tracker.results.codec import line
@@ -158,3 +158,77 @@ def test_a_keyframe_ends_an_absence_that_covers_it(tmp_path):
     with edit_result(tmp_path / "r") as editing:
         editing.correct(8, 1, mask=TWO.mask(8))
         assert [len(results) for results in editing] == [1] * 4 + [0] * 4 + [1] * 8
+
+
+def test_absence_on_a_lost_frame_takes_only_the_lost_span(tmp_path):
+    clip = save_video(TWO, tmp_path / "clip.mp4")
+    mark = Keyframe(20, 1, trace(TWO.mask(20)), exact=True)
+    header = Header(Source.of(open_video(clip)), objects=(Subject(1),), keyframes=(mark,))
+    with ResultWriter(tmp_path / "r", header) as writer:
+        for index in range(24):
+            lost = Result(1, State.LOST, 0, TWO.size)
+            writer.write(frame_of(index, lost if index < 6 else tracked(trace(TWO.mask(index)))))
+    with edit_result(tmp_path / "r") as editing:
+        assert editing.mark_absent(0, 1) == (0, 5)
+        assert [len(results) for results in editing] == [0] * 6 + [1] * 18
+        assert editing.mark_absent(8, 1, last=10) == (8, 10)
+        editing.retrack()
+        assert [results.frame for results in editing if not results] == [*range(6), 8, 9, 10]
+
+
+def test_adding_and_subtracting_keep_the_rest_of_the_outline(path):
+    with edit_result(path) as editing:
+        whole, (x, _) = editing[3].find(1).mask(), editing[3].find(1).centroid
+        editing.subtract(3, 1, box=(round(x), 0, 60, 100))
+        half = whole & (np.arange(240) < round(x))
+        assert overlap(editing[3].find(1).mask(), half) > 0.97
+        editing.add_to(3, 1, mask=whole & ~half)
+        assert overlap(editing[3].find(1).mask(), whole) > 0.97
+        editing.add_to(3, 1, outline=[(150, 10), (180, 10), (180, 40), (150, 40)])
+        assert editing[3].find(1).area == pytest.approx(whole.sum() + 900, rel=0.03)
+        editing.exclude(3, 1, (165, 25))
+        mask = editing[3].find(1).mask()
+        assert not mask[25, 165] and overlap(mask & whole, whole) > 0.95
+        with pytest.raises(TrackerError, match="mark it absent"):
+            editing.subtract(3, 1, box=(0, 0, 240, 160))
+
+
+def test_names_and_classes_reach_the_file_and_can_be_redone(path):
+    with edit_result(path) as editing:
+        editing.rename(1, '<b>&"\n')
+        editing.relabel(1, "stone")
+        editing.undo()
+        assert editing[0].find(1).label == ""
+        editing.redo()
+        result = open_result(editing.save())[5].find(1)
+    assert (result.name, result.label) == ('<b>&"', "stone")
+
+
+def test_retracking_a_span_mends_it_but_leaves_approved_frames(path):
+    with edit_result(path) as editing:
+        editing.approve(12, 13, 1)
+        assert editing.doubtful() == [(9, 11, 1)]
+        before = [editing[frame].find(1).curves.points for frame in (12, 13, 16)]
+        assert editing.retrack(8, 14, 1, direction="forward") == (9, 14)
+        assert min(fit(editing[frame]) for frame in (9, 10, 11)) > 0.8
+        for frame, points in zip((12, 13, 16), before, strict=True):
+            assert np.array_equal(editing[frame].find(1).curves.points, points)
+        with pytest.raises(TrackerError, match="approved"):
+            editing.correct(12, 1, mask=TWO.mask(12))
+        editing.approve(12, object=1, approved=False)
+        assert open_result(editing.save()).objects[0].approved == ((13, 13),)
+
+
+def test_frames_beyond_the_result_have_the_other_objects_lost_and_not_absent(tmp_path):
+    clip, result = save_video(TWO, tmp_path / "clip.mp4"), tmp_path / "r"
+    track_video(clip, mask=TWO.labels(0), last=9, result=result, quality="fast").finish()
+    with edit_result(result) as editing:
+        assert editing.retrack(9, 15, 1, direction="forward") == (10, 15)
+        assert fit(editing[15]) > 0.8 and editing[15].find(2).state == "lost"
+
+
+def test_an_output_that_appears_meanwhile_is_not_replaced(path):
+    with edit_result(path, path.with_name("out.jsonl")) as editing:
+        path.with_name("out.jsonl").write_text("theirs")
+        with pytest.raises(TrackerError, match="already exists"):
+            editing.save()

@@ -78,7 +78,10 @@ def edit_video(video: Video, output: Path) -> "Editing":
             except OSError:  # it is on another disk
                 with writing(copy):
                     shutil.copyfile(output, copy)
-            editing.history = History(ResultVersion.of(open_result(copy), source))
+            try:
+                editing.history = History(ResultVersion.of(open_result(copy), source))
+            except TrackerError as error:
+                raise TrackerError(str(error).replace(str(copy), str(output))) from error
             editing.saved, editing.kept = output, editing.history.now
         failing.pop_all()
     return editing

@@ -8,6 +8,7 @@ from tracker.errors import TrackerError
 from tracker.media.video import Frame, Video, open_video
 
 _OFFERED = 3
+_LONG = 2000  # frames; a reader finds its way through fewer sooner than another sets itself up
 
 
 class Footage:
@@ -44,11 +45,11 @@ class Footage:
             self._video.close()
 
     def _count(self) -> None:
-        """The reader that has counted knows where every frame is, so it takes over."""
+        """The reader that has counted knows where every frame is, so it takes over a long video."""
         with suppress(TrackerError):  # asking for a frame will tell the user
             counted = self.reopened()
             self.last = counted.count() - 1
             with self._lock:
-                if not self._closed:
+                if not self._closed and self.last > _LONG:
                     self._video.close()
                     self._video = counted

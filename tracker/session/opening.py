@@ -13,7 +13,7 @@ from tracker.media.selection import Selection
 from tracker.media.video import Video, open_video
 from tracker.results import Source, codec, open_result
 from tracker.session.base import Session
-from tracker.session.editing import Editing, edit_result, edit_video
+from tracker.session.editing import edit_result, edit_video
 from tracker.session.folder import Folder, kind_of, work_beside
 from tracker.session.saving import edited_names, free_name
 from tracker.session.video import VideoSession
@@ -72,7 +72,7 @@ def _open_video(
     editing = edit_video(video, work or _work_file(video, folder))
     editing.notes = list(video.notes)
     own = editing.header.options.quality if len(editing.frames) else None
-    return _owning(editing, folder, quality or own)
+    return VideoSession(editing, folder, quality or own, owned=True)
 
 
 def _work_file(video: Video, folder: Folder) -> Path:
@@ -105,13 +105,8 @@ def _open_result(path: Path, folder: Folder, quality: str | None) -> VideoSessio
     if re.search(r"\.studio(-\d+)?$", path.stem):  # the studio's own work goes on in place
         return _open_video(open_video(video, file.header.source.selection), folder, quality, path)
     output = None if os.access(path.parent, os.W_OK) else free_name(folder.root / path.name)
-    session = _owning(edit_result(file, output), folder, quality or file.header.options.quality)
+    quality = quality or file.header.options.quality
+    session = VideoSession(edit_result(file, output), folder, quality, owned=True)
     if (newer := later_edit(path)) and folder.holds(newer):
         session.newer = folder.name_of(newer)
-    return session
-
-
-def _owning(editing: Editing, folder: Folder, quality: str | None) -> VideoSession:
-    session = VideoSession(editing, folder, quality)
-    session.held.enter_context(editing)
     return session

@@ -13,7 +13,6 @@ from tracker.results import FrameResults, Header, Keyframe, Options, ResultFile,
 from tracker.session.drawings import Drawing
 from tracker.session.layers import SURE, Layers
 from tracker.session.marks import Mark, Version
-from tracker.shapes import Curves
 
 Span = tuple[int, int]
 """The first and the last frame."""
@@ -174,4 +173,4 @@ class ResultVersion(Version):
 
 
 def _load_mark(record: dict[str, Any]) -> Mark:
-    return Mark(Curves.of(map(polyline.decode, record["outlines"])))
+    return Mark(polyline.decode(record["outlines"]))

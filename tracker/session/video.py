@@ -34,14 +34,22 @@ class VideoSession(MarkingSession[ResultVersion]):
     kind = "video"
 
     def __init__(
-        self, editing: Editing, folder: Folder, quality: str | None, style: Style | None = None
+        self,
+        editing: Editing,
+        folder: Folder,
+        quality: str | None,
+        style: Style | None = None,
+        owned: bool = False,
     ) -> None:
+        """If it is `owned`, `editing` is closed with the session."""
         super().__init__(editing.history, quality, style)
         self.editing, self.folder, self.title = editing, folder, editing.video.path.name
         self.newer = ""
         """A file with later edits of the result that was opened."""
         self.footage = Footage(editing.video)
         self._previewer = Previewer(self.footage.reopened)
+        if owned:
+            self.held.enter_context(editing)
         self.held.callback(self.footage.close)
         self.held.callback(self._previewer.close)
         for note in editing.notes:
