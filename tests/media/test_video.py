@@ -173,7 +173,17 @@ def test_joined_recordings_keep_one_size_and_rising_times(tmp_path):
 def test_times_run_on_across_the_join_of_short_recordings(tmp_path):
     path = make_video(tmp_path / "a.ts", 6)
     path.write_bytes(path.read_bytes() * 2)
-    assert [frame.time for frame in open_video(path).frames()] == pytest.approx(np.arange(12) / 25)
+    video = open_video(path)
+    assert [frame.time for frame in video.frames()] == pytest.approx(np.arange(12) / 25)
+    assert video.damage is None
+
+
+def test_packets_lost_from_a_transport_stream_are_reported(tmp_path):
+    data = (path := make_video(tmp_path / "a.ts", noisy_cards(20))).read_bytes()
+    cut = len(data) // 376 * 188
+    path.write_bytes(data[:cut] + data[cut + 3 * 188 :])
+    video = open_video(path)
+    assert video.count() and "is damaged near" in video.damage
 
 
 def test_the_largest_stream_is_read(tmp_path):

@@ -44,11 +44,13 @@ class DecodingPass:
         self.guessing = False
         """Whether FFmpeg has stopped trusting the timestamps, as it would not yet after a seek."""
         self._in_decoding_order = stream.container.format.name in ("avi", "asf")
+        # A join breaks the count of packets as a loss does, so only the decoder can tell damage.
+        self._joinable = stream.container.format.name == "mpegts"
 
     def packets(self) -> Iterator[av.Packet]:
         try:
             for packet in self._stream.container.demux(self._stream):  # type: ignore[attr-defined]
-                self.troubled |= packet.is_corrupt
+                self.troubled |= packet.is_corrupt and not self._joinable
                 if packet.size:
                     yield packet
         except av.FFmpegError:
@@ -81,7 +83,9 @@ class DecodingPass:
             except av.FFmpegError:
                 frames, self.troubled = [], True
             for frame in frames:
-                self.troubled |= frame.is_corrupt
+                self.troubled |= frame.is_corrupt or (
+                    self._joinable and bool(frame.decode_error_flags)
+                )
                 if frame.pts == self.owed:
                     self.owed = None
                 stamp = self._stamp_of(frame)
