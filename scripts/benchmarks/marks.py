@@ -12,8 +12,9 @@ from PIL import Image
 from tracker.imaging.frame import Frame
 from tracker.media.video import open_video
 from tracker.parsing import Point
+from tracker.segmentation.regions import ellipse
 from tracker.shapes import Box, Curves, Pose, coverage, fill, oriented
-from tracker.shapes.overlap import mask_overlap
+from tracker.shapes.overlap import box_overlap, mask_overlap
 
 SETS = ("davis", "cells", "crowd")
 _FEWEST = 200  # pixels of an object that is worth marking
@@ -28,6 +29,9 @@ class Example:
     mask: np.ndarray
 
     def overlap(self, rings: Curves) -> float:
+        """J, or the overlap of boxes where the truth is only a box."""
+        if self.set == "boxes":
+            return box_overlap(rings.box, tight_box(self.mask))
         return mask_overlap(fill(rings, self.frame.size), self.mask)
 
 
@@ -47,6 +51,16 @@ def examples(data: Path, count: int) -> Iterator[Example]:
                     for label in np.unique(labels)[1:]:
                         if (mask := labels == label).sum() >= _FEWEST:
                             yield Example(name, video.stem, frame, later, mask)
+
+
+def box_examples(data: Path, count: int) -> Iterator[Example]:
+    """Every 50th frame of the clips whose truth is a box, with the ellipse in it as the mask."""
+    for video in sorted((data / "boxes").glob("*.mp4")):
+        boxes = np.loadtxt(video.with_suffix(".txt"), delimiter=",")[::50][:count]
+        pairs = islice(pairwise(open_video(video).frames()), 0, None, 50)
+        for box, pair in zip(boxes, pairs, strict=False):
+            frame, later = (Frame.of(each.rgb()) for each in pair)
+            yield Example("boxes", video.stem, frame, later, fill(ellipse(box), frame.size))
 
 
 def drawn_example(seed: int) -> Example:

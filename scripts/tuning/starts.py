@@ -157,9 +157,12 @@ def _guided_candidates(*arguments: Any) -> list[ranking.Candidate]:
     return candidates(*arguments)
 
 
-def fit_choice(cases: list[Any], _: Weights) -> Weights:
-    """A softmax over each click's candidates, which learns to prefer those of a higher J."""
-    tables = [np.array([[*row.values()] for row in traits]) for traits, _ in cases]
+def fit_choice(cases: list[Any], start: Weights) -> Weights:
+    """A softmax over each click's candidates, which learns to prefer those of a higher J.
+
+    Only the traits that have a weight are fitted: more did worse on clips that were held out.
+    """
+    tables = [np.array([[row[name] for name in start] for row in traits]) for traits, _ in cases]
     spread = np.vstack(tables).std(axis=0) + 1e-6
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
@@ -171,7 +174,7 @@ def fit_choice(cases: list[Any], _: Weights) -> Weights:
         return total, slope
 
     values = minimize(loss, np.zeros(len(spread)), jac=True).x / spread
-    return dict(zip(cases[0][0][0], values, strict=True))
+    return dict(zip(start, values, strict=True))
 
 
 def score_choice(case: Any, fitted: Weights) -> float:
@@ -216,7 +219,7 @@ def tune(name: str, cases: list[tuple[Example, Any]]) -> Weights:
     )
     for each in dict.fromkeys(sets):
         print("# {}: J {:.3f}, held out {:.3f}".format(each, *scores[sets == each].mean(axis=0)))
-    return {term: round(float(value), 2) for term, value in fitted.items()}
+    return {term: round(float(value), 2) for term, value in (start | fitted).items()}
 
 
 if __name__ == "__main__":
@@ -227,5 +230,7 @@ if __name__ == "__main__":
     for name in options.models:
         count = 3 if name == "GUIDED_CHOICE" else 6  # each frame costs the guide a second or two
         found = [*marks.examples(options.data, count), *map(marks.drawn_example, range(3 * count))]
+        if name.endswith("CHOICE"):  # faces and things in the hand are parts of what moves
+            found += marks.box_examples(options.data, count // 2)
         setattr(weights, name, tune(name, cases_of(name, found)))
         print(name, "=", getattr(weights, name), flush=True)

@@ -14,6 +14,7 @@ from tracker.segmentation.corrections import heeding_clicks
 from tracker.segmentation.fast.segmenter import FastSegmenter
 from tracker.segmentation.matting import matted
 from tracker.segmentation.prompt import prompt_of
+from tracker.segmentation.ranking import distinct
 from tracker.segmentation.regions import rectangle
 from tracker.segmentation.segmenter import Segmenter
 from tracker.segmentation.start import Start, resolve  # noqa: F401
@@ -55,10 +56,9 @@ def first_outlines(
     if later and later.size != frame.size:
         later = None
     found = _segmenter(quality != "fast").segment(frame, prompt, later)
-    outlines = [rings for rings in found if rings.area >= _FEWEST]
-    if not prompt.exact:
-        least = _LEAST_SHARE * drawn.area if drawn else 0
-        outlines = [matted(frame, rings) for rings in outlines if rings.area >= least]
+    least = max(_FEWEST, _LEAST_SHARE * drawn.area if drawn and not prompt.exact else 0)
+    found = [rings if prompt.exact else matted(frame, rings) for rings in found if rings.area > 0]
+    outlines = distinct([rings for rings in found if rings.area >= least])
     if drawn:
         # Where next to nothing stands out, what the user drew is the best outline that there is.
         outlines = outlines or [drawn.resampled(1)]

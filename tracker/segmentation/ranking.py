@@ -6,7 +6,8 @@ one. `scripts/tuning/starts.py` fits the weights of these traits.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -31,6 +32,7 @@ CHOICES = 3
 """How many outlines a click offers."""
 _ACROSS, _MARGIN = 52, 14  # window pixels
 _RING = 7  # window pixels round an outline, with which its inside is compared
+_CENTRED = 0.7  # of an outline's greatest depth: nobody aims a click more exactly than this
 _SAME = 0.85  # outlines that overlap more than this are one choice to a user
 
 
@@ -39,15 +41,20 @@ class Candidate:
     outline: Curves
     certainty: float
     """Its segmenter's own opinion of it, from 0 to 1."""
+    boxed: bool = field(default=False, kw_only=True)
+    """Whether it answers a box that was drawn for the user, and not the click alone."""
+
+
+C = TypeVar("C", bound=Candidate)
 
 
 def ranked(
     frame: Frame,
     later: Frame | None,
     prompt: Prompt,
-    candidates: Sequence[Candidate],
+    candidates: Sequence[C],
     weights: dict[str, float],
-) -> list[Candidate]:
+) -> list[C]:
     """The likeliest first, without repeats. Those that heed more of the clicks come before all."""
 
     def merit(candidate: Candidate) -> tuple[int, float]:
@@ -55,11 +62,27 @@ def ranked(
         heeded = -len(prompt.contradicted_by(candidate.outline))
         return heeded, sum(weight * found[name] for name, weight in weights.items())
 
-    kept: list[Candidate] = []
-    for candidate in sorted(candidates, key=merit, reverse=True):
-        if all(region_overlap(candidate.outline, other.outline) < _SAME for other in kept):
-            kept.append(candidate)
+    ordered = sorted(candidates, key=merit, reverse=True)
+    kept = distinct([candidate.outline for candidate in ordered])
+    return [candidate for candidate in ordered if candidate.outline in kept]
+
+
+def distinct(outlines: Sequence[Curves]) -> list[Curves]:
+    """Without those that are nearly the same as an earlier one."""
+    kept: list[Curves] = []
+    for rings in outlines:
+        if all(region_overlap(rings, other) < _SAME for other in kept):
+            kept.append(rings)
     return kept
+
+
+def weakest_edge(frame: Frame, rings: Curves) -> float:
+    """The contrast, in levels, that all but a twentieth of an outline has."""
+    window = window_round(frame, rings.box, 2 * _ACROSS, _MARGIN)
+    slopes = cv2.dilate(cv2.extractChannel(window.pixels, 3), np.ones((3, 3), np.uint8))
+    points = rings.moved(window.pose.inverse()).resampled(1).points
+    x, y = points.astype(int).clip(0, np.subtract(window.size, 1)).T
+    return float(np.percentile(slopes[y, x], 5))
 
 
 def traits(
@@ -69,6 +92,7 @@ def traits(
     candidate: Candidate,
     rivals: Sequence[Candidate],
 ) -> dict[str, float]:
+    """What is known of a candidate, by the names that the weights use."""
     rings = candidate.outline
     frame, later = enriched(frame, later, rings.box)
     window = window_round(frame, rings.box, _ACROSS, _MARGIN)
@@ -81,23 +105,17 @@ def traits(
     motion = parallax(window, second, (depth < -2) | border)
     speed = np.log1p(np.linalg.norm(motion.flow, axis=2))
     bins, slopes = colour_bins(window.pixels), cv2.dilate(window.pixels[..., 3].copy(), None) + 4.0
-    share = math.log(rings.area / math.prod(frame.size))
-    gaps = np.minimum(rings.points, frame.size - rings.points).min(axis=1)
     centred = depth_at(rings, prompt.point[0]) / window.pose.scale / max(depth.max(), 1)
     others = [region_overlap(rings, rival.outline) for rival in rivals if rival is not candidate]
     return {
         "certainty": candidate.certainty,
+        "boxed": float(candidate.boxed),
         "agreement": max(others, default=0),
-        "size": share,
-        "excess": max(share + 2, 0),
-        "at frame edge": float(np.mean(gaps < 2 * window.pose.scale + 1)),
-        "centred": float(np.clip(centred, 0, 0.7)),
-        "ragged": math.log(rim.sum() / math.sqrt(inside.sum())),
+        "size": math.log(rings.area / math.prod(frame.size)),
+        "centred": float(np.clip(centred, 0, _CENTRED)),
         "shared colours": float(np.sqrt(histogram(bins, inside) * histogram(bins, ring)).sum()),
         "edge": float(np.log(slopes[rim]).mean() - np.log(slopes[ring]).mean()),
-        "weakest edge": float(np.log(np.percentile(slopes[rim], 15) / np.median(slopes[inside]))),
+        "plain": float(np.log(np.median(slopes[rim]) / np.median(slopes[inside]))),
         "own motion": float(speed[inside].mean() - speed[ring].mean()),
-        "still part": float(np.percentile(speed[inside], 25)),
-        "motion left out": float(np.percentile(speed[ring], 85)),
         "mismatch": float(motion.mismatch[inside].mean() - motion.mismatch[ring].mean()),
     }

@@ -56,9 +56,15 @@ def grown(box: Box, share: float, size: Size) -> Box:
     return shared_box(wider, (0, 0, *size))
 
 
+def ellipse(box: Box) -> Curves:
+    turns = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    return Curves.of(
+        [(np.column_stack([np.cos(turns), np.sin(turns)]) + 1) / 2 * box[2:] + box[:2]]
+    )
+
+
 def disc(centre: Point, radius: float) -> Curves:
-    turns = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-    return Curves.of([np.column_stack([np.cos(turns), np.sin(turns)]) * radius + centre])
+    return ellipse((centre[0] - radius, centre[1] - radius, 2 * radius, 2 * radius))
 
 
 def depth_at(rings: Curves, point: Point) -> float:

@@ -1,4 +1,4 @@
-"""The fitted weights of the starts' small models. `scripts/tuning/starts.py` prints them."""
+"""The weights of the small linear models here. `scripts/tuning/starts.py` fits them."""
 
 DRAWN = {
     "clicked": 0.8,
@@ -20,6 +20,9 @@ DRAWN = {
     "flow walk": 0.79,
     "side": 1.04,
 }
+"""The terms of the random field, for a box or a rough polygon. "clicked" is not fitted: it is
+about what `CORRECTED` gives it."""
+
 CORRECTED = {
     "side": -0.07,
     "pull": -0.37,
@@ -40,8 +43,9 @@ CORRECTED = {
     "colour walk": 0.49,
     "flow walk": 0.21,
 }
+"""Likewise, round an outline that a click contradicts."""
+
 CLICKED = {
-    "gap": 0.15,
     "click colour": -0.33,
     "click flow": 0.6,
     "clicked": 0.35,
@@ -52,7 +56,6 @@ CLICKED = {
     "mismatch": 0.77,
     "colour path": 0.08,
     "colour barrier": 0.07,
-    "flow path": -0.09,
     "colour outside": 0.12,
     "colour escape": -0.25,
     "flow escape": 0.04,
@@ -62,6 +65,8 @@ CLICKED = {
     "colour walk": 0.33,
     "flow walk": 0.43,
 }
+"""Likewise, in a view round clicks."""
+
 PIXELS = {
     "bias": -2.5,
     "label": -0.71,
@@ -71,20 +76,26 @@ PIXELS = {
     "local colour": 0.29,
     "mismatch": 0.99,
 }
+"""The maps of the finer window."""
+
 FAST_CHOICE = {
-    "certainty": 4.92,
-    "agreement": 2.81,
-    "size": 0.69,
-    "excess": 1.5,
-    "at frame edge": 13.98,
-    "centred": 2.54,
-    "ragged": 2.45,
-    "shared colours": -1.72,
-    "edge": 2.25,
-    "weakest edge": 0.0,
-    "own motion": 2.42,
-    "still part": 1.12,
-    "motion left out": 0.14,
-    "mismatch": 1.86,
+    "certainty": 3.76,
+    "agreement": 5.51,
+    "size": 0.61,
+    "shared colours": -2.29,
+    "edge": 2.45,
+    "own motion": 2.61,
+    "plain": -1.36,
 }
-GUIDED_CHOICE = {}
+"""The traits by which the outlines round a click are ranked."""
+
+GUIDED_CHOICE = {
+    "certainty": 4.3,
+    "boxed": -2.27,
+    "size": 0.92,
+    "centred": 8.35,
+    "edge": 2.16,
+    "plain": -2.16,
+    "mismatch": 2.13,
+}
+"""Likewise, for the guide's outlines."""

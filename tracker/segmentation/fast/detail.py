@@ -6,11 +6,14 @@ import numpy as np
 from tracker.imaging.pixels import F32, warp
 from tracker.imaging.smoothing import smooth
 from tracker.imaging.window import Window
-from tracker.segmentation.fast.scene import Scene, colour_bins, histogram, window_round
+from tracker.segmentation.fast.scene import Scene, colour_bins, cover_of, histogram, window_round
 from tracker.shapes import Curves, trace
 
 _ACROSS, _MARGIN = 150, 16  # window pixels
 _NEAR = 15  # window pixels over which the colours on either side of the outline are averaged
+# The mean distance of the labels from even odds is 0.4 among touching cells, where the ellipse in
+# a box is the better outline, and over 0.6 for nearly all else.
+_UNDECIDED, _DECIDED = 0.4, 0.65
 _NOISE = 30  # squared levels
 
 
@@ -18,11 +21,19 @@ def coarse_outline(scene: Scene, chances: np.ndarray) -> Curves:
     return trace(chances).moved(scene.window.pose).within(scene.frame.size)
 
 
-def fine_outline(scene: Scene, chances: np.ndarray, weights: dict[str, float]) -> Curves:
-    if not (chances > 0.5).any():
+def fine_outline(
+    scene: Scene, chances: np.ndarray, weights: dict[str, float], guess: Curves | None = None
+) -> Curves:
+    """The less the labels are decided, as in a crowd of like things, the nearer it is to `guess`."""
+    decided = np.abs(2 * chances[scene.allowed] - 1).mean()
+    doubt = F32(np.interp(decided, (_UNDECIDED, _DECIDED), (1, 0)) if guess else 0)
+    if guess and doubt:
+        chances = chances + doubt * (cover_of(scene.window, guess, scene.frame) - chances)
+    if coarse_outline(scene, chances).area <= 0:
         return Curves.of([])
     window, allowed, terms = pixel_terms(scene, chances)
     odds = sum(F32(weights[name]) * values for name, values in terms.items())
+    odds = (1 - doubt) * odds + doubt * (4 * terms["neighbours"] - 2)
     return trace(np.where(allowed, np.clip(odds, -2, 2), -2), 0).moved(window.pose)
 
 

@@ -9,15 +9,21 @@ from tracker.imaging.frame import Frame
 from tracker.segmentation import weights
 from tracker.segmentation.fast.detail import coarse_outline, fine_outline
 from tracker.segmentation.fast.field import Field
+from tracker.segmentation.fast.flooding import plain_region
 from tracker.segmentation.fast.hints import from_box, from_clicks, from_outline
 from tracker.segmentation.prompt import Prompt
-from tracker.segmentation.ranking import CHOICES, Candidate, ranked
-from tracker.segmentation.regions import clicked_pieces, grown, without_specks
+from tracker.segmentation.ranking import CHOICES, Candidate, ranked, weakest_edge
+from tracker.segmentation.regions import clicked_pieces, ellipse, grown, without_specks
 from tracker.shapes import Box, Curves
+from tracker.shapes.overlap import box_overlap, region_overlap
 
 VIEWS = (0.06, 0.13, 0.25, 0.45, 0.8, 1.4)
 """A click does not say how large its object is, so views of these shares of the frame are tried."""
 _GROWTH = 0.06  # of its size, on each side: the first guess at an object tends to be too small
+_REFRAMINGS = 3
+# A region of one colour competes with the best guess if their boxes overlap this much, and then
+# their outlines: they are two readings of one thing, such as a cup with and without some hand.
+_RELATED, _MOSTLY = 0.25, 0.6
 _SPECK = 0.03  # of the largest piece
 
 
@@ -27,23 +33,39 @@ class FastSegmenter:
 
     def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
         if prompt.box:
-            return [_outline(from_box(frame, later, prompt.box, prompt), prompt)]
+            field = from_box(frame, later, prompt.box, prompt)
+            return [_outline(field, prompt, weights.DRAWN, ellipse(prompt.box))]
         if prompt.outline and prompt.exact:
             return [prompt.outline]  # `heeding_clicks` does the rest, as for any outline
         if prompt.outline:
-            return [_outline(from_outline(frame, later, prompt.outline, prompt), prompt)]
+            field = from_outline(frame, later, prompt.outline, prompt)
+            return [_outline(field, prompt, weights.DRAWN, prompt.outline)]
         fields = candidates(frame, later, prompt)
         choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:CHOICES]
         if not choices:
             return []
-        # A view that is centred on a click shows the object less well than one round its own box.
-        box = grown(choices[0].outline.box, _GROWTH, frame.size)
-        first = clicked_pieces(_outline(from_box(frame, later, box, prompt), prompt), prompt.point)
-        others = [_outline(fields[each], prompt, weights.CLICKED) for each in choices[1:]]
-        return [
-            first or choices[0].outline,
-            *(clicked_pieces(each, prompt.point) for each in others),
-        ]
+        first = _reframed(frame, later, prompt, choices[0].outline, 1)
+        plain = plain_region(frame, prompt.point[0])
+        if plain and box_overlap(plain.box, first.box) > _RELATED:
+            plain = _reframed(frame, later, prompt, plain, _REFRAMINGS)
+            if region_overlap(plain, first) > _MOSTLY:
+                first = max(first, plain, key=lambda rings: weakest_edge(frame, rings))
+        others = (_outline(fields[each], prompt, weights.CLICKED) for each in choices[1:])
+        return [first, *(clicked_pieces(rings, prompt.point) for rings in others)]
+
+
+def _reframed(
+    frame: Frame, later: Frame | None, prompt: Prompt, rings: Curves, times: int
+) -> Curves:
+    """The object found again in a box round a first guess, which shows it better than a view round
+    a click does. Where it reaches a side of that box, it may go on, so this may be repeated."""
+    for _ in range(times):
+        box = grown(rings.box, _GROWTH, frame.size)
+        found = _outline(from_box(frame, later, box, prompt), prompt, weights.DRAWN, rings)
+        before, rings = rings, clicked_pieces(found, prompt.point) or rings
+        if box_overlap(before.box, rings.box) > 1 - _GROWTH / 2:
+            break
+    return rings
 
 
 def second_opinion(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Curves:
@@ -70,6 +92,8 @@ def view_round(prompt: Prompt, reach: float) -> Box:
     return x - reach, y - reach, w + 2 * reach, h + 2 * reach
 
 
-def _outline(field: Field, prompt: Prompt, model: dict[str, float] | None = None) -> Curves:
-    rings = fine_outline(field.scene, field.chances(model or weights.DRAWN), weights.PIXELS)
+def _outline(
+    field: Field, prompt: Prompt, model: dict[str, float], guess: Curves | None = None
+) -> Curves:
+    rings = fine_outline(field.scene, field.chances(model), weights.PIXELS, guess)
     return without_specks(rings, _SPECK, prompt.point + prompt.exclude)
