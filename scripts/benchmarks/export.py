@@ -1,6 +1,6 @@
 """Time and memory of outputs.
 
-python -m scripts.benchmarks.export DATA [transcode] [features] [hour]
+python -m scripts.benchmarks.export DATA [transcode] [features] [memory]
 
 `transcode` needs `ffmpeg`. The footage is that of `pipeline`.
 """
@@ -23,7 +23,6 @@ from tracker.results.source import fingerprint
 from tracker.shapes import Curves
 
 EFFECTS = ("blur", "pixelate", "blur-background", "matte", "crop", "cutout")
-FAST = "--quality", "fast"
 EXPORTS = {
     "csv": "a.csv", "mot": "a.txt", "coco": "a.json", "cvat": "a.xml", "imagej": "a.zip",
     "davis": "davis", "yolo": "yolo",
@@ -47,7 +46,9 @@ def transcode(data: Path, work: Path, repeats: int) -> None:
     encoder += ["-preset", PRESET, "-x264-params", SHORT_LOOKAHEAD]
     commands = {
         "ffmpeg": ["ffmpeg", "-nostdin", "-y", "-i", video, *encoder, output],
-        "tracker track -o": words("track", video, "--mask", mask, "-o", output, *FAST),
+        "tracker track -o": words(
+            "track", video, "--mask", mask, "-o", output, "--quality", "fast"
+        ),
         "tracker render": words("render", result, "-o", output),
     }
     timed([*commands["tracker track -o"], "--to", "3"])  # compiles the kernels
@@ -74,16 +75,16 @@ def features(data: Path, work: Path, _: int) -> None:
     for name, output in EXPORTS.items():
         jobs[f"export {name}"] = partial(tracker.export_result, output=work / output, format=name)
     jobs["plot"] = partial(tracker.plot_result, output=work / "a.png")
-    video, mask = footage(data, work, "480p", 3)
-    results = [work / f"{frames}.jsonl" for frames in (2, 30, 300)]
+    video, mask = footage(data, work, "480p", 1)
+    results = [work / f"{frames}.jsonl" for frames in (2, 100)]
     for path in results:
         tracker.track_video(
             video, mask=mask, last=int(path.stem) - 1, quality="fast", result=path, overwrite=True
         ).finish()
-    print("| at 480p | 30 frames, s | 300 frames, s |\n|---|---|---|")
+    print("| 100 frames at 480p | seconds |\n|---|---|")
     for name, job in jobs.items():
-        _, small, large = (seconds(partial(job, path, overwrite=True)) for path in results)
-        print(f"| {name} | {small:.2f} | {large:.2f} |", flush=True)
+        _, taken = (seconds(partial(job, path, overwrite=True)) for path in results)
+        print(f"| {name} | {taken:.2f} |", flush=True)
 
 
 def long_result(work: Path, minutes: int) -> Path:
@@ -110,31 +111,18 @@ def long_result(work: Path, minutes: int) -> Path:
     return path
 
 
-def hour(_: Path, work: Path, __: int) -> None:
+def memory(_: Path, work: Path, __: int) -> None:
     """The picture is tiny, so that anything kept for each frame would show."""
-    track = "track", "--box", "28,12,24,24", "--step", 11, "--csv", work / "track.csv", *FAST
     jobs = {
-        "render": ("render", "-o", work / "a.mp4"),
-        # An effect holds the whole result's course, however few frames it writes.
-        "render --effect blur --to 0:30": (
-            "render",
-            "-o",
-            work / "a.mp4",
-            "--effect",
-            "blur",
-            "--to",
-            "0:30",
-        ),
-        **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in ("csv", "coco", "imagej")},
-        "track --step 11 --csv": track,
+        "render --effect blur": ("render", "-o", work / "a.mp4", "--effect", "blur"),
+        **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in ("csv", "coco")},
     }
-    results = [long_result(work, minutes) for minutes in (1, 60)]
-    print("| peak MB | a minute | an hour |\n|---|---|---|")
+    results = [long_result(work, minutes) for minutes in (1, 10)]
+    print("| peak MB | a minute | ten minutes |\n|---|---|---|")
     for name, job in jobs.items():
-        paths = [path.with_suffix(".mp4") for path in results] if "track" in job else results
-        minute, whole = (peak_megabytes(words(*job, path)) for path in paths)
-        print(f"| {name} | {minute:.0f} | {whole:.0f} |", flush=True)
+        short, long = (peak_megabytes(words(*job, path)) for path in results)
+        print(f"| {name} | {short:.0f} | {long:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, transcode, features, hour)
+    run_parts(__doc__, transcode, features, memory)

@@ -39,7 +39,7 @@ def command(
     video: reopening.Video = None,
     overwrite: reopening.Overwrite = False,
 ) -> None:
-    """Restyle a result, or blur, cut out or follow its objects, without tracking again."""
+    """Restyle a result, or blur, cut out or follow its objects."""
     from tracker.workflows.report.render import render_result
 
     announce_compilation()

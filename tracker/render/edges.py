@@ -19,7 +19,7 @@ from tracker.shapes import Curves, fill
 F32 = np.float32
 
 _REACH = 7  # samples on either side of the outline
-_SAMPLING_BLUR = 0.55  # pixels that interpolation and compression add to any edge
+_SAMPLING_BLUR = 0.62  # pixels that interpolation and compression add to any edge
 _CHROMA_BLUR = 1.0  # samples more, since video stores colour at half size
 _SHARPEST = 0.28  # pixels: the blur of a perfect edge, averaged over a pixel
 _NOISE = 0.8  # levels; a smaller difference between samples means nothing
