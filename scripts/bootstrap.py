@@ -1,12 +1,12 @@
 """Set up `.venv` with nothing but Python 3.11 or later, then run the demo or the checks.
 
 python3 scripts/bootstrap.py demo     track a bundled clip
-python3 scripts/bootstrap.py check    ruff, mypy, the import rules and pytest
+python3 scripts/bootstrap.py check    the linters, the type checkers and the tests; needs Node.js
 """
 
 import argparse
-import ctypes
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -15,61 +15,42 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-DESKTOP_LIBRARIES = ("libGL.so.1", "libglib-2.0.so.0", "libxcb.so.1")
 
 
-def run(program: str, *arguments: str) -> None:
-    if status := subprocess.run([str(BIN / program), *arguments], cwd=ROOT).returncode:
+def run(program: "Path | str", *arguments: str) -> None:
+    if status := subprocess.run([str(program), *arguments], cwd=ROOT).returncode:
         sys.exit(status)
 
 
-def can_open_windows() -> bool:
-    """OpenCV's usual Linux wheel does not even import without these libraries."""
-    try:
-        for library in DESKTOP_LIBRARIES if sys.platform == "linux" else ():
-            ctypes.CDLL(library)
-    except OSError:
-        return False
-    return True
-
-
-def install(*extras: str) -> None:
-    import tomllib
-
-    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    wanted = project["dependencies"] + [
-        requirement for extra in extras for requirement in project["optional-dependencies"][extra]
-    ]
-    opencv, other = "opencv-python", "opencv-python-headless"
-    if not can_open_windows():
-        wanted = [requirement.replace(opencv, other) for requirement in wanted]
-        opencv, other = other, opencv
-    if not (BIN / "pip").exists() and not (BIN / "pip.exe").exists():
+def install(target: str) -> None:
+    if not shutil.which("pip", path=BIN):
         venv.create(VENV, with_pip=True)
-    print(f"Installing into {VENV}, with {opencv}", flush=True)
-    pip = ("python", "-m", "pip", "--quiet", "--disable-pip-version-check")
-    if any(VENV.rglob(other.replace("-", "_") + "-*.dist-info")):  # the two overwrite each other
-        run(*pip, "uninstall", "--yes", other)
-    run(*pip, "install", "--no-warn-conflicts", *wanted)
-    run(*pip, "install", "--no-deps", "--editable", ".")
+    print(f"Installing into {VENV}", flush=True)
+    # Older Macs would otherwise get the newest releases as source, and have to compile them.
+    options = ("--quiet", "--disable-pip-version-check", "--no-warn-conflicts", "--prefer-binary")
+    run(BIN / "python", "-m", "pip", "install", *options, "--editable", target)
 
 
 def demo() -> None:
-    install()
+    install(".")
     video = ROOT / "out" / "blob.mp4"
     video.parent.mkdir(exist_ok=True)
-    start = ("--mask", "clips/blob/00000.png")
-    run("tracker", "track", "clips/blob.mp4", *start, "-o", "out/blob.mp4", "--overwrite")
+    start = ("--point", "320,180")
+    run(BIN / "tracker", "track", "clips/blob.mp4", *start, "-o", "out/blob.mp4", "--overwrite")
     print(f"The annotated video is {video}\nThe command is {BIN / 'tracker'}")
 
 
 def check() -> None:
-    install("cluster", "dev")
-    run("ruff", "check", ".")
-    run("ruff", "format", "--check", ".")
-    run("lint-imports")
-    run("mypy")
-    run("pytest", "--quiet", "--numprocesses", "2", "--dist", "loadfile")
+    npm = shutil.which("npm") or sys.exit("error: checking the studio's page needs npm; install it")
+    install(".[cluster,dev]")
+    run(BIN / "ruff", "check", ".")
+    run(BIN / "ruff", "format", "--check", ".")
+    run(BIN / "lint-imports")
+    run(BIN / "mypy")
+    run(npm, "ci", "--no-audit", "--no-fund")
+    run(npm, "run", "check")
+    run(BIN / "tracker", "download")
+    run(BIN / "pytest", "--quiet", "--numprocesses", "2", "--dist", "loadfile")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ for results in tracker.track_video("clip.mp4", box=(40, 60, 120, 90)):
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `tracker --help` does not wait for numba, OpenCV or PyAV.
 _HOMES = {

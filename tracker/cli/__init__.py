@@ -17,8 +17,6 @@ COMMANDS = (
     "search", "batch", "download",
 )  # fmt: skip
 
-_HEADLESS = "on a server, run: pip uninstall -y opencv-python && pip install opencv-python-headless"
-
 
 def _show_version(wanted: bool) -> None:
     if wanted:
@@ -51,7 +49,3 @@ def main(arguments: list[str] | None = None) -> None:
         build_app()(arguments, prog_name="tracker", obj=words)
     except TrackerError as error:
         sys.exit(f"error: {error}")
-    except ImportError as error:
-        if error.name != "cv2" or ".so" not in str(error):
-            raise
-        sys.exit(f"error: OpenCV needs a desktop's libraries ({error}); {_HEADLESS}")
