@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from scripts.benchmarks.marks import deepest
 from tracker.media.video import open_video
 from tracker.picture import Picture
 from tracker.shapes import trace
@@ -28,8 +29,11 @@ class Clip:
 
     def masks(self) -> dict[int, np.ndarray]:
         """The true masks, by frame number."""
+        return {index: labels > 0 for index, labels in self.labels().items()}
+
+    def labels(self) -> dict[int, np.ndarray]:
         paths = sorted(self.video.with_suffix("").glob("*.png"))
-        return {int(path.stem): np.array(Image.open(path)) > 0 for path in paths}
+        return {int(path.stem): np.array(Image.open(path)) for path in paths}
 
     @cached_property
     def boxes(self) -> np.ndarray:
@@ -50,3 +54,10 @@ def follow(frames: list[Picture], **options) -> tuple[list[Result], float]:
 
 def bounds(mask: np.ndarray) -> tuple[float, float, float, float]:
     return trace(mask).box
+
+
+def start_from(mask: np.ndarray, kind: str) -> dict:
+    """`Tracker`'s keyword for a true mask, its bounding box, or a click on its deepest pixel."""
+    if kind == "click":
+        return {"point": deepest(mask)}
+    return {"mask": mask} if kind == "mask" else {"box": bounds(mask)}

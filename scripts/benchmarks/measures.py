@@ -11,12 +11,12 @@ region_overlap = overlap.mask_overlap
 """DAVIS's J."""
 
 
-def boundary_accuracy(found: np.ndarray, truth: np.ndarray) -> float:
-    """DAVIS's F: the F-measure of boundary pixels, matched within 0.008 of the diagonal."""
+def boundary_accuracy(found: np.ndarray, truth: np.ndarray, reach: int | None = None) -> float:
+    """DAVIS's F: the F-measure of boundary pixels, within 0.008 of the diagonal or `reach`."""
     ours, theirs = _boundary(found), _boundary(truth)
     if not (ours.any() and theirs.any()):
         return float(ours.any() == theirs.any())
-    reach = math.ceil(0.008 * math.hypot(*truth.shape))
+    reach = reach or math.ceil(0.008 * math.hypot(*truth.shape))
     x, y, w, h = cv2.boundingRect((ours | theirs).view(np.uint8))
     ours, theirs = ours[y : y + h, x : x + w], theirs[y : y + h, x : x + w]
     disc = (np.hypot(*np.indices((2 * reach + 1,) * 2) - reach) <= reach).view(np.uint8)

@@ -1,6 +1,6 @@
 """The tracker against exact truth: precision, stillness, drift, frame size and several objects.
 
-python -m scripts.benchmarks.synthetic [--frames 20000]
+python -m scripts.benchmarks.synthetic [precision] [drift] [sizes] [crowd]
 """
 
 import argparse
@@ -10,30 +10,27 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from scipy.spatial import cKDTree
 
-from scripts import scenes
+from scripts import scenes, truths
 from scripts.benchmarks.datasets import follow
 from tracker.shapes import Curves
 from tracker.tracking import MultiTracker, Tracker, warm_up
 
 
-def gap(points: np.ndarray, curves: Curves) -> float:
-    return cKDTree(curves.resampled(0.05).points).query(points)[0].mean()
-
-
 def precision() -> None:
-    scene = scenes.blob()
-    results, _ = follow(list(scene), mask=scene.mask(0))
-    errors = [gap(r.curves.points, Curves.of([scene.outline(i)])) for i, r in enumerate(results)]
-    print(f"outline error, object 150 px across: {np.mean(errors[1:]):.2f} px")
+    for radius in (4, 5, 7, 12, 30):
+        errors = [truths.disc_error(radius, levels) for levels in ((40, 200), (200, 90))]
+        print(f"a disc of radius {radius}: area at worst {max(errors, key=abs):+.1%}")
+    for scene in truths.turning_blobs():
+        alive, moved = truths.control_drift(scene)
+        print(f"after 50 frames {alive:.0%} of ids live; their median drift is {moved:.1%}")
     scene = replace(scenes.still(), noise=3)
     resting = follow(list(scene), mask=scene.mask(0))[0][30:]
-    moves = [gap(b.curves.points, a.curves) for a, b in pairwise(resting)]
+    moves = [truths.distance(b.curves.points, a.curves) for a, b in pairwise(resting)]
     print(f"a still object, with noise of 3 levels, moves {np.mean(moves):.3f} px a frame")
 
 
-def drift(length: int) -> None:
+def drift(length: int = 20000) -> None:
     """A rigid object rests for 900 frames of each 1,000, while the light fades to 35%."""
     actor = scenes.Blob(scenes.sway((160, 120), (60, 25), 100), 45, wobble=0)
     scene = scenes.Scene(
@@ -82,12 +79,10 @@ def crowd() -> None:
 
 
 if __name__ == "__main__":
+    parts = {part.__name__: part for part in (precision, drift, sizes, crowd)}
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("--frames", type=int, default=20000, help="the length of the drift test")
-    length = parser.parse_args().frames
+    parser.add_argument("parts", nargs="*")
     cv2.setNumThreads(1)
     warm_up()
-    precision()
-    sizes()
-    crowd()
-    drift(length)
+    for part in parser.parse_args().parts or parts:
+        parts[part]()

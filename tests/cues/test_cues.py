@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from scipy.ndimage import distance_transform_edt
 
 from scripts import scenes
 from tracker.cues.colour import ColourMemory, ColourSettings
-from tracker.imaging.barrier import barrier_distance
+from tracker.cues.reliability import separation
 from tracker.imaging.frame import Frame
 from tracker.imaging.motion import MotionSettings, measure_motion
 from tracker.imaging.pixels import packed, warp
@@ -72,17 +73,24 @@ def test_smoothing_stops_at_an_edge():
     assert np.abs(smooth(noisy, packed(pixels), 4, 14) - truth)[8:-8, 40:56].max() < 0.4
 
 
-def test_the_barrier_is_the_height_of_the_lowest_wall():
-    pixels = np.zeros((40, 60, 4), np.uint8)
-    cv2.rectangle(pixels, (10, 10), (50, 30), (90, 0, 0, 0))
-    pixels[20, 10, 0] = 25
-    seeds = np.zeros((40, 60), bool)
-    seeds[0] = True
-    distances = barrier_distance(pixels, seeds)
-    assert (distances[20, 30], distances[35, 30]) == (25, 0)
-
-
 def test_signed_distance_is_near_the_true_one():
     truth = 20.3 - np.hypot(*(np.indices((64, 96)) - np.reshape((30.2, 50.6), (2, 1, 1))))
     near = np.abs(truth) < 10
     assert np.abs(signed_distance((truth + 0.5).clip(0, 1)) - truth)[near].max() < 0.9
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_signed_distance_agrees_with_scipy(seed):
+    inside = cv2.GaussianBlur(np.random.default_rng(seed).normal(size=(64, 96)), (0, 0), 7) > 0
+    twin = np.where(inside, distance_transform_edt(inside), -distance_transform_edt(~inside))
+    near = np.abs(twin) < 20
+    assert np.allclose(signed_distance(inside)[near], twin[near], rtol=0.1, atol=1)
+
+
+def test_a_cue_separates_by_its_difference_over_its_spread():
+    _, inside, distance = halves(0, 0)
+    noise = np.random.default_rng(0).normal(0, 2, inside.shape).astype(np.float32)
+    assert separation(noise, distance) == pytest.approx(0, abs=0.15)
+    assert separation(noise + 6 * inside.astype(np.float32), distance) == pytest.approx(
+        6 / 8**0.5, rel=0.1
+    )

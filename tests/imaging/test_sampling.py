@@ -28,7 +28,9 @@ def picture(layout):
         "reversed channels": whole[..., ::-1].copy()[..., ::-1],
         "upside down": whole[::-1].copy()[::-1],
         "rgba": np.dstack([whole, whole[..., :1]])[..., :3],
-        "planes": Planes(whole[..., 0].copy(), half[..., 1], half[..., 2], False, True),
+        "planes": Planes(
+            whole[..., 0].copy(), half[..., 1], half[..., 2], False, True, centred=True
+        ),
     }[layout]
 
 

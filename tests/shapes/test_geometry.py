@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from tracker.shapes import Curves, Pose, coverage, fill, oriented, trace
-from tracker.shapes.spline import spline_basis, spline_template, spline_through
+from tracker.shapes import Curves, Pose, Spline, coverage, fill, oriented, trace
+from tracker.shapes.spline import spline_basis
 
 
 def circle(x, y, radius, count=200):
@@ -59,7 +59,7 @@ def test_resampling_spaces_points_evenly_and_keeps_open_ends():
 
 
 def test_a_spline_through_a_circle_stays_on_it():
-    outline = spline_template(spline_through(Curves.of([circle(0, 0, 10)]), 3)).curves
+    outline = Spline.through(Curves.of([circle(0, 0, 10)]), 3).curves()
     assert np.abs(np.linalg.norm(outline.points, axis=1) - 10).max() < 0.01
 
 

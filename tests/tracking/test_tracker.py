@@ -3,10 +3,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from scipy.spatial import cKDTree
 
 from scripts import scenes
 from scripts.benchmarks.measures import region_overlap
+from scripts.truths import distance
 from tracker import Tracker
 from tracker.picture import Planes
 from tracker.shapes import Curves
@@ -15,10 +15,6 @@ from tracker.shapes import Curves
 def follow(scene, **start):
     follower = Tracker(scene.frame(0), **(start or {"mask": scene.mask(0)}))
     return [follower.result] + [follower.update(scene.frame(i)) for i in range(1, len(scene))]
-
-
-def distance(points, curves):
-    return cKDTree(curves.resampled(0.05).points).query(points)[0].mean()
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.imaging.motion import difference
 from tracker.imaging.pixels import F32, byte, log_ratio, packed
 from tracker.imaging.window import Window
 from tracker.jit import kernel
@@ -22,7 +23,7 @@ class BackgroundSettings(NamedTuple):
     fade: float = 0.03
     """How fast covered background is forgotten."""
     difference: float = 0.625
-    """The weight of matching the last frame under the object's motion rather than the model."""
+    """The weight of matching the last frame, moved by the flow, better than the model."""
     difference_floor: float = 8.0
     novelty: float = 0.85
     """The weight of differing from the model by more than noise explains."""
@@ -36,16 +37,15 @@ class BackgroundSettings(NamedTuple):
 
 class BackgroundCue(NamedTuple):
     model: np.ndarray
-    change: np.ndarray
-    """The difference between the window and the model."""
-    object_change: np.ndarray
-    """The frame difference with the object's motion taken out."""
+    residual: np.ndarray
+    """The frame difference that the flow leaves."""
     distance: np.ndarray
     """The signed distance into the predicted outline."""
     settings: BackgroundSettings
 
     def log_odds(self, window: Window) -> np.ndarray:
-        return _odds(window.levels[0], packed(self.model), *self[1:])
+        change = difference(window.pixels, self.model)
+        return _odds(window.levels[0], packed(self.model), change, *self[1:])
 
 
 def remember(
@@ -62,7 +62,7 @@ def _odds(
     pixels: np.ndarray,
     model: np.ndarray,
     change: np.ndarray,
-    object_change: np.ndarray,
+    residual: np.ndarray,
     distance: np.ndarray,
     s: BackgroundSettings,
 ) -> np.ndarray:
@@ -77,7 +77,7 @@ def _odds(
     noise, floor = F32(s.noise_floor + s.noise_share * residue / count), F32(s.difference_floor)
     for y in range(height):
         for x in range(width):
-            moved = log_ratio(change[y, x] + floor, object_change[y, x] + floor)
+            moved = log_ratio(change[y, x] + floor, residual[y, x] + floor)
             expected = noise + F32(s.noise_slope) * byte(pixels[y, x], 3)
             new = min(log_ratio(change[y, x] + F32(2), expected), F32(s.most_novelty))
             out[y, x] = F32(s.difference) * moved + F32(s.novelty / 255) * new * byte(

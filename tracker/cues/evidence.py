@@ -7,7 +7,6 @@ decides what belongs to the object, so the outline is fitted to both.
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.imaging.pixels import F32, squash
@@ -42,17 +41,23 @@ def combine(
     window: Window,
     s: EvidenceSettings,
 ) -> np.ndarray:
-    total = cv2.addWeighted(odds[0], weights[0], odds[1], weights[1], 0)
-    for more, weight in zip(odds[2:], weights[2:], strict=True):
-        cv2.scaleAdd(more, weight, total, total)
-    _saturate(total, F32(bias), F32(1 / s.saturation))
-    smoothed = smooth(total, window.levels[0], s.reach, s.contrast)
-    cv2.addWeighted(smoothed, 1 - s.detail, total, s.detail, 0, total)
+    total = np.full(odds[0].shape, bias, F32)
+    for more, weight in zip(odds, weights, strict=True):
+        _add(total, more, float(weight), 1.0)
+    _saturate(total, 1 / s.saturation)
+    _add(total, smooth(total, window.levels[0], s.reach, s.contrast), 1 - s.detail, s.detail)
     return blurred(total, s.vagueness * ambiguity)
 
 
 @kernel
-def _saturate(total: np.ndarray, bias: np.float32, slope: np.float32) -> None:
+def _add(total: np.ndarray, more: np.ndarray, weight: float, keep: float) -> None:
+    odds, others = total.ravel(), more.ravel()
+    for i in range(len(odds)):
+        odds[i] = F32(keep) * odds[i] + F32(weight) * others[i]
+
+
+@kernel
+def _saturate(total: np.ndarray, slope: float) -> None:
     odds = total.ravel()
     for i in range(len(odds)):
-        odds[i] = F32(CERTAIN) * squash((odds[i] + bias) * slope)
+        odds[i] = F32(CERTAIN) * squash(odds[i] * F32(slope))

@@ -41,10 +41,6 @@ class Motion:
     rigidity: float
     """The share of the object's patches that agree with its similarity."""
 
-    @property
-    def misfit(self) -> np.ndarray:
-        return self.residual
-
     def smoothed(self, sigma: float) -> "Motion":
         x, y = blurred(self.x, sigma), blurred(self.y, sigma)
         return Motion(x, y, self.residual, self.object, self.background, self.rigidity)

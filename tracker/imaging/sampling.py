@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from tracker.imaging.pixels import F32, packed, sample
+from tracker.imaging.pixels import F32, bilinear, packed
 from tracker.jit import inline, kernel
 from tracker.picture import Picture, Planes
 from tracker.shapes import Box, Pose, Size
@@ -131,9 +131,8 @@ def _shrink(
 
 
 @inline
-def _four(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray, x: int) -> np.int64:
-    top = plane[ys[0, x], xs[0, x]] + plane[ys[1, x], xs[1, x]]
-    return (np.int64(top + plane[ys[2, x], xs[2, x]] + plane[ys[3, x], xs[3, x]]) + 2) >> 2
+def _two(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray, x: int) -> np.int64:
+    return (np.int64(plane[ys[0, x], xs[0, x]] + plane[ys[1, x], xs[1, x]]) + 1) >> 1
 
 
 def _scatter(
@@ -145,15 +144,15 @@ def _scatter(
     width: int,
     height: int,
 ) -> np.ndarray:
-    """Each pixel's luma is the mean of four source pixels; from planes, its chroma is one's."""
+    """Each pixel's luma is the mean of two source pixels; from planes, its chroma is one's."""
     out = np.empty((height, width), np.uint32)
-    xs, ys = np.empty((4, width), np.uint32), np.empty((4, width), np.uint32)
+    xs, ys = np.empty((2, width), np.uint32), np.empty((2, width), np.uint32)
     right = F32(min(first.shape[1], second.shape[1] << halved) - 1)
     bottom = F32(min(first.shape[0], second.shape[0] << halved) - 1)
     a, b, two = F32(matrix[0, 0]), F32(matrix[1, 0]), np.uint32(2)
     for y in range(height):
-        for k in range(4):
-            u, v = 0.25 + 0.5 * (k % 2), y + 0.25 + 0.5 * (k // 2)
+        for k in range(2):
+            u, v = 0.25 + 0.5 * k, y + 0.25 + 0.5 * k
             x0 = F32(matrix[0, 0] * u + matrix[0, 1] * v + matrix[0, 2])
             y0 = F32(matrix[1, 0] * u + matrix[1, 1] * v + matrix[1, 2])
             for x in range(width):
@@ -162,11 +161,11 @@ def _scatter(
                 ys[k, x] = np.int32(min(max(F32(0), y0 + b * F32(np.int32(x))), bottom))
         for x in range(width):
             if halved:
-                i, j = (xs[0, x] + xs[3, x]) >> two, (ys[0, x] + ys[3, x]) >> two
+                i, j = (xs[0, x] + xs[1, x]) >> two, (ys[0, x] + ys[1, x]) >> two
                 p, q = np.int64(second[j, i]), np.int64(third[j, i])
             else:
-                p, q = _four(second, xs, ys, x), _four(third, xs, ys, x)
-            out[y, x] = _four(first, xs, ys, x) | p << 8 | q << 16
+                p, q = _two(second, xs, ys, x), _two(third, xs, ys, x)
+            out[y, x] = _two(first, xs, ys, x) | p << 8 | q << 16
     return out
 
 
@@ -183,10 +182,33 @@ def _probe(
 ) -> np.ndarray:
     out = np.empty(places.shape[1:], np.uint32)
     words, xs, ys = out.ravel(), places[0].ravel(), places[1].ravel()
-    for i in range(len(words)):
-        x, y = F32(left) + F32(step) * xs[i], F32(top) + F32(step) * ys[i]
-        u, v = F32(chroma) * x + F32(siting), F32(chroma) * y
-        a, b, c = sample(first, x, y), sample(second, u, v), sample(third, u, v)
-        half = F32(0.5)
-        words[i] = np.int32(a + half) | np.int32(b + half) << 8 | np.int32(c + half) << 16
+    corners, parts = np.empty((2, len(words)), np.uint32), np.empty((2, len(words)), F32)
+    _locate(xs, left, step, first.shape[1], corners[0], parts[0])
+    _locate(ys, top, step, first.shape[0], corners[1], parts[1])
+    for n in range(len(words)):
+        i, j, u, v = corners[0, n], corners[1, n], parts[0, n], parts[1, n]
+        words[n] = np.int32(bilinear(first, i, j, u, v) + F32(0.5))
+    if chroma != 1:
+        _locate(xs, left * chroma + siting, step * chroma, second.shape[1], corners[0], parts[0])
+        _locate(ys, top * chroma, step * chroma, second.shape[0], corners[1], parts[1])
+    for n in range(len(words)):
+        i, j, u, v = corners[0, n], corners[1, n], parts[0, n], parts[1, n]
+        b, c = bilinear(second, i, j, u, v), bilinear(third, i, j, u, v)
+        words[n] |= np.int32(b + F32(0.5)) << 8 | np.int32(c + F32(0.5)) << 16
     return out
+
+
+@inline
+def _locate(
+    places: np.ndarray,
+    start: float,
+    step: float,
+    length: int,
+    corners: np.ndarray,
+    parts: np.ndarray,
+) -> None:
+    """Along one axis: the first of the two pixels round each place, and how far on it lies."""
+    for n in range(len(places)):
+        at = min(max(F32(0), F32(start - 0.5) + F32(step) * places[n]), F32(length - 1))
+        corner = np.int32(min(at, F32(length - 2)))
+        corners[n], parts[n] = corner, at - F32(corner)

@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from tracker.imaging.flow import pyramid
@@ -14,7 +13,8 @@ from tracker.shapes import Box, Pose, Size
 
 _OVERHANG = 2  # window pixels past the picture's edge, so that an outline can reach that edge
 _LEAST = 32  # the coarsest flow level must hold a patch
-_DEEPEST = 60
+_DEEPEST = 30  # pixels; no step looks further from an outline
+_ALONG, _ASLANT = 64, 90  # the chamfer's steps, in 64ths of a pixel
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -57,8 +57,7 @@ def step_for(width: float, height: float, side: float, margin: float) -> float:
 
 def signed_distance(cover: np.ndarray) -> np.ndarray:
     """How deep each pixel lies in a region, given the share of each that it covers."""
-    cover = np.ascontiguousarray(cover, F32)
-    return _signed(cover, cv2.distanceTransform(_away(cover), cv2.DIST_L2, 3))
+    return _signed(np.ascontiguousarray(cover, F32))
 
 
 def _span(start: float, length: float, limit: float) -> tuple[int, int]:
@@ -69,29 +68,44 @@ def _span(start: float, length: float, limit: float) -> tuple[int, int]:
 
 
 @kernel
-def _away(cover: np.ndarray) -> np.ndarray:
-    """0 for the pixels on either side of the outline."""
+def _signed(cover: np.ndarray) -> np.ndarray:
+    """A chamfer distance to the pixels on either side of the outline, in passes that vectorise:
+    along the rows in doubling strides, then down and up."""
     height, width = cover.shape
-    inside = np.empty((height + 2, width + 2), np.uint8)
-    for y in range(height + 2):
-        row = cover[min(max(y - 1, 0), height - 1)]
+    pitch, far = width + _DEEPEST + 2, np.int16(_DEEPEST * _ALONG)
+    size = (height + 4) * pitch
+    inside, gaps, spare = np.empty(size, np.uint8), np.full(size, far), np.full(size, far)
+    for y in range(-1, height + 1):
+        row, at = cover[min(max(y, 0), height - 1)], np.uint64((y + 2) * pitch)
+        line = inside[at:]
         for x in range(width):
-            inside[y, x + 1] = row[x] > F32(0.5)
-        inside[y, 0], inside[y, width + 1] = inside[y, 1], inside[y, width]
-    away = np.empty((height, width), np.uint8)
+            line[x + 1] = row[x] > F32(0.5)
+        line[0], line[width + 1] = line[1], line[width]
+    for y in range(2, height + 2):
+        up, line, down = inside[(y - 1) * pitch :], inside[y * pitch :], inside[(y + 1) * pitch :]
+        out = gaps[y * pitch :]
+        for x in range(width):
+            around = np.uint8(up[x + 1] + down[x + 1] + line[x] + line[x + 2])
+            out[x] = far if around == np.uint8(4 * line[x + 1]) else np.int16(0)
+    stride = 1
+    while stride < _DEEPEST:
+        cost, first = np.int16(stride * _ALONG), 2 * pitch
+        left, middle, right = gaps[first - stride :], gaps[first:], gaps[first + stride :]
+        out = spare[first:]
+        for i in range(height * pitch):
+            out[i] = min(middle[i], np.int16(min(left[i], right[i]) + cost))
+        gaps, spare, stride = spare, gaps, 2 * stride
+    for way in (1, -1):
+        for n in range(height):
+            y = 2 + (n if way > 0 else height - 1 - n)
+            last, out = gaps[(y - way) * pitch - 1 :], gaps[y * pitch :]
+            for x in range(width):
+                aslant = np.int16(min(last[x], last[x + 2]) + np.int16(_ASLANT))
+                out[x] = min(out[x], min(np.int16(last[x + 1] + np.int16(_ALONG)), aslant))
+    distances = np.empty((height, width), F32)
     for y in range(height):
+        out = gaps[(y + 2) * pitch :]
         for x in range(width):
-            around = (
-                inside[y, x + 1] + inside[y + 2, x + 1] + inside[y + 1, x] + inside[y + 1, x + 2]
-            )
-            away[y, x] = np.uint8(around) == np.uint8(4 * inside[y + 1, x + 1])
-    return away
-
-
-@kernel
-def _signed(cover: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-    shares, depths = cover.ravel(), gaps.ravel()
-    for i in range(len(shares)):
-        gap, part = min(depths[i], F32(_DEEPEST)), shares[i] - F32(0.5)
-        depths[i] = part + (gap if part > 0 else -gap)
-    return gaps
+            gap, part = F32(out[x]) * F32(1 / _ALONG), cover[y, x] - F32(0.5)
+            distances[y, x] = part + (gap if part > 0 else -gap)
+    return distances

@@ -21,11 +21,11 @@ _FLAT = 1e-3
 class FusionSettings(NamedTuple):
     """Each factor runs from 0 to 1. A half, in levels, of zero switches its factor off."""
 
-    pull: float = 6.0
+    pull: float = 8.0
     """The weight of the product against the region evidence."""
     gradient_half: float = 25.0
     """The step in colour that counts half, on a normal that has no stronger one."""
-    rivalry: float = 0.7
+    rivalry: float = 1.2
     """How much the strongest step on the same normal raises that half."""
     mixing: float = 1.5
     """How far evidence is ignored on an edge, where a pixel mixes both sides."""

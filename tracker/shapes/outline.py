@@ -42,6 +42,11 @@ class Spline:
         """The same control points in other places."""
         return Spline(self.controls.at(points), self.ids, self.next_id)
 
+    def select(self, keep: np.ndarray) -> "Spline":
+        """The pieces whose flag in `keep` is set."""
+        ids = self.ids[keep.repeat(np.diff(self.controls.starts))]
+        return Spline(self.controls.select(keep), ids, self._free_id())
+
     def moved(self, pose: Pose) -> "Spline":
         return self.at(pose.apply(self.controls.points))
 

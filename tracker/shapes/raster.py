@@ -63,34 +63,31 @@ def encloses(ring: np.ndarray, points: np.ndarray) -> bool:
 def _winding(
     points: np.ndarray, starts: np.ndarray, width: int, height: int, scanlines: int
 ) -> np.ndarray:
-    """Note where each edge crosses each scanline, then sum the crossings along the rows."""
-    steps = np.zeros((height, width + 2), np.float32)
+    """Note where each edge crosses each upright scanline, then sum the crossings downwards."""
+    inside = np.zeros((height + 2, width), np.float32)
     for piece in range(len(starts) - 1):
         j = starts[piece + 1] - 1
         for i in range(starts[piece], starts[piece + 1]):
-            x0, y0 = points[j, 0], points[j, 1] * scanlines - 0.5
-            x1, y1 = points[i, 0], points[i, 1] * scanlines - 0.5
+            x0, y0 = points[j, 0] * scanlines - 0.5, points[j, 1]
+            x1, y1 = points[i, 0] * scanlines - 0.5, points[i, 1]
             j = i
-            sign = (1.0 if y1 < y0 else -1.0) / scanlines
-            low = int(np.ceil(max(min(y0, y1), 0.0)))
-            high = int(np.ceil(min(max(y0, y1), height * scanlines)))
-            for line in range(max(low, 0), min(high, height * scanlines)):
-                x = x0 + (line - y0) * (x1 - x0) / (y1 - y0)
+            sign, slope = (1.0 if x1 > x0 else -1.0) / scanlines, (y1 - y0) / (x1 - x0)
+            low = int(np.ceil(max(min(x0, x1), 0.0)))
+            high = int(np.ceil(min(max(x0, x1), width * scanlines)))
+            for line in range(max(low, 0), min(high, width * scanlines)):
+                y = y0 + (line - x0) * slope
                 if scanlines == 1:
-                    x = np.ceil(x - 0.5)
-                x = min(x, width) if x > 0 else 0.0
-                column, row = int(x), line // scanlines
-                steps[row, column] += sign * (column + 1 - x)
-                steps[row, column + 1] += sign * (x - column)
-    inside = np.empty((height, width), np.float32)
+                    y = np.ceil(y - 0.5)
+                y = min(y, height) if y > 0 else 0.0
+                row, column = int(y), line // _SCANLINES if scanlines > 1 else line
+                inside[row, column] += sign * (row + 1 - y)
+                inside[row + 1, column] += sign * (y - row)
+    total = np.zeros(width, np.float32)
     for row in range(height):
-        total = np.float32(0)
         for column in range(width):
-            total += steps[row, column]
-            inside[row, column] = total
-        for column in range(width):
-            inside[row, column] = min(max(inside[row, column], np.float32(0)), np.float32(1))
-    return inside
+            total[column] += inside[row, column]
+            inside[row, column] = min(max(total[column], np.float32(0)), np.float32(1))
+    return inside[:height]
 
 
 @inline

@@ -14,7 +14,9 @@ from tracker.shapes.curves import Curves
 
 _FEWEST = 4  # control points to a piece
 _WIDEST = 1.7  # times the spacing: a longer span is divided
-_HASH = 64  # cells each way of the table in which ring points are looked up
+_HASH = 32  # cells each way of the table in which ring points are looked up
+_WRAP = _HASH - 1
+_AHEAD = 8  # ring points
 _CUSP = -0.8  # the cosine of a turn so sharp that the points have passed each other
 _FACING = -0.3  # the least cosine between a control point's normal and its ring's
 
@@ -69,6 +71,25 @@ def _off_chord(ends: np.ndarray, a: int, b: int, x: float, y: float) -> float:
     return abs((x - ends[a, 0]) * dy - (y - ends[a, 1]) * dx) / (np.sqrt(dx * dx + dy * dy) + 1e-9)
 
 
+@inline
+def _nearer(
+    points: np.ndarray,
+    outward: np.ndarray,
+    i: int,
+    x: float,
+    y: float,
+    nx: float,
+    ny: float,
+    best: int,
+    least: float,
+) -> tuple[int, float]:
+    """Ring point `i` and its squared distance, if nearer than `best` and facing the same way."""
+    at = np.uint64(i)
+    gap = (points[at, 0] - x) ** 2 + (points[at, 1] - y) ** 2
+    better = gap < least and outward[at, 0] * nx + outward[at, 1] * ny > _FACING
+    return (i, gap) if better else (best, least)
+
+
 @kernel
 def _places(
     controls: np.ndarray,
@@ -89,21 +110,24 @@ def _places(
             after = i + 1 if i + 1 < rings[ring + 1] else rings[ring]
             along[i + 1] = along[i] + _gap(points, i, points, after) + 1e-6
             u, v = int(np.floor(points[i, 0] * cell)), int(np.floor(points[i, 1] * cell))
-            at = v % _HASH * _HASH + u % _HASH
+            at = (v & _WRAP) * _HASH + (u & _WRAP)
             chain[i], heads[at] = heads[at], i
     homes, keys = np.empty(len(controls), np.int64), np.empty(len(controls))
     moved = np.empty((len(controls), 2))
     for piece in range(len(starts) - 1):
         for k in range(starts[piece], starts[piece + 1]):
             x, y, best, least = controls[k, 0], controls[k, 1], -1, s.reach**2
+            nx, ny = normals[k, 0], normals[k, 1]
+            if k > starts[piece] and homes[k - 1] >= 0:  # as a rule, it is just past the last one
+                for i in range(homes[k - 1], min(homes[k - 1] + _AHEAD, len(points))):
+                    best, least = _nearer(points, outward, i, x, y, nx, ny, best, least)
             left, top = int(np.floor(x * cell - 0.5)), int(np.floor(y * cell - 0.5))
-            for corner in range(4):
-                i = heads[(top + corner // 2) % _HASH * _HASH + (left + corner % 2) % _HASH]
+            for corner in range(
+                4 if least > s.closest**2 or best == homes[k - 1] + _AHEAD - 1 else 0
+            ):
+                i = heads[((top + corner // 2) & _WRAP) * _HASH + ((left + corner % 2) & _WRAP)]
                 while i >= 0:
-                    gap = (points[i, 0] - x) ** 2 + (points[i, 1] - y) ** 2
-                    facing = outward[i, 0] * normals[k, 0] + outward[i, 1] * normals[k, 1]
-                    if gap < least and facing > _FACING:
-                        best, least = i, gap
+                    best, least = _nearer(points, outward, i, x, y, nx, ny, best, least)
                     i = chain[i]
             homes[k], keys[k] = best, 1e30
             if best < 0:

@@ -1,12 +1,15 @@
 """The last step of a frame: from a fit to the next state."""
 
 from tracker.cues.background import remember
-from tracker.shapes import Size
+from tracker.shapes import Pose, Size
 from tracker.tracking.appearance import Appearance
+from tracker.tracking.motion_model import PoseSettings
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import Outline, TrackState
 from tracker.tracking.statistics import FitStatistics, in_frame
 
+_PLAIN = 5.0  # from this separation of its colours on, an object's outline beats its flow
+_PLAY = 0.2  # of the object's size: how far bending alone may shift its centre
 _CONSENSUS = 0.3  # with less rigidity, the flow alone would lose the pose
 # The correlation filter rests while the object's speed changes by less than `_JOLT` window pixels
 # a frame, it is soft and mostly there, and the flow has predicted it well.
@@ -24,18 +27,11 @@ def advance(
 ) -> TrackState:
     """Take this outline, of the `whole` object or of a part, as the new state."""
     t, window, curves = appearance.tuning, seen.window, in_frame(outline, seen, size)
+    camera = _camera(state, seen)
     if whole or fit.rigidity < _CONSENSUS:
         offset = complex(*curves.centroid) - appearance.prior.in_view(seen.pose, size)[1]
-        pull = (1 - seen.stiffness) * (1 - t.pose.steadiness * fit.rigidity)
-        # Where the object moves as one, its flow is right, and what the outline lacks is hidden.
-        hidden = (
-            max(1 - fit.area_ratio, 0) * max(fit.rigidity - t.pose.rigid, 0) / (1 - t.pose.rigid)
-        )
-        pull *= max(1 - t.pose.occlusion * hidden, 0)
-        growth = fit.area_ratio ** (t.pose.growth * pull * (1 - seen.ambiguity))
-        motion = state.motion.pulled(
-            seen.pose, t.pose.centring * pull * offset, growth, fit.visible
-        )
+        pulls, scene = _pulls(offset, seen.pose, fit, t.pose), _scene_shift(camera, state)
+        motion = state.motion.pulled(seen.pose, *pulls, fit.visible, scene)
     else:
         motion = state.motion.covered(seen.pose)
     steady = abs(motion.velocity - state.motion.velocity) < _JOLT * window.pose.scale
@@ -48,7 +44,7 @@ def advance(
         motion,
         remember(seen.background, window.pixels, outline.distance, s.rate, s.fade),
         state.photometry.adapted(fit.luma) if whole else state.photometry,
-        state.window.pose @ seen.motion.background @ window.pose.inverse(),
+        camera,
         fit.area_ratio,
         fit.response,
         steady and easy,
@@ -56,9 +52,28 @@ def advance(
     )
 
 
+def _pulls(
+    offset: complex, pose: Pose, fit: FitStatistics, s: PoseSettings
+) -> tuple[complex, float]:
+    """The shift of the pose towards an outline that lies `offset` from it, and its growth."""
+    pull = (1 - fit.stiffness) * (1 - s.steadiness * fit.rigidity)
+    # Where the object moves as one, its flow is right, and what the outline lacks is hidden.
+    as_one = max(fit.rigidity - s.rigid, 0) / (1 - s.rigid)
+    freedom = max(1 - s.occlusion * as_one * max(1 - fit.visible, 0), 0)
+    # But no hidden or extra part explains an outline that is further off than this.
+    explained = (_PLAY + abs(1 - fit.visible)) * pose.scale
+    plain = min(max(fit.separation / _PLAIN - 1, 0), 1)
+    centring = max(max(s.centring * pull, plain) * freedom, 1 - explained / (abs(offset) + 1e-9))
+    resizing = s.growth * pull * max(freedom, s.resizing) * (1 - fit.ambiguity)
+    return centring * offset, fit.area_ratio**resizing
+
+
 def coast(state: TrackState, seen: Observation, outline: Outline) -> TrackState:
     """Carry on as before while the object is hidden, and keep watching there."""
-    motion, model = state.motion.coasted(), state.outline.model
+    motion, model = (
+        state.motion.coasted(_scene_shift(_camera(state, seen), state)),
+        state.outline.model,
+    )
     return state._replace(
         window=seen.window,
         outline=outline._replace(
@@ -71,3 +86,11 @@ def coast(state: TrackState, seen: Observation, outline: Outline) -> TrackState:
         response=seen.prediction.response,
         calm=False,
     )
+
+
+def _camera(state: TrackState, seen: Observation) -> Pose:
+    return state.window.pose @ seen.motion.background @ seen.window.pose.inverse()
+
+
+def _scene_shift(camera: Pose, state: TrackState) -> complex:
+    return state.pose.shift - camera.at(state.pose.shift)

@@ -82,7 +82,7 @@ class Appearance:
             motion = motion.twisted(
                 self._teach_filter(frame, state), self.stiffness, self.tuning.pose
             )
-        self._stiffness.learn(statistics)
+        self._stiffness.learn(statistics, state.motion.speed)
         controls = self.markings.realigned(outline.spline, state.window.pixels)
         return state._replace(
             motion=motion, outline=outline._replace(spline=outline.spline.at(controls.points))

@@ -18,6 +18,7 @@ _PLAIN = 3.0  # levels: weaker markings than this hold nothing in place
 _MOST = 0.4  # of the way to a neighbour, in one frame
 _CHANGED = 3.0  # with more residual than a slide of this many points explains, it is learned anew
 _RATE = 0.02
+_CROWDED, _PUSH = 1.4, 0.3  # neighbours that are nearer push each other away, rather than merge
 
 
 class Markings:
@@ -95,6 +96,11 @@ def _slide(
             )
             firmness = sums[k, 1] + F32(_PLAIN**2)
             slide = min(max(sums[k, 0] / firmness, -_MOST), _MOST)
+            behind = np.sqrt(
+                (points[k, 0] - points[a, 0]) ** 2 + (points[k, 1] - points[a, 1]) ** 2
+            )
+            ahead = np.sqrt((points[k, 0] - points[b, 0]) ** 2 + (points[k, 1] - points[b, 1]) ** 2)
+            slide += _PUSH * (max(_CROWDED - behind, 0) - max(_CROWDED - ahead, 0))
             rate = 0.5 if sums[k, 2] > _CHANGED**2 * firmness else _RATE
             for axis in range(2):
                 out[k, axis] += slide * (points[b, axis] - points[a, axis]) / 2

@@ -14,7 +14,7 @@ from tracker.shapes.overlap import boxes_meet
 from tracker.tracking.result import Result, State
 
 _OBJECTION = 10  # in log odds: more than colour and motion can say for a pixel
-_VAGUE = [1.0]
+_VAGUE = 2  # the same where nothing tells the objects apart, and neither outline is sure
 _FLOW_ERROR = 0.7  # window pixels
 _NONE = np.empty((0, 2))
 
@@ -46,7 +46,7 @@ class RivalCue(NamedTuple):
         inward, motion = window.pose.inverse(), self.motion
         held = np.maximum.reduce([coverage(r.moved(inward), window.size) for r in self.rivals])
         foreign = np.maximum(-2 * self.shape, motion.departure(motion.object) - _FLOW_ERROR)
-        return -(_OBJECTION + (_VAGUE[0] - _OBJECTION) * self.ambiguity) * held * foreign.clip(0, 1)
+        return -(_OBJECTION + (_VAGUE - _OBJECTION) * self.ambiguity) * held * foreign.clip(0, 1)
 
 
 def without(result: Result, rival: Curves) -> Result:

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -182,7 +183,9 @@ class Engine:
     def give_way(self, result: Result) -> None:
         """Keep only this result's outline: the rest is another object's."""
         state, self.result = self.state, result
-        outline = outlined(state.window, result.curves, state.spline, state.outline.model)
+        spline = result.spline or state.spline
+        spline = replace(spline, next_id=max(spline.next_id, state.spline.next_id))
+        outline = outlined(state.window, result.curves, spline, state.outline.model)
         self.state = state._replace(outline=outline)
 
     def fork(self, backwards: bool = False) -> "Engine":

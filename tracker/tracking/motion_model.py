@@ -38,6 +38,8 @@ class PoseSettings(NamedTuple):
     rigid: float = 0.5
     occlusion: float = 10.0
     """Above that rigidity, how much each missing share of the outline weakens them further."""
+    resizing: float = 0.4
+    """The least that is left of the pull on size, since an object may also turn edge-on."""
     twist: float = 0.002
     """The gain on the filter's advice about size and angle; likewise `stiff_twist`."""
     stiff_twist: float = 0.01
@@ -58,7 +60,7 @@ class MotionModel(NamedTuple):
     pose: Pose
     velocity: complex = 0j
     drift: complex = 0j
-    """The velocity, averaged while the object was in plain view."""
+    """The velocity against its surroundings, averaged while the object was in plain view."""
     speed: float = 0.0
     """Its average size, in units of the object's."""
     drag: complex = 0j
@@ -76,13 +78,15 @@ class MotionModel(NamedTuple):
         turn = cmath.rect(flow.scale**slack, cmath.phase(flow.turn) * s.spin * slack)
         return Pose(self.pose.turn * turn, centre)
 
-    def pulled(self, pose: Pose, shift: complex, growth: float, visible: float) -> "MotionModel":
+    def pulled(
+        self, pose: Pose, shift: complex, growth: float, visible: float, scene: complex
+    ) -> "MotionModel":
         """Move to `pose`, then by the `shift` and `growth` in area that the outline asks for."""
         velocity = pose.shift - self.pose.shift
         return MotionModel(
             Pose(pose.turn * math.sqrt(growth), pose.shift + shift),
             velocity,
-            self.drift + _AVERAGING * min(visible, 1) * (velocity - self.drift),
+            self.drift + _AVERAGING * min(visible, 1) * (velocity - scene - self.drift),
             self.speed + _AVERAGING * (abs(velocity) / pose.scale - self.speed),
             self.drag * _FORGIVE + shift,
             self.shrinkage**_FORGIVE * growth,
@@ -96,9 +100,11 @@ class MotionModel(NamedTuple):
         restored = Pose(self.pose.turn / math.sqrt(min(self.shrinkage, 1)), pose.shift - self.drag)
         return MotionModel(restored, pose.shift - self.pose.shift, self.drift, self.speed)
 
-    def coasted(self) -> "MotionModel":
+    def coasted(self, scene: complex) -> "MotionModel":
+        """Go on unseen, while the surroundings move by `scene`."""
         drift = _FRICTION * self.drift
-        return MotionModel(Pose(self.pose.turn, self.pose.shift + drift), drift, drift, self.speed)
+        pose = Pose(self.pose.turn, self.pose.shift + scene + drift)
+        return MotionModel(pose, scene + drift, drift, self.speed)
 
     def twisted(self, advice: complex, stiffness: float, s: PoseSettings) -> "MotionModel":
         """The pose grown and turned as the correlation filter advises."""

@@ -13,7 +13,7 @@ from tracker.cues.motion import MotionCue
 from tracker.cues.prior import PriorCue
 from tracker.cues.reliability import separation
 from tracker.imaging.frame import Frame
-from tracker.imaging.motion import Motion, difference, measure_motion
+from tracker.imaging.motion import Motion, measure_motion
 from tracker.imaging.pixels import warp
 from tracker.imaging.window import Window
 from tracker.potentials.fused import FusedPotential
@@ -24,6 +24,8 @@ from tracker.tracking.disputes import RivalCue
 from tracker.tracking.motion_model import Prediction
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import TrackState
+
+_UNBENDING = 1.02  # just above the greatest stiffness, where the shape then outweighs every cue
 
 
 def observe(
@@ -41,11 +43,9 @@ def observe(
 
     Where `window` is the state's own, there is no motion to go by.
     """
-    t, last, stiffness = appearance.tuning, state.window, appearance.stiffness
-    reliability, moving = state.reliability, window is not last
+    t, stiffness, moving = appearance.tuning, appearance.stiffness, window is not state.window
     motion = _motion(state, window, prediction, appearance)
-    motion = motion.smoothed(t.motion.vagueness * reliability.ambiguity(t.reliability))
-    flow = window.pose @ motion.object.inverse() @ last.pose.inverse()
+    flow = window.pose @ motion.object.inverse() @ state.window.pose.inverse()
     pose = state.motion.carried(flow, prediction, stiffness, t.pose)
     grid = appearance.prior.grid(window, pose)
     shape = appearance.prior.shape(window, grid, stiffness)
@@ -53,41 +53,34 @@ def observe(
     background = warp(state.background, motion.background.matrix, window.size, 0)
     colour, overall = appearance.colours.evidence(window.levels[0], grid)
 
-    s, conviction = t.stiffness, appearance.conviction
-    cues: list[Cue] = [ColourCue(colour, shape, conviction), MotionCue(motion, background, t.flow)]
+    # What the picture says, each cue as far as it has told this object from its surroundings.
+    cues: list[Cue] = [ColourCue(colour, shape, appearance.conviction * trust)]
     if moving:
-        moved = warp(last.pixels, motion.object.matrix, window.size, 0)
-        change, unexplained = (difference(window.pixels, other) for other in (background, moved))
-        cues.append(BackgroundCue(background, change, unexplained, distance, t.background))
-    odds = [cue.log_odds(window) for cue in cues]
+        cues.append(MotionCue(motion, background, t.flow))
+        cues.append(BackgroundCue(background, motion.residual, distance, t.background))
+    odds, reliability = [cue.log_odds(window) for cue in cues], state.reliability
     if moving:
         reliability = reliability.learned([separation(o, distance) for o in odds], t.reliability)
     weights = [*reliability.weights(t.reliability)[: len(odds)]]
-    weights[0] *= s.doubt if appearance.settling else 1
+    weights[0] *= t.stiffness.doubt if appearance.settling else 1
     ambiguity = reliability.ambiguity(t.reliability)
+    flow_odds, change = odds[1:] if moving else (motion.x, motion.x)
 
-    hold = (
-        s.hold * stiffness**2 / (1.02 - stiffness)
-        + s.proven * conviction
-        + s.vague_hold * ambiguity
-    )
+    # What is known besides.
+    hold, bias = _restraint(state, appearance, ambiguity)
     cues = [PriorCue(distance, motion.residual, shape, hold, t.prior), *more]
     if near := [rival for rival in rivals if boxes_meet(rival.box, window.box)]:
         cues.append(RivalCue(near, motion, shape, ambiguity))
     odds += [cue.log_odds(window) for cue in cues]
-    growth = math.log(min(max(state.area_ratio, 0.5), 2))
-    bias = (
-        t.evidence.bias * (1 - ambiguity) - (s.restoring + s.vague_restoring * ambiguity) * growth
-    )
     weights += [trust, *[1] * (len(cues) - 1)]
-    evidence = combine(odds, weights, bias, ambiguity, window, t.evidence)
 
+    evidence = combine(odds, weights, bias, ambiguity, window, t.evidence)
     fusion = t.fusion if moving else t.fusion._replace(motion_half=0.0)
     gaps = appearance.colour_distance
     potential = FusedPotential(frame, window.pose, evidence, background, gaps, grid, fusion)
     return Observation(
-        window, prediction, motion, pose, grid, potential, distance, shape, overall, odds[1],
-        background, stiffness, reliability, ambiguity,
+        window, prediction, motion, pose, grid, potential, distance, shape, overall, flow_odds,
+        change, background, stiffness, reliability, ambiguity,
     )  # fmt: skip
 
 
@@ -117,4 +110,15 @@ def _motion(
         back @ pose @ window.pose
         for pose in (Pose(1, -prediction.shift), state.camera, Pose(1, -prediction.alternative))
     ]
-    return measure_motion(window.levels, last.levels, state.outline.distance, guesses, s)
+    motion = measure_motion(window.levels, last.levels, state.outline.distance, guesses, s)
+    ambiguity = state.reliability.ambiguity(appearance.tuning.reliability)
+    return motion.smoothed(s.vagueness * ambiguity) if ambiguity else motion
+
+
+def _restraint(state: TrackState, appearance: Appearance, ambiguity: float) -> tuple[float, float]:
+    """The weight that is added to the remembered shape, and the log odds that restore its area."""
+    t, stiffness = appearance.tuning, appearance.stiffness
+    s, growth = t.stiffness, math.log(min(max(state.area_ratio, 0.5), 2))
+    hold = s.hold * stiffness**2 / (_UNBENDING - stiffness) + s.proven * appearance.conviction
+    restoring = (s.swelling if growth > 0 else s.shrinking) + s.vague_restoring * ambiguity
+    return hold + s.vague_hold * ambiguity, t.evidence.bias * (1 - ambiguity) - restoring * growth

@@ -4,13 +4,13 @@ settled on the potential."""
 from functools import lru_cache
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from tracker.cues.colour import GRID
 from tracker.fitting import Pass, fit
+from tracker.imaging.pixels import F32, sample
 from tracker.jit import inline, kernel
-from tracker.shapes import coverage, trace
+from tracker.shapes import trace
 from tracker.shapes.splicing import Splicing
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import SPACING, Outline, TrackState
@@ -30,20 +30,25 @@ class OutlineSettings(NamedTuple):
     tolerance: float = 0.7
     capture: float = 3.0
     """These four are those of `Splicing`, where the last is its reach."""
+    slack: float = 0.9
+    """The least tolerance, in the frame's pixels."""
     reach: float = 2.0
     """How far a point looks along its normal."""
     step: float = 0.4
-    finest: float = 0.6
+    finest: float = 0.72
     """The spacing of those looks, and its least in the frame's pixels."""
     smoothness: float = 0.1
     inertia: float = 0.01
     ridge: float = 0.05
     """The precision of the prior on a control point's move; stiffness adds to it."""
     vague: float = 1.0
+    """What is added to it where no cue tells the object apart."""
     stray: float = 0.8
     """How far out a piece may lie, with the edge of the grid over the object as 1."""
     speck: float = 4.0
     """The area of the smallest piece or hole."""
+    birth: float = 12.0
+    """The same for one that is new."""
 
 
 def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Outline:
@@ -51,19 +56,26 @@ def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Out
         return state.outline.model.fit(state, seen, s.inset)
     spline, potential = state.outline.spline, seen.potential
     spline = spline.at(seen.motion.advance(spline.controls, s.inset).points)
-    cover = coverage(spline.curves(), seen.window.size)
-    inside = cv2.addWeighted(cover, 2 * s.hold, potential.evidence, 1, -s.hold)
-    rings = trace(inside, 0)
+    rings = trace(_held(potential.evidence, seen.distance, s.hold), 0)
     rings = rings.select(
-        _belong(rings.points, rings.starts, rings.areas, seen.grid, s.stray, s.speck)
+        _belong(rings.points, rings.starts, rings.areas, seen.distance, seen.grid, s)
     )
     spline, _ = spline.spliced(
-        rings, Splicing(SPACING, s.closest, s.detail, s.tolerance, s.capture)
+        rings,
+        Splicing(
+            SPACING,
+            s.closest,
+            s.detail,
+            max(s.tolerance, s.slack / seen.window.pose.scale),
+            s.capture,
+        ),
     )
     if len(rings) and s.reach:
         step = max(s.step, round(s.finest / seen.window.pose.scale, 1))
         settling = _pass(s, step, round(seen.stiffness**4 + s.vague * seen.ambiguity, 1))
         spline = spline.at(fit(spline.template(), potential, [settling]).curves.points)
+    if len(rings) and not (whole := spline.controls.areas * rings.areas > 0).all():
+        spline = spline.select(whole)  # the sides of a sliver have passed each other
     return Outline.of(spline, spline.curves(), seen.window)
 
 
@@ -76,18 +88,33 @@ def _pass(s: OutlineSettings, step: float, more_ridge: float) -> Pass:
 
 
 @kernel
+def _held(evidence: np.ndarray, distance: np.ndarray, hold: float) -> np.ndarray:
+    """Positive inside the carried outline, except where the evidence overrules it."""
+    out = np.empty(evidence.shape, F32)
+    for y in range(len(out)):
+        for x in range(out.shape[1]):
+            out[y, x] = evidence[y, x] + F32(hold) * min(
+                max(F32(2) * distance[y, x], F32(-1)), F32(1)
+            )
+    return out
+
+
+@kernel
 def _belong(
     points: np.ndarray,
     starts: np.ndarray,
     areas: np.ndarray,
+    distance: np.ndarray,
     grid: np.ndarray,
-    stray: float,
-    speck: float,
+    s: OutlineSettings,
 ) -> np.ndarray:
     """Which rings to keep: not specks, nor pieces that have wandered off with something else."""
     remoteness, keep = np.zeros(len(areas)), np.empty(len(areas), np.bool_)
-    largest, nearest = 0.0, np.inf
+    largest, nearest, least = 0.0, np.inf, np.full(len(areas), s.birth)
     for ring in range(len(areas)):
+        for i in range(starts[ring], starts[ring + 1] if abs(areas[ring]) < s.birth else 0):
+            if sample(distance, points[i, 0], points[i, 1]) * np.sign(areas[ring]) > 0:
+                least[ring] = s.speck
         largest = max(largest, areas[ring])
         for axis in range(2):
             total = 0.0
@@ -99,9 +126,9 @@ def _belong(
         if areas[ring] >= _MAIN * largest:
             nearest = min(nearest, remoteness[ring])
     for ring in range(len(areas)):
-        keep[ring] = areas[ring] > speck and remoteness[ring] <= max(stray, nearest)
+        keep[ring] = areas[ring] > least[ring] and remoteness[ring] <= max(s.stray, nearest)
     for hole in range(len(areas)):
-        for ring in range(len(areas) if areas[hole] < -speck else 0):
+        for ring in range(len(areas) if areas[hole] < -least[hole] else 0):
             if keep[ring] and areas[ring] > -areas[hole]:  # a piece takes its holes with it
                 keep[hole] |= _encloses(points, starts[ring], starts[ring + 1], starts[hole])
     return keep

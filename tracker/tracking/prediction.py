@@ -13,6 +13,7 @@ _SLIVER, _PART = 0.3, 0.7
 # The window's step holds within this ratio of the ideal, and then changes by no more in a frame,
 # since a steady step keeps one window's pixels comparable with the next's.
 _STEADY = 1.08
+_DART = 0.5  # sizes a frame: from where it was, a faster object is out of the filter's sight
 
 
 def predict(frame: Frame, state: TrackState, appearance: Appearance, pace: float) -> Prediction:
@@ -23,6 +24,10 @@ def predict(frame: Frame, state: TrackState, appearance: Appearance, pace: float
     ahead *= s.lead
     near = Pose(pose.turn, pose.shift + ahead)
     centre, response, merit = appearance.filter.find(frame, near, appearance.colours.likeness)
+    if abs(ahead) > _DART * pose.scale and response < s.sure:  # it may as well have stopped
+        resting = appearance.filter.find(frame, pose, appearance.colours.likeness)
+        if resting[2] > merit:
+            (centre, response, merit), ahead = resting, 0j
     plausible = merit >= s.plausible * (1 if state.area_ratio else 2)
     shift = centre - pose.shift if plausible else ahead
     return Prediction(shift, shift if response > s.sure else ahead, response)

@@ -44,6 +44,7 @@ class Proof(NamedTuple):
 
 _NEARBY = Proof(-1.5)  # the scene is the same, and the object is where it could have gone
 _AFTER_A_CUT = Proof(0.5)
+_WHERE_IT_WAS = Proof(0.5, 0.3)
 _ANYWHERE = Proof(1.5, 0.55)
 # What comes into a scene that the object walked out of is, as a rule, something else. Only if it
 # steps straight back may it have changed its pose, and so its markings.
@@ -127,6 +128,8 @@ class Redetection:
             if self.cause is Verdict.JUMPED and self._frames == 1:
                 beyond = (distance - _JUMP) / _JUMP
             return Proof(_NEARBY.odds + _FURTHER * max(beyond, 0))
+        if self.cause is Verdict.FADED and distance < _JUMP:
+            return _WHERE_IT_WAS
         if self.cause is Verdict.LEFT:
             return _STRAIGHT_BACK if distance < 1 and self._frames < _SOON / 2 else _ENTERING
         return (

@@ -1,5 +1,6 @@
 """Where one object stands after a frame. It never changes, so any step can be tried and dropped."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,11 @@ class WindowSettings(NamedTuple):
     margin: float = 17.0
     finest: float = 0.6
     """Picture pixels to a window pixel: a small object is not enlarged more than this."""
+    coarse: float = 1.2
+    """The step for an object that is more than `fewest` window pixels across, if not larger."""
+    fewest: float = 30.0
     vague: float = 0.3
+    """By this share the step is longer where no cue tells the object apart."""
     saving: float = 0.35
     """The share of the side that a rigid outline, which needs less detail, does without."""
 
@@ -123,4 +128,7 @@ def padded(box: Box, pose: Pose) -> Box:
 
 def window_step(box: Box, stiffness: float, s: WindowSettings) -> float:
     side = s.side * (1 - s.saving * stiffness**4)
-    return max(step_for(box[2], box[3], side, s.margin), s.finest)
+    return max(
+        step_for(box[2], box[3], side, s.margin),
+        min(max(math.sqrt(box[2] * box[3]) / s.fewest, s.finest), s.coarse),
+    )

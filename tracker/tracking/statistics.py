@@ -1,5 +1,6 @@
 """Fit statistics: a few numbers that say how well an outline fits its frame."""
 
+import math
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,9 +12,9 @@ from tracker.imaging.pixels import F32, byte, colour_bin
 from tracker.jit import kernel
 from tracker.shapes import Curves, Size
 from tracker.tracking.observation import Observation
-from tracker.tracking.state import Outline, TrackState
+from tracker.tracking.state import SPACING, Outline, TrackState
 
-_RING = 6.0  # the width of the surroundings that the object is compared with
+_GAP, _RING = 1.5, 6.0  # the object is compared with its surroundings between these distances
 _BINS = 12
 _ALL, _UNTEXTURED = (
     0xFFFFFF,
@@ -33,19 +34,27 @@ class FitStatistics(NamedTuple):
     """The correlation filter's."""
     rigidity: float
     stiffness: float
+    separation: float
+    """That of the colour cue, of late."""
     ambiguity: float
     """From 0 to 1: how little the cues have told this object from its surroundings."""
+    raggedness: float
+    """The outline's length over that of a disc with its area."""
     colour_inside: float
     """The mean log ratio of the colours; "outside" is a narrow band round the outline."""
     colour_outside: float
     flow_inside: float
     """The mean of the motion cue."""
     flow_outside: float
+    change_inside: float
+    """The mean of the background cue."""
+    change_outside: float
     residual_inside: float
     """What the flow leaves unexplained; here "outside" is the rest of the window."""
     residual_outside: float
     detail: float
-    """The mean slope over the window."""
+    """The mean slope over the window; likewise `edge`, along the outline."""
+    edge: float
     luma: float
     predicted_overlap: float
     """The overlap of the fitted outline with the one that the flow carried here."""
@@ -69,9 +78,10 @@ def measure_fit(
     state: TrackState, prior: ShapePrior, seen: Observation, outline: Outline, size: Size
 ) -> FitStatistics:
     whole, expected = prior.area * seen.pose.scale**2, prior.in_view(seen.pose, size)[0]
-    ratio = in_frame(outline, seen, size).area / max(expected, _LEAST_IN_VIEW * whole)
+    area = max(in_frame(outline, seen, size).area, 0)
+    ratio = area / max(expected, _LEAST_IN_VIEW * whole)
     pixels, motion = seen.window.levels[0], seen.motion
-    maps = seen.distance, seen.colour, seen.flow, seen.shape, motion.residual, pixels
+    maps = seen.distance, seen.shape, seen.colour, seen.flow, seen.change, motion.residual, pixels
     return FitStatistics(
         ratio,
         ratio * min(state.motion.shrinkage, 1),
@@ -79,7 +89,12 @@ def measure_fit(
         seen.prediction.response,
         motion.rigidity,
         seen.stiffness,
+        seen.reliability.colour,
         seen.ambiguity,
+        len(outline.spline.ids)
+        * SPACING
+        * seen.window.pose.scale
+        / math.sqrt(4 * math.pi * area + 1),
         *_means(outline.distance, *maps),
         _histograms(outline.distance, pixels, _UNTEXTURED if seen.potential.frame.grey else _ALL),
     )
@@ -98,38 +113,36 @@ def resemblance(a: np.ndarray, b: np.ndarray) -> float:
 def _means(
     distance: np.ndarray,
     carried: np.ndarray,
+    shape: np.ndarray,
     colour: np.ndarray,
     flow: np.ndarray,
-    shape: np.ndarray,
+    change: np.ndarray,
     residual: np.ndarray,
     pixels: np.ndarray,
 ) -> Any:
-    inside = ring = outside = union = either = F32(1e-3)
-    ours = theirs = our_flow = their_flow = unexplained = disturbed = detail = luma = both = (
-        shared
-    ) = F32(0)
+    """The statistics from `colour_inside` to `prior_overlap`, over every second row."""
+    inside = ring = outside = rim = either = any_shape = F32(1e-3)
+    colour_in = colour_out = flow_in = flow_out = change_in = change_out = F32(0)
+    residual_in = residual_out = detail = edge = luma = both = in_shape = F32(0)
     for y in range(0, distance.shape[0], 2):
         for x in range(distance.shape[1]):
-            a = F32(1) if distance[y, x] > 0 else F32(0)
-            b = (
-                F32(1)
-                if abs(distance[y, x] + F32(_RING / 2 + 0.75)) < F32(_RING / 2 - 0.75)
-                else F32(0)
-            )
-            c = F32(1) if carried[y, x] > 0 else F32(0)
-            inside, ring, outside = inside + a, ring + b, outside + F32(1) - a
-            ours, theirs = ours + a * colour[y, x], theirs + b * colour[y, x]
-            our_flow, their_flow = our_flow + a * flow[y, x], their_flow + b * flow[y, x]
-            unexplained += a * residual[y, x]
-            disturbed += (F32(1) - a) * residual[y, x]
-            detail, luma = detail + byte(pixels[y, x], 3), luma + a * byte(pixels[y, x], 0)
-            both, union = both + a * c, union + max(a, c)
-            d = F32(1) if shape[y, x] > 0 else F32(0)
-            shared, either = shared + a * d, either + max(a, d)
+            d, slope = distance[y, x], byte(pixels[y, x], 3)
+            a, on = F32(1) if d > 0 else F32(0), F32(1) if abs(d) < 1 else F32(0)
+            b = F32(1) if abs(d + F32((_RING + _GAP) / 2)) < F32((_RING - _GAP) / 2) else F32(0)
+            inside, ring, outside, rim = inside + a, ring + b, outside + F32(1) - a, rim + on
+            colour_in, colour_out = colour_in + a * colour[y, x], colour_out + b * colour[y, x]
+            flow_in, flow_out = flow_in + a * flow[y, x], flow_out + b * flow[y, x]
+            change_in, change_out = change_in + a * change[y, x], change_out + b * change[y, x]
+            residual_in += a * residual[y, x]
+            residual_out += (F32(1) - a) * residual[y, x]
+            detail, edge, luma = detail + slope, edge + on * slope, luma + a * byte(pixels[y, x], 0)
+            c, e = F32(1) if carried[y, x] > 0 else F32(0), F32(1) if shape[y, x] > 0 else F32(0)
+            both, either = both + a * c, either + max(a, c)
+            in_shape, any_shape = in_shape + a * e, any_shape + max(a, e)
     return (
-        ours / inside, theirs / ring, our_flow / inside, their_flow / ring, unexplained / inside,
-        disturbed / outside, detail / (inside + outside), luma / inside, both / union,
-        shared / either,
+        colour_in / inside, colour_out / ring, flow_in / inside, flow_out / ring,
+        change_in / inside, change_out / ring, residual_in / inside, residual_out / outside,
+        detail / (inside + outside), edge / rim, luma / inside, both / either, in_shape / any_shape,
     )  # fmt: skip
 
 

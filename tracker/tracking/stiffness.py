@@ -7,6 +7,10 @@ from tracker.tracking.statistics import FitStatistics
 
 _CONFORMING = 0.92  # an overlap with the remembered shape that a deforming object does not keep up
 _MOST_HELD = 0.9
+_MOVING = 0.01  # of its size, in a frame
+_USUAL_CONTRAST, _HIGH_CONTRAST, _MOST_PLAIN, _USUAL_RESPONSE = 1.5, 1.6, 3.0, 0.55
+_USUAL_SPILL = 0.45  # patches straddle the outline, so this much of the motion cue shows outside
+_ATTACHED = 0.16  # with this much more, the surroundings plainly move along
 
 
 class StiffnessSettings(NamedTuple):
@@ -14,26 +18,31 @@ class StiffnessSettings(NamedTuple):
 
     exact: float = -3.5
     """The log odds for an object started from an exact outline; likewise `rough`."""
-    rough: float = 1.0
+    rough: float = 0.0
     attachment: float = 17.5
     """The weight of the surroundings moving with the object, as they do round a face."""
     contrast: float = -2.0
     """The weight of the contrast in colour across the outline."""
     clarity: float = -10.0
     """Its further weight where it is very high."""
+    separation: float = -2.0
+    """The weight of the colour cue's separation, above `plain`."""
+    plain: float = 3.5
     response: float = 3.0
     rate: float = 0.008
     hold: float = 4.0
     """The weight of the remembered shape in the evidence, at middling stiffness."""
     proven: float = 1.5
     """Its further weight once the object has kept that shape for a while."""
-    restoring: float = 0.3
-    """The evidence against an object that has grown, and for one that has shrunk."""
+    swelling: float = 0.4
+    """The evidence against an object that has grown; likewise `shrinking`, for."""
+    shrinking: float = 0.4
     vague_hold: float = 0.5
+    """What is added to `hold` where no cue tells the object apart; likewise, to the last two."""
     vague_restoring: float = 1.0
     doubt: float = 0.6
     """What a rough start's colours count for while it settles."""
-    settling: float = 1.0
+    settling: float = 2.0
     """By how much its log odds are lower meanwhile."""
 
 
@@ -61,14 +70,17 @@ class Stiffness:
             return 0.0
         return min(max((self._conformity - _CONFORMING) / 0.04, 0.0), 1.0)
 
-    def learn(self, statistics: FitStatistics) -> None:
-        s = self._settings
-        odds = s.contrast * (statistics.contrast - 1.5) + s.response * (statistics.response - 0.55)
-        odds += s.clarity * max(statistics.contrast - 1.6, 0)
+    def learn(self, statistics: FitStatistics, speed: float) -> None:
+        """`speed` is the object's, in its own sizes a frame."""
+        s, moving = self._settings, min(speed / _MOVING, 1)
+        odds = s.contrast * (statistics.contrast - _USUAL_CONTRAST)
+        odds += s.clarity * max(statistics.contrast - _HIGH_CONTRAST, 0)
+        odds += s.separation * min(max(statistics.separation - s.plain, 0), _MOST_PLAIN)
+        # Only an object that moves can show that it moves as one, or with what is round it.
+        odds += moving * s.response * (statistics.response - _USUAL_RESPONSE)
         if not self.exact:  # a box may hold a part of something larger, which has no outline
-            odds += s.attachment * min(
-                max(statistics.flow_outside - 0.45 * statistics.flow_inside, -0.32), 0.16
-            )
+            attached = statistics.flow_outside - _USUAL_SPILL * statistics.flow_inside
+            odds += moving * s.attachment * min(max(attached, -2 * _ATTACHED), _ATTACHED)
         self._frames += 1
         self._clearest = max(self._clearest * 0.999, statistics.contrast)
         lost = 1 - statistics.contrast / self._clearest

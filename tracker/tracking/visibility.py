@@ -9,9 +9,10 @@ from tracker.tracking.statistics import FitStatistics, resemblance
 CONFIDENCE = (0.83, 3.19, -3.51, 1.75, 5.47, 1.77, -1.06, -0.53, -2.67, -0.63)
 _SMOOTHING = 0.4  # the newest frame's share in the confidence
 _SURE, _FAIR, _HOPELESS = 0.5, 0.3, 0.1  # confidences
-_USUAL_RATE = 0.06  # how fast what is usual follows
+_USUAL_EVERY, _USUAL_RATE = 3, 0.17  # how often, and how fast, what is usual follows
 _FORGETTING = 0.96  # a frame: in time, what stays in view becomes the object
 _HIDDEN_FRAMES = 40  # after this long, a predicted position means nothing
+_BRIEFLY = 5  # frames
 _DOUBTFUL_FRAMES = 4  # an outline that is hopeless for longer is on something else
 _GONE = 0.06  # of the object's area: a smaller remnant is noise
 _PARTLY = 0.45  # of its usual area
@@ -47,7 +48,7 @@ class Visibility:
         self._exact, self.usual, self.last = exact, first, first
         self._rate = 1.0  # the start, compared with itself, looks better than any frame will
         self._odds: float | None = None
-        self._hidden = self._doubts = 0
+        self._hidden = self._doubts = self._seen = 0
 
     @property
     def confidence(self) -> float:
@@ -68,7 +69,9 @@ class Visibility:
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
         self.last = fit
         if verdict is Verdict.SEEN and self.confidence > _FAIR:
-            self.usual, self._rate = self.usual.towards(fit, self._rate), _USUAL_RATE
+            self._seen += 1
+            if self._seen % _USUAL_EVERY == 1:
+                self.usual, self._rate = self.usual.towards(fit, self._rate), _USUAL_RATE
         elif verdict is Verdict.PARTLY_HIDDEN:
             self.usual = self.usual._replace(visible=_FORGETTING * self.usual.visible)
         return verdict
@@ -100,7 +103,8 @@ class Visibility:
             unlike and not (was_sure and _is_glint(now)) and now.ambiguity < 0.5
         )
         if now.in_view < (_LEAVING if gone else _OUT):
-            return Verdict.LEFT
+            # One that was hidden well inside the picture is only supposed to have gone out.
+            return Verdict.FADED if self._hidden > _BRIEFLY else Verdict.LEFT
         if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):
             return Verdict.FADED
         if gone:
