@@ -52,7 +52,7 @@ def write(labels: Labels, path: Path) -> None:
                     waiting.write(_item(own | shape, first=id == 1))
         stream.write('\n], "annotations": [')
         waiting.seek(0)
-        shutil.copyfileobj(waiting, stream)
+        shutil.copyfileobj(waiting, stream, 1 << 16)
         stream.write("\n]}\n")
 
 

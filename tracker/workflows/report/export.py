@@ -168,7 +168,8 @@ def _summarise(
 ) -> Report:
     from tracker.results.exports import summary
 
-    report, rows = Report(path), []
+    report = Report(path)
+    rows: list[summary.Row] = []
     for survey in surveys:
         if not survey.video:
             _find_video(survey.source, needed=False)  # so that it is not written over

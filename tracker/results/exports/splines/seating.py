@@ -82,4 +82,4 @@ def _cheapest(
             if cost < least:
                 at, least = before, cost
         chosen[(pivot + k) % count] = (start + at) % seats
-    return chosen, costs[count, seats]
+    return chosen, float(costs[count, seats])
