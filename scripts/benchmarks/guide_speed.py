@@ -26,6 +26,10 @@ from tracker.tracking.guidance import TwoWayTracker
 _STOCK_SIZE, _STOCK_FRAMES = (1024, 1024), 16
 
 
+def _row(name: str, ours: float, theirs: float) -> None:
+    print(f"| {name} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.1f} |", flush=True)
+
+
 def beside_csrt(everything: list[Clip]) -> None:
     seconds = []
     for clip in everything[::2]:
@@ -33,9 +37,7 @@ def beside_csrt(everything: list[Clip]) -> None:
         ours = follow(clip.frames(), "balanced", {"mask": first})[1]
         seconds.append((ours, csrt.track(clip.video, bounds(first))[1]))
     ours, theirs = 1e3 * np.mean(seconds, axis=0)
-    print(
-        f"| balanced, beside CSRT | {ours:.0f} ms | {theirs:.0f} ms | {theirs / ours:.1f} times as fast |"
-    )
+    _row("`balanced` beside CSRT", ours, theirs)
 
 
 def _stock(clip: Clip, count: int) -> dict[str, np.ndarray]:
@@ -44,9 +46,9 @@ def _stock(clip: Clip, count: int) -> dict[str, np.ndarray]:
     return sam2.track(np.array(frames), mask=mask)
 
 
-def beside_sam2(everything: list[Clip], folder: Path | None, retime: bool) -> None:
+def beside_sam2(everything: list[Clip], folder: Path | None, retime: bool, count: int) -> None:
     overlaps, seconds, timed = [], [], False
-    for clip in everything[::6]:
+    for clip in everything[::6][:count]:
         if folder and (kept := folder / f"{clip.name}.npz").exists():
             stock = dict(np.load(kept))
         else:
@@ -65,9 +67,7 @@ def beside_sam2(everything: list[Clip], folder: Path | None, retime: bool) -> No
     if retime and not timed:
         theirs *= _stock(clip, 3)["seconds"][1:].sum() / stock["seconds"][1:3].sum()
     print("J of best: {:.3f}; of stock SAM 2.1 tiny: {:.3f}".format(*np.mean(overlaps, axis=0)))
-    print(
-        f"| best, beside stock | {1e3 * ours:.0f} ms | {theirs:.1f} s | {theirs / ours:.0f} times as fast |"
-    )
+    _row("`best` beside stock SAM 2.1 tiny", 1e3 * ours, 1e3 * theirs)
 
 
 def steady() -> None:
@@ -75,9 +75,7 @@ def steady() -> None:
     scene = scenes.Scene((actor,), 600, noise=2)
     frames, start = list(scene), {"mask": scene.mask(0)}
     fast, balanced = (1e3 * follow(frames, q, start)[1] for q in ("fast", "balanced"))
-    print(
-        f"| steady, beside fast | {balanced:.1f} ms | {fast:.1f} ms | {balanced / fast:.1f} times the cost |"
-    )
+    _row("`fast` beside `balanced`, on steady footage", fast, balanced)
 
 
 def live(clip: Clip) -> None:
@@ -121,12 +119,15 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", default=["memory", "csrt", "sam2", "steady", "live"])
     parser.add_argument("--stock", type=Path)
     parser.add_argument("--no-retime", action="store_true", help="use the kept times as they are")
+    parser.add_argument("--stock-clips", type=int, default=5)
     options = parser.parse_args()
     everything, horse = clips(options.folder), Clip(options.folder / "horsejump-low.mp4")
     prepare()
     parts = {
         "csrt": lambda: beside_csrt(everything),
-        "sam2": lambda: beside_sam2(everything, options.stock, not options.no_retime),
+        "sam2": lambda: beside_sam2(
+            everything, options.stock, not options.no_retime, options.stock_clips
+        ),
         "steady": steady,
         "live": lambda: live(horse),
         "memory": lambda: memory(horse),

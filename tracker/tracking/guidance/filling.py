@@ -27,7 +27,7 @@ _SPECK = 6  # window pixels
 _INSET = 2.0  # a control point moves with the flow this many window pixels inside it
 _SPANS = 48  # between control points, to a window's side
 # Confidence is a half where the looks' certainty, times their overlap with the outline, is `_EVEN`.
-_EVEN, _SLOPE = 0.62, 14.0
+_EVEN, _SLOPE = 0.71, 14.0
 
 
 class Key(NamedTuple):

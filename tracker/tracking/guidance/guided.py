@@ -36,7 +36,7 @@ _CREDIBLE, _TRUST_RATE = 5.75, 0.3
 _RECOGNISED = 0.45  # of that record: a lookalike gets less than this, and the object itself more
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
-_WHOLE = 0.7  # of the last area: an outline that is this large may be learned as the object
+_WHOLE = 0.7  # of the last area or size: an outline that is this large shows the object
 _FADING = 0.88  # of the largest recent width and height, at each look
 _BACK_OFF = 2.0  # the most by which one look lengthens the interval
 _RETRY = 1.25  # the interval grows by this while the object stays missing
@@ -144,7 +144,8 @@ class Guided:
             return Opinion(Finding.ABSENT if self._trust > _CREDIBLE else Finding.UNSURE, look)
 
         credible = look.usable and max(look.presence, self._trust) > _CREDIBLE
-        self._trust += (_TRUST_RATE if self._trust else 1) * (look.presence - self._trust)
+        if size_of(look.curves.box) > _WHOLE * math.sqrt(self._extent.prod()):  # a part says less
+            self._trust += (_TRUST_RATE if self._trust else 1) * (look.presence - self._trust)
         if not credible:
             return Opinion(Finding.UNSURE, look)
         drift = drift_from(frame, curves, look)

@@ -83,6 +83,9 @@ class TwoWayGuided(Guided):
             self._revised = self._doubted()
         if opinion.sighted:
             self._restart(frame, self._reported(), look.certainty)
+        elif finding is Finding.UNSURE and len(self.engine.result.curves):
+            # No later look is carried back through a frame that the guide could not make out.
+            self._restart(frame, self._reported(), self.engine.result.confidence)
 
     def _schedule(self, opinion: Opinion) -> None:
         if opinion.finding is not Finding.CORRECTED:  # which waits for what filling shows
