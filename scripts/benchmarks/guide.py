@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from scripts import scenes
-from scripts.benchmarks.datasets import Clip, bounds, clips
+from scripts.benchmarks.datasets import Clip, clips, start_from
 from scripts.benchmarks.measures import boundary_accuracy, box_overlap, region_overlap
 from tracker.guide import QUALITIES, load
 from tracker.picture import Picture
@@ -44,13 +44,6 @@ def prepare() -> None:
     cv2.setNumThreads(1)
     warm_up()
     load()
-
-
-def start_from(mask: np.ndarray, kind: str) -> dict:
-    if kind == "click":
-        depth = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 5)
-        return {"point": tuple(np.subtract(cv2.minMaxLoc(depth)[3], 0.5))}
-    return {"mask": mask} if kind == "mask" else {"box": bounds(mask)}
 
 
 def masks(everything: list[Clip], quality: str, start: str) -> None:

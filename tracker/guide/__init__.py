@@ -8,7 +8,7 @@
 Importing this package loads nothing heavy; `load` does.
 """
 
-from functools import cache
+import functools
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -28,7 +28,7 @@ def load() -> "Network":
         return _network()
 
 
-@cache
+@functools.cache
 def _network() -> "Network":
     from tracker.guide.network import Network
 

@@ -23,6 +23,7 @@ _SIZES = 2.5  # the most by which its width or height may have changed there
 # little of a dancer, whom no picture would identify.
 _AS_BEFORE, _ALIKE = 0.8, 0.7
 _DISTINCTIVE = 0.6  # markings that match this well are proof wherever the object turns up
+_ENOUGH = 0.6  # of the object's area, to judge its markings by
 _CHANCES = 5  # quick further looks at things that turn up near, before searching slows again
 _TURNS = np.radians([0, -15, 15, -30, 30])
 _WINDOW, _RIM = 96, 4  # pixels
@@ -58,6 +59,10 @@ class Search:
             self.warm = self._chances > 0
         lasting = max(same_markings(self._exemplars[0], self._exemplars[-1]), 0)
         bar = min(_AS_BEFORE * lasting**2, _ALIKE)
+        entering = min(*box[:2], *np.subtract(frame.size, box[:2]) - box[2:]) < 1
+        sliver = look.curves.area < _ENOUGH * self._exemplars[-1].curves.area
+        if entering and sliver and bar > _DISTINCTIVE:
+            return False  # markings could tell, once more of them are in the picture
         return self._markings(frame, look.curves) > (bar if plausible else max(bar, _DISTINCTIVE))
 
     def _markings(self, frame: Frame, curves: Curves) -> float:
