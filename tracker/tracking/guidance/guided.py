@@ -20,6 +20,7 @@ from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
 from tracker.tracking.guidance.identity import Search
 from tracker.tracking.guidance.looking import Guide, Look, clearer, size_of, surroundings
+from tracker.tracking.guidance.trust import Trust
 from tracker.tracking.result import Result, State
 from tracker.tracking.visibility import Verdict
 
@@ -30,10 +31,6 @@ _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
 _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
-# The guide's presence is 7 to 10 for a thing that it knows, and under 6 for one among many alike,
-# where it does more harm than good. It is believed if this look, or its record, is over the line.
-_CREDIBLE, _TRUST_RATE = 5.75, 0.3
-_RECOGNISED = 0.45  # of that record: a lookalike gets less than this, and the object itself more
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.7  # of the last area or size: an outline that is this large shows the object
@@ -81,8 +78,7 @@ class Guided:
         self._denials = 0
         self._returned = False
         """Whether the template has found a lost object, and the guide has yet to agree."""
-        self._trust = 0.0
-        """The running mean of the guide's presence, where it and the template saw one thing."""
+        self._trust = Trust()
 
     def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
@@ -104,8 +100,12 @@ class Guided:
         before = self.engine.result
         result = self.engine.update(frame, pace, taken)
         self._since += 1
+        if len(result.curves) and not (self._denials or result.refound):
+            self._last_box = result.curves.box
+        if self._trust.denied:
+            return
         if len(before.curves) and not len(result.curves) and not self._search:
-            self._search = Search(self.engine, before.curves.box)
+            self._search = Search(self.engine, self._last_box)
             self._interval = self._effort.soonest
         if result.refound:
             self._interval = self._effort.soonest
@@ -117,7 +117,7 @@ class Guided:
             return True
         if self._since < self._effort.soonest:
             return False
-        if self._since >= self._interval or not len(now.curves):
+        if self._since >= self._interval or self._trust.denied or not len(now.curves):
             return self._since >= self._interval
         change = abs(math.log(max(now.area, 1) / max(then.area, 1)))
         doubt = now.confidence < _SURE <= then.confidence
@@ -133,20 +133,18 @@ class Guided:
         return opinion
 
     def _check(self, frame: Frame, curves: Curves) -> Opinion:
-        look = self._guide.look(frame, self._expected_box(curves), curves)
+        look, trust = self._guide.look(frame, self._expected_box(curves), curves), self._trust
         # In a view that is much too wide, the object has too few pixels for the guide to be sure.
         snug = Curves.of([curves.points, *([look.curves.points] if look.found else [])]).box
         wide = size_of(look.encoding.view.box) > _TOO_WIDE * size_of(surroundings(snug))
-        if wide and look.certainty < _CLEAR and self._trust > _CREDIBLE:
+        if wide and look.certainty < _CLEAR and trust.held:
             look = clearer(look, self._guide.look(frame, snug, curves))
         stranger = self._returned and not self._is_proved(frame, look)
         if stranger or not (look.found and same_thing(look.curves, curves)):
-            return Opinion(Finding.ABSENT if self._trust > _CREDIBLE else Finding.UNSURE, look)
+            return Opinion(Finding.ABSENT if trust.believes(look) else Finding.UNSURE, look)
 
-        credible = look.usable and max(look.presence, self._trust) > _CREDIBLE
-        if size_of(look.curves.box) > _WHOLE * math.sqrt(self._extent.prod()):  # a part says less
-            self._trust += (_TRUST_RATE if self._trust else 1) * (look.presence - self._trust)
-        if not credible:
+        trust.learn(look, whole=size_of(look.curves.box) > _WHOLE * math.sqrt(self._extent.prod()))
+        if not (look.usable and trust.held):
             return Opinion(Finding.UNSURE, look)
         drift = drift_from(frame, curves, look)
         negligible = drift < self._effort.tolerance
@@ -156,7 +154,7 @@ class Guided:
         search = self._search = self._search or Search(self.engine, self._last_box)
         look = self._guide.scan(frame, search.next_box(frame))
         scanned = look.presence
-        if max(scanned, self._trust) <= _CREDIBLE:
+        if not self._trust.believes(look):
             return Opinion(Finding.UNSURE, look)
         if look.found:
             look = clearer(look, self._guide.look(frame, look.curves.box, look.curves))
@@ -169,7 +167,7 @@ class Guided:
     def _is_proved(self, frame: Frame, look: Look) -> bool:
         """Whether what has turned up is the missing object."""
         alike = self._search is None or self._search.proves(frame, look)
-        return alike and look.presence > _RECOGNISED * max(self._trust, _CREDIBLE)
+        return alike and self._trust.recognises(look)
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
