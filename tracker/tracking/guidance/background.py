@@ -52,6 +52,8 @@ class BackgroundGuided(Guided):
 
     def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
+        if self.engine.result.refound:  # an answer about the time before is no use now
+            self._drop()
         if self._twin is not None:
             self._missed.append((copy.deepcopy(frame), pace, taken))  # callers reuse their buffers
             self._take_up(self._twin, frame)

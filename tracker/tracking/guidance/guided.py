@@ -33,7 +33,7 @@ _SURE = 0.5  # a confidence
 _DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
-_WHOLE = 0.7  # of the last area or size: an outline that is this large shows the object
+_WHOLE = 0.75  # of its recent size: a smaller outline is only a part of the object
 _FADING = 0.88  # of the largest recent width and height, at each look
 _BACK_OFF = 2.0  # the most by which one look lengthens the interval
 _RETRY = 1.25  # the interval grows by this while the object stays missing
@@ -143,7 +143,7 @@ class Guided:
         if stranger or not (look.found and same_thing(look.curves, curves)):
             return Opinion(Finding.ABSENT if trust.believes(look) else Finding.UNSURE, look)
 
-        trust.learn(look, whole=size_of(look.curves.box) > _WHOLE * math.sqrt(self._extent.prod()))
+        trust.learn(look, self._is_whole(look))
         if not (look.usable and trust.held):
             return Opinion(Finding.UNSURE, look)
         drift = drift_from(frame, curves, look)
@@ -168,6 +168,9 @@ class Guided:
         """Whether what has turned up is the missing object."""
         alike = self._search is None or self._search.proves(frame, look)
         return alike and self._trust.recognises(look)
+
+    def _is_whole(self, look: Look) -> bool:
+        return size_of(look.curves.box) > _WHOLE * math.sqrt(self._extent.prod())
 
     def _expected_box(self, curves: Curves) -> Box:
         """The outline's box, with room on either side for what it has lately lost.
@@ -203,7 +206,7 @@ class Guided:
 
     def _refit(self, engine: Engine, frame: Frame, look: Look) -> None:
         cue = OutlineCue(look.curves, _WEIGHT * look.certainty)
-        engine.refit(frame, look.curves, [cue], anew=look.curves.area > _WHOLE * self._checked.area)
+        engine.refit(frame, look.curves, [cue], anew=self._is_whole(look))
 
     def _schedule(self, opinion: Opinion) -> None:
         effort = self._effort
@@ -222,7 +225,8 @@ class Guided:
         self._interval = float(np.clip(interval, effort.soonest, effort.latest))
 
     def _reported(self) -> Result:
-        return doubted(self.engine.result) if self._denials else self.engine.result
+        unproved = self._denials or self._returned
+        return doubted(self.engine.result) if unproved else self.engine.result
 
 
 def doubted(result: Result) -> Result:

@@ -32,7 +32,7 @@ class Trust:
         return look.presence > _RECOGNISED * max(self._record, _KEPT)
 
     def learn(self, look: Look, whole: bool) -> None:
-        """From a look that found what the template is on. Only the `whole` object is a fair test."""
+        """From a look that found what the template is on; only a `whole` object is a fair test."""
         if not self.held:
             self._record = look.presence if self.believes(look) else 0.0
         elif not look.usable:
