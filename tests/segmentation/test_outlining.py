@@ -31,6 +31,29 @@ def test_small_things_in_a_large_frame_are_as_true_with_the_guide(radius):
     assert found.area == pytest.approx(truth.area, rel=0.03)
 
 
+def test_a_guided_click_takes_one_of_several_like_discs():
+    discs = [
+        disc(centre, radius) for *centre, radius in ((160, 40, 12), (250, 50, 18), (210, 160, 50))
+    ]
+    picture = painted(*((each, (200, 200, 200)) for each in discs), ground=(40, 40, 40))
+    for truth in discs:
+        found = first_outlines(picture, Start(point=truth.centroid), "balanced")[0]
+        assert found.area == pytest.approx(truth.area, rel=0.03)
+
+
+def test_a_click_finds_a_speck_in_a_large_bare_frame():
+    truth = disc((120.3, 120.6), 4)
+    picture = painted((truth, (200, 200, 200)), ground=(40, 40, 40), size=(1920, 1080))
+    found = first_outlines(picture, Start(point=truth.centroid))[0]
+    assert found.area == pytest.approx(truth.area, rel=0.03)
+
+
+def test_a_click_on_a_cup_leaves_out_the_arm():
+    cup = rectangle((120, 60, 50, 120))
+    picture = painted((rectangle((160, 105, 170, 36)), (170, 115, 85)), (cup, (25, 25, 25)))
+    assert overlap(first_outlines(picture, Start(point=(140, 100)))[0], cup) > 0.93
+
+
 def test_a_box_gives_a_hollow_shape_and_not_its_hull():
     truth = stamped(disc((160, 120), 60), disc((200, 120), 45), add=False)
     found = first_outlines(painted((truth, (20, 20, 20))), Start(box=truth.box))[0]
@@ -97,6 +120,13 @@ def test_every_click_is_heeded_however_odd(quality, seed):
     start = Start(point=[(120, 120), *clicks[:2]], exclude=clicks[2:], **shape)
     for found in first_outlines(PAIR, start, quality):
         assert not prompt_of(start, SIZE).contradicted_by(found)
+
+
+def test_a_click_adds_a_detached_piece_and_not_the_ground_between():
+    far = disc((280, 200), 20)
+    picture = painted((LEFT, (200, 40, 40)), (far, (40, 160, 60)))
+    found = first_outlines(picture, Start(outline=LEFT, exact=True, point=(280, 200)))[0]
+    assert overlap(found, LEFT, far) > 0.95
 
 
 def test_an_ambiguous_click_offers_the_part_and_the_whole():

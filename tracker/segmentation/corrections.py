@@ -23,7 +23,8 @@ def corrected(rings: Curves, opinion: Curves, prompt: Prompt, click: Point) -> C
 def heeding_clicks(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Curves:
     for click in prompt.contradicted_by(rings):
         if click in prompt.contradicted_by(rings):
-            rings = corrected(rings, second_opinion(frame, later, rings, prompt), prompt, click)
+            opinion = second_opinion(frame, later, rings, prompt, click)
+            rings = corrected(rings, opinion, prompt, click)
         if click in prompt.contradicted_by(rings):
             on = click in prompt.point
             rivals = [math.dist(click, other) for other in (prompt.exclude if on else prompt.point)]

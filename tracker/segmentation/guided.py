@@ -1,7 +1,7 @@
 """Outlining a rough start with the guide. The network proposes, and the user's marks decide."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,10 +14,17 @@ from tracker.segmentation.corrections import corrected
 from tracker.segmentation.fast.segmenter import FastSegmenter
 from tracker.segmentation.prompt import Prompt
 from tracker.segmentation.ranking import CHOICES, Candidate, ranked
-from tracker.segmentation.recent import Recent, checksum
-from tracker.segmentation.regions import clipped, grown, rectangle, without_specks
+from tracker.segmentation.recent import FirstClicks, Recent, checksum
+from tracker.segmentation.regions import (
+    clipped,
+    grown,
+    heart_of,
+    near_clicks,
+    rectangle,
+    without_specks,
+)
 from tracker.shapes import Box, Curves
-from tracker.shapes.overlap import region_overlap, shared_area
+from tracker.shapes.overlap import box_overlap, region_overlap, shared_area
 
 _WHOLE = 1024  # pixels each way, as the network was trained; at 896 a click is 0.03 worse in J
 _CLOSE = 512  # pixels each way of a closer view, for a small object
@@ -36,34 +43,31 @@ _ENCODINGS: dict[int, Recent[Encoding]] = {_WHOLE: Recent(3), _CLOSE: Recent(4)}
 @dataclass(frozen=True, slots=True, eq=False)
 class Answer(Candidate):
     view: View
-    logits: np.ndarray
 
 
 class GuidedSegmenter:
     def __init__(self) -> None:
-        self._first_clicks: Recent[list[Answer]] = Recent(8)
+        self._first_clicks, self._fallback = FirstClicks(_choices), FastSegmenter()
 
     def prepare(self, frame: Frame) -> None:
         _encoded(frame, _whole(frame))
 
     def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
         if prompt.outline and prompt.exact:
-            return [_refined(frame, prompt.outline, prompt)]
+            view = _view_for(frame, prompt.outline.box, prompt)
+            return [_refined(frame, view, prompt.outline, prompt)]
         drawn = rectangle(prompt.box) if prompt.box else prompt.outline
         found = _within(frame, drawn, prompt) if drawn else self._clicked(frame, prompt, later)
-        return found or FastSegmenter().segment(frame, prompt, later)
+        return found or self._fallback.segment(frame, prompt, later)
 
     def _clicked(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
-        """Further clicks correct what the first one gave: J is 0.12 higher than from them alone."""
-        first = Prompt(point=prompt.point[:1])
-        key = checksum(frame), later and checksum(later), first.point
-        choices = self._first_clicks.get(key, lambda: _choices(frame, first, later))
+        """Further clicks correct what the first gave: two alone often outline just two parts."""
+        choices = self._first_clicks.get(frame, prompt, later)
         if not choices or len(prompt.point + prompt.exclude) == 1:
             return [choice.outline for choice in choices]
-        base = min(choices, key=lambda choice: len(prompt.contradicted_by(choice.outline)))
+        base = min(choices, key=lambda choice: len(prompt.missed_by(choice.outline)))
         view = base.view if _shows(base.view, prompt) else _whole(frame)
-        mask = base.logits if view == base.view else view.logits(base.outline)
-        return [answer.outline for answer in _answers(frame, view, prompt, None, mask, slice(1))]
+        return [_refined(frame, view, base.outline, prompt)]
 
 
 def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> list[Answer]:
@@ -97,7 +101,8 @@ def _within(frame: Frame, drawn: Curves, prompt: Prompt) -> list[Curves]:
     def merit(answer: Answer) -> tuple[int, float]:
         rings = answer.outline
         inside = shared_area(rings, drawn) / max(rings.area, 1)
-        fit = inside if prompt.box else 2 * region_overlap(rings, drawn)
+        spans = box_overlap(rings.box, drawn.box) if rings else 0
+        fit = inside + spans / 2 if prompt.box else 2 * region_overlap(rings, drawn)
         score = answer.certainty + fit + _FIRST_ANSWER * (answer is answers[0])
         return -len(prompt.contradicted_by(rings)), score
 
@@ -111,11 +116,16 @@ def _within(frame: Frame, drawn: Curves, prompt: Prompt) -> list[Curves]:
     return [rings]
 
 
-def _refined(frame: Frame, rings: Curves, prompt: Prompt) -> Curves:
-    view = _view_for(frame, rings.box, prompt)
-    (answer,) = _answers(frame, view, prompt, None, view.logits(rings), slice(1))
-    for click in prompt.contradicted_by(rings):
-        rings = corrected(rings, answer.outline, prompt, click)
+def _refined(frame: Frame, view: View, rings: Curves, prompt: Prompt) -> Curves:
+    """`rings`, with the network's word taken only for the parts that the clicks are on."""
+    if not prompt.contradicted_by(rings):
+        return rings
+    # Told only what the object is not, the network lets go of it altogether.
+    held = replace(prompt, point=(*prompt.point, heart_of(rings, prompt.exclude)))
+    (answer,) = _answers(frame, view, held, None, view.logits(rings), slice(1))
+    for click in prompt.point + prompt.exclude:
+        if click in prompt.contradicted_by(rings):
+            rings = corrected(rings, answer.outline, prompt, click)
     return rings
 
 
@@ -123,17 +133,13 @@ def _answers(
     frame: Frame, view: View, prompt: Prompt, box: Box | None, mask: np.ndarray | None, which: slice
 ) -> list[Answer]:
     masks = guide.load().decode(_encoded(frame, view), prompt.point, prompt.exclude, box, mask)
-    clicks = prompt.point + prompt.exclude
-    return [
-        Answer(
-            without_specks(view.outline(logits), _SPECK, clicks),
-            float(overlap),
-            view,
-            logits,
-            boxed=bool(box),
-        )
-        for logits, overlap in zip(masks.logits[which], masks.overlaps[which], strict=True)
-    ]
+    answers = []
+    for logits, overlap in zip(masks.logits[which], masks.overlaps[which], strict=True):
+        rings = without_specks(view.outline(logits), _SPECK, prompt.point + prompt.exclude)
+        if not box and mask is None:
+            rings = near_clicks(rings, prompt.point, frame.size)
+        answers.append(Answer(rings, float(overlap), view, boxed=bool(box)))
+    return answers
 
 
 def _encoded(frame: Frame, view: View) -> Encoding:

@@ -27,10 +27,13 @@ class Prompt:
     point: tuple[Point, ...] = ()
     exclude: tuple[Point, ...] = ()
 
+    def missed_by(self, rings: Curves) -> list[Point]:
+        """The clicks on the object that lie outside an outline."""
+        return [click for click in self.point if depth_at(rings, click) < 0]
+
     def contradicted_by(self, rings: Curves) -> list[Point]:
-        """The clicks that lie on the wrong side of an outline."""
-        missed = [click for click in self.point if depth_at(rings, click) < 0]
-        return missed + [click for click in self.exclude if depth_at(rings, click) > 0]
+        """All clicks that lie on the wrong side of an outline."""
+        return self.missed_by(rings) + [c for c in self.exclude if depth_at(rings, c) > 0]
 
 
 def prompt_of(start: Start, size: Size) -> Prompt:
@@ -109,7 +112,7 @@ def _polygons(outline: Any, size: Size) -> Curves:
     rings: Curves = outline if outline.area > 0 else oriented(outline)
     inside = fill(rings, size)
     loops = fill(Curves.of(piece[::-1] for piece in rings.pieces), size)
-    if not (inside.any() or loops.any()):
+    if not (inside.any() or loops.any()) or np.linalg.matrix_rank(np.diff(rings.points, axis=0)) < 2:
         raise _covers_nothing("the outline", size)
     if loops.any() or (rings.points < 0).any() or (rings.points > size).any():
         return trace(inside | loops)  # this cuts it to the frame, and untangles it

@@ -33,6 +33,11 @@ CHOICES = 3
 _ACROSS, _MARGIN = 52, 14  # window pixels
 _RING = 7  # window pixels round an outline, with which its inside is compared
 _CENTRED = 0.7  # of an outline's greatest depth: nobody aims a click more exactly than this
+# A plain patch with a strong rim is often a shirt, not its wearer. But nothing in a natural scene
+# is much plainer than this, and a disc on a bare ground must not be marked down without limit.
+_PLAINEST = 1.2
+_ALIKE, _MOVING = 0.95, 0.3  # a patch with its surroundings' colours and motion is not a thing
+_MOST_ZOOM = 1.5  # a speck that is enlarged further has only its own blur round it
 _SAME = 0.85  # outlines that overlap more than this are one choice to a user
 
 
@@ -55,12 +60,12 @@ def ranked(
     candidates: Sequence[C],
     weights: dict[str, float],
 ) -> list[C]:
-    """The likeliest first, without repeats. Those that heed more of the clicks come before all."""
+    """The likeliest first, without repeats. Mere patches of the background come last."""
 
-    def merit(candidate: Candidate) -> tuple[int, float]:
+    def merit(candidate: Candidate) -> tuple[bool, float]:
         found = traits(frame, later, prompt, candidate, candidates)
-        heeded = -len(prompt.contradicted_by(candidate.outline))
-        return heeded, sum(weight * found[name] for name, weight in weights.items())
+        stands_out = found["shared colours"] < _ALIKE or found["own motion"] > _MOVING
+        return stands_out, sum(weight * found[name] for name, weight in weights.items())
 
     ordered = sorted(candidates, key=merit, reverse=True)
     kept = distinct([candidate.outline for candidate in ordered])
@@ -95,13 +100,14 @@ def traits(
     """What is known of a candidate, by the names that the weights use."""
     rings = candidate.outline
     frame, later = enriched(frame, later, rings.box)
-    window = window_round(frame, rings.box, _ACROSS, _MARGIN)
+    across = min(_ACROSS, _MOST_ZOOM * max(rings.box[2:]) + 1)
+    window = window_round(frame, rings.box, across, _MARGIN)
     depth = signed_distance(cover_of(window, rings, frame))
     border = ~within_border(window, 1)
     inside, rim = depth >= min(depth.max(), 0), np.abs(depth) <= max(np.abs(depth).min(), 1)
     ring = (depth < -1) & (depth > -_RING)
     ring = ring if ring.any() else border
-    second = later and window_round(later, rings.box, _ACROSS, _MARGIN)
+    second = later and window_round(later, rings.box, across, _MARGIN)
     motion = parallax(window, second, (depth < -2) | border)
     speed = np.log1p(np.linalg.norm(motion.flow, axis=2))
     bins, slopes = colour_bins(window.pixels), cv2.dilate(window.pixels[..., 3].copy(), None) + 4.0
@@ -115,7 +121,7 @@ def traits(
         "centred": float(np.clip(centred, 0, _CENTRED)),
         "shared colours": float(np.sqrt(histogram(bins, inside) * histogram(bins, ring)).sum()),
         "edge": float(np.log(slopes[rim]).mean() - np.log(slopes[ring]).mean()),
-        "plain": float(np.log(np.median(slopes[rim]) / np.median(slopes[inside]))),
+        "plain": min(math.log(np.median(slopes[rim]) / np.median(slopes[inside])), _PLAINEST),
         "own motion": float(speed[inside].mean() - speed[ring].mean()),
         "mismatch": float(motion.mismatch[inside].mean() - motion.mismatch[ring].mean()),
     }

@@ -14,8 +14,10 @@ import numpy as np
 
 from tracker.imaging.frame import Frame
 from tracker.picture import Planes
+from tracker.segmentation.prompt import Prompt
 
 T = TypeVar("T")
+_OBJECTS = 8  # that a user goes back and forth between
 
 
 def checksum(frame: Frame) -> Hashable:
@@ -39,3 +41,15 @@ class Recent(Generic[T]):
             if len(self._values) > self._count:
                 self._values.popitem(last=False)
             return self._values[key]
+
+
+class FirstClicks(Generic[T]):
+    """What `find` gives for a prompt's first click alone, found once for all that follow it."""
+
+    def __init__(self, find: Callable[[Frame, Prompt, Frame | None], list[T]]) -> None:
+        self._find, self._recent = find, Recent[list[T]](_OBJECTS)
+
+    def get(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[T]:
+        first = Prompt(point=prompt.point[:1])
+        key = checksum(frame), later and checksum(later), first.point
+        return list(self._recent.get(key, lambda: self._find(frame, first, later)))

@@ -9,11 +9,14 @@ import numpy as np
 
 from tracker.parsing import Point
 from tracker.shapes import Box, Curves, Pose, Size, coverage, trace
-from tracker.shapes.overlap import shared_box
+from tracker.shapes.overlap import boxes_meet, shared_box
 from tracker.shapes.raster import encloses
 
 _MOST_CELLS = 1500  # each way: larger regions are worked on at less than the frame's resolution
 _FEWEST_CELLS = 100  # and smaller ones at more
+_SPARSE = 3  # cells between the places that are tried for the heart of a region
+_APART = 0.2  # of a piece's size: another that is further from it is not part of the same thing
+_DEEPER = 3  # a click near the edge does not ask for parts this many times as deep to be removed
 _SLIVER = 0.01  # of the size: two outlines of one edge differ by about this much
 
 
@@ -84,19 +87,36 @@ def without_specks(rings: Curves, share: float, clicks: Sequence[Point] = ()) ->
 
 def clicked_pieces(rings: Curves, clicks: Sequence[Point]) -> Curves:
     """The pieces of a region that hold a click, with their holes."""
-    clicked = rings.select(_hold(rings, clicks) & (rings.areas > 0))
-    holes = [
-        area < 0 and depth_at(clicked, tuple(piece[0])) > 0
-        for area, piece in zip(rings.areas, rings.pieces, strict=True)
-    ]
-    return Curves.of([*clicked.pieces, *rings.select(np.array(holes, bool)).pieces])
+    return _with_holes(rings.select(_hold(rings, clicks) & (rings.areas > 0)), rings)
+
+
+def near_clicks(rings: Curves, clicks: Sequence[Point], size: Size) -> Curves:
+    """Without the pieces far from those that hold a click. Near ones are parts that a post or an
+    arm cuts off, and far ones are other things of the same kind."""
+    clicked = rings.select(_hold(rings, clicks))
+    if not clicked:
+        return rings
+    reach = grown(clicked.box, _APART, size)
+    near = [boxes_meet(Curves.of([piece]).box, reach) for piece in rings.pieces]
+    outer = rings.select(np.array(near) & (rings.areas > 0))
+    return _with_holes(outer, rings)
+
+
+def _with_holes(outer: Curves, rings: Curves) -> Curves:
+    holes = rings.select(rings.areas < 0).pieces
+    return Curves.of([*outer.pieces, *(h for h in holes if depth_at(outer, tuple(h[0])) > 0)])
 
 
 def _hold(rings: Curves, clicks: Sequence[Point]) -> np.ndarray:
     """For each ring, whether it runs round one of the clicks."""
-    return np.array(
-        [any(encloses(piece, np.array([c], float)) for c in clicks) for piece in rings.pieces], bool
-    )
+    held = np.zeros(len(rings), bool)
+    if len(rings):  # the guide's masks can have thousands of specks, which their boxes rule out
+        low, high = (end.reduceat(rings.points, rings.starts[:-1]) for end in (np.minimum, np.maximum))
+        for click in clicks:
+            for i in np.flatnonzero(((low <= click) & (click <= high)).all(axis=1)):
+                ring = rings.points[rings.starts[i] : rings.starts[i + 1]]
+                held[i] |= encloses(ring, np.array([click], float))
+    return held
 
 
 def clipped(rings: Curves, limit: Curves, slack: float) -> Curves:
@@ -120,9 +140,11 @@ def patched(rings: Curves, other: Curves, click: Point, add: bool) -> Curves:
     for parts in (cv2.morphologyEx(change, cv2.MORPH_OPEN, brush), change):
         if parts[grid.cell(click)]:
             labels = cv2.connectedComponents(parts)[1]
-            near = cv2.dilate(
-                (labels == labels[grid.cell(click)]).view(np.uint8), brush, iterations=2
-            )
+            part = labels == labels[grid.cell(click)]
+            depths = _depths(ours)
+            if not add and depths[part].max() > _DEEPER * depths[grid.cell(click)] + width:
+                return rings
+            near = cv2.dilate(part.view(np.uint8), brush, iterations=2)
             merged = np.maximum(ours, theirs) if add else np.minimum(ours, theirs)
             return grid.outline(np.where(near, merged, ours))
     return rings
@@ -133,3 +155,19 @@ def stamped(rings: Curves, stamp: Curves, add: bool) -> Curves:
     grid = Grid.around(rings, stamp)
     ours, theirs = grid.cover(rings), grid.cover(stamp)
     return grid.outline(np.minimum(ours + theirs, 1) if add else np.maximum(ours - theirs, 0))
+
+
+def heart_of(rings: Curves, away_from: Sequence[Point]) -> Point:
+    """A place that is deep in a region, and far from some others."""
+    grid = Grid.around(rings)
+    depths = _depths(grid.cover(rings))[::_SPARSE, ::_SPARSE]
+    places = grid.pose.apply(np.argwhere(depths >= 0)[:, ::-1] * float(_SPARSE) + 0.5)
+    gaps = np.full(len(places), math.hypot(*rings.box[2:]))
+    for other in away_from:
+        gaps = np.minimum(gaps, np.linalg.norm(places - other, axis=1))
+    x, y = places[(depths.ravel() * gaps).argmax()].tolist()
+    return x, y
+
+
+def _depths(cover: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((cover > 0.5).view(np.uint8), cv2.DIST_L2, 5)

@@ -90,12 +90,12 @@ FAST_CHOICE = {
 """The traits by which the outlines round a click are ranked."""
 
 GUIDED_CHOICE = {
-    "certainty": 4.3,
+    "certainty": 4.34,
     "boxed": -2.27,
     "size": 0.92,
-    "centred": 8.35,
-    "edge": 2.16,
-    "plain": -2.16,
-    "mismatch": 2.13,
+    "centred": 8.56,
+    "edge": 2.05,
+    "plain": -2.34,
+    "mismatch": 2.06,
 }
 """Likewise, for the guide's outlines."""

@@ -24,7 +24,7 @@ def coarse_outline(scene: Scene, chances: np.ndarray) -> Curves:
 def fine_outline(
     scene: Scene, chances: np.ndarray, weights: dict[str, float], guess: Curves | None = None
 ) -> Curves:
-    """The less the labels are decided, as in a crowd of like things, the nearer it is to `guess`."""
+    """The less decided the labels are, as in a crowd, the nearer the outline is to `guess`."""
     decided = np.abs(2 * chances[scene.allowed] - 1).mean()
     doubt = F32(np.interp(decided, (_UNDECIDED, _DECIDED), (1, 0)) if guess else 0)
     if guess and doubt:

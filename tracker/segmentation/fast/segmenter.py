@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tracker.imaging.frame import Frame
+from tracker.parsing import Point
 from tracker.segmentation import weights
 from tracker.segmentation.fast.detail import coarse_outline, fine_outline
 from tracker.segmentation.fast.field import Field
@@ -13,7 +14,8 @@ from tracker.segmentation.fast.flooding import plain_region
 from tracker.segmentation.fast.hints import from_box, from_clicks, from_outline
 from tracker.segmentation.prompt import Prompt
 from tracker.segmentation.ranking import CHOICES, Candidate, ranked, weakest_edge
-from tracker.segmentation.regions import clicked_pieces, ellipse, grown, without_specks
+from tracker.segmentation.recent import FirstClicks
+from tracker.segmentation.regions import clicked_pieces, depth_at, ellipse, grown, without_specks
 from tracker.shapes import Box, Curves
 from tracker.shapes.overlap import box_overlap, region_overlap
 
@@ -23,11 +25,16 @@ _GROWTH = 0.06  # of its size, on each side: the first guess at an object tends 
 _REFRAMINGS = 3
 # A region of one colour competes with the best guess if their boxes overlap this much, and then
 # their outlines: they are two readings of one thing, such as a cup with and without some hand.
-_RELATED, _MOSTLY = 0.25, 0.6
+# Less will do if the guess runs out of the picture, as it does along the arm.
+_RELATED, _MOSTLY, _PARTLY = 0.15, 0.6, 0.35
+_DETACHED = 0.5  # of an outline's size
 _SPECK = 0.03  # of the largest piece
 
 
 class FastSegmenter:
+    def __init__(self) -> None:
+        self._first_clicks = FirstClicks(_choices)
+
     def prepare(self, frame: Frame) -> None:
         """Nothing is worth doing ahead of the prompt."""
 
@@ -40,18 +47,28 @@ class FastSegmenter:
         if prompt.outline:
             field = from_outline(frame, later, prompt.outline, prompt)
             return [_outline(field, prompt, weights.DRAWN, prompt.outline)]
-        fields = candidates(frame, later, prompt)
-        choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:CHOICES]
-        if not choices:
-            return []
-        first = _reframed(frame, later, prompt, choices[0].outline, 1)
-        plain = plain_region(frame, prompt.point[0])
-        if plain and box_overlap(plain.box, first.box) > _RELATED:
-            plain = _reframed(frame, later, prompt, plain, _REFRAMINGS)
-            if region_overlap(plain, first) > _MOSTLY:
-                first = max(first, plain, key=lambda rings: weakest_edge(frame, rings))
-        others = (_outline(fields[each], prompt, weights.CLICKED) for each in choices[1:])
-        return [first, *(clicked_pieces(rings, prompt.point) for rings in others)]
+        # Further clicks correct what the first one gave, so that the outline does not leap about.
+        choices = self._first_clicks.get(frame, prompt, later)
+        if not choices or len(prompt.point + prompt.exclude) == 1:
+            return choices
+        return [min(choices, key=lambda rings: len(prompt.missed_by(rings)))]
+
+
+def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+    """What a first click may mean, the likeliest first."""
+    fields = candidates(frame, later, prompt)
+    choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:CHOICES]
+    if not choices:
+        return []
+    first = _reframed(frame, later, prompt, choices[0].outline, 1)
+    plain = plain_region(frame, prompt.point[0])
+    if plain and box_overlap(plain.box, first.box) > _RELATED:
+        plain = _reframed(frame, later, prompt, plain, _REFRAMINGS)
+        leaves = np.minimum(first.points, frame.size - first.points).min() < 1
+        if region_overlap(plain, first) > (_PARTLY if leaves else _MOSTLY):
+            first = max(first, plain, key=lambda rings: weakest_edge(frame, rings))
+    others = (_outline(fields[each], prompt, weights.CLICKED) for each in choices[1:])
+    return [first, *(clicked_pieces(rings, prompt.point) for rings in others)]
 
 
 def _reframed(
@@ -68,9 +85,14 @@ def _reframed(
     return rings
 
 
-def second_opinion(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Curves:
-    """The object found afresh round an outline that some of the clicks contradict."""
-    return _outline(from_outline(frame, later, rings, prompt), prompt, weights.CORRECTED)
+def second_opinion(
+    frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt, click: Point
+) -> Curves:
+    """The object found afresh round an outline that a click contradicts, or round the click
+    alone if that is on a piece far from the rest."""
+    if -depth_at(rings, click) > _DETACHED * math.sqrt(max(rings.area, 0)):
+        return next(iter(_choices(frame, Prompt(point=(click,)), later)), rings)
+    return _outline(from_outline(frame, later, rings, prompt), prompt, weights.CORRECTED, rings)
 
 
 def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> dict[Candidate, Field]:
