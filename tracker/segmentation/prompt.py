@@ -112,7 +112,10 @@ def _polygons(outline: Any, size: Size) -> Curves:
     rings: Curves = outline if outline.area > 0 else oriented(outline)
     inside = fill(rings, size)
     loops = fill(Curves.of(piece[::-1] for piece in rings.pieces), size)
-    if not (inside.any() or loops.any()) or np.linalg.matrix_rank(np.diff(rings.points, axis=0)) < 2:
+    if (
+        not (inside.any() or loops.any())
+        or np.linalg.matrix_rank(np.diff(rings.points, axis=0)) < 2
+    ):
         raise _covers_nothing("the outline", size)
     if loops.any() or (rings.points < 0).any() or (rings.points > size).any():
         return trace(inside | loops)  # this cuts it to the frame, and untangles it

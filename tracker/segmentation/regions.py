@@ -111,7 +111,9 @@ def _hold(rings: Curves, clicks: Sequence[Point]) -> np.ndarray:
     """For each ring, whether it runs round one of the clicks."""
     held = np.zeros(len(rings), bool)
     if len(rings):  # the guide's masks can have thousands of specks, which their boxes rule out
-        low, high = (end.reduceat(rings.points, rings.starts[:-1]) for end in (np.minimum, np.maximum))
+        low, high = (
+            end.reduceat(rings.points, rings.starts[:-1]) for end in (np.minimum, np.maximum)
+        )
         for click in clicks:
             for i in np.flatnonzero(((low <= click) & (click <= high)).all(axis=1)):
                 ring = rings.points[rings.starts[i] : rings.starts[i + 1]]
