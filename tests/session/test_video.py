@@ -15,6 +15,7 @@ from tracker.media.selection import Selection
 from tracker.session.base import Task, call
 from tracker.session.folder import Folder
 from tracker.session.opening import open_path
+from tracker.shapes import fill
 
 
 def opened(folder, name="clip.mp4"):
@@ -74,6 +75,18 @@ def test_every_step_is_on_disk_at_once_and_opens_again(session, tmp_path):
     assert not len(on_disk(session))
     do(session, "redo"), do(session, "delete_object", object=1)
     assert [[r.object for r in results] for results in on_disk(session)] == [[2]] * 24
+
+
+def test_a_click_on_another_object_picks_it_and_clicks_keep_the_rest_of_the_outline(session):
+    mark(session, 0, 1), mark(session, 0, 2)
+    marks, version = lambda: session.history.now.marks, session.history.now
+    assert do(session, "click", frame=0, object=1, point=[190, 115]) == 2
+    assert session.history.now is version
+    do(session, "delete_object", object=2)
+    do(session, "click", frame=0, object=1, point=[190, 115])
+    assert overlap(fill(marks()[0, 1].outline, TWO.size), TWO.labels(0) > 0) > 0.85
+    do(session, "click", frame=0, object=1, point=[190, 115], adding=False)
+    assert overlap(fill(marks()[0, 1].outline, TWO.size), TWO.mask(0, 1)) > 0.85
 
 
 def test_a_second_studio_cannot_take_the_same_work(session, tmp_path):

@@ -45,6 +45,8 @@ def command(
     workspace = Workspace(Folder(Path(), [file]) if file else Folder(path or Path()), quality)
     if file:
         workspace.open_soon(file)
+    else:
+        workspace.preload()
     with suppress(KeyboardInterrupt), interruptible() as check, Server(workspace, port) as server:
         print(server.address, flush=True)
         say(server.invite(browser=not no_browser))

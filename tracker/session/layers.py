@@ -1,6 +1,9 @@
 """A result's frames as a pile of files: the one that was opened, under those of each change."""
 
 import json
+import re
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from heapq import merge
@@ -16,6 +19,10 @@ SURE = 0.5
 been found again."""
 
 _UNSURE = 0.8 * SURE  # the most that an object counts for when it is hidden or just found again
+# The fields that open each object's entry. Parsing the outlines too would take five times as long.
+_ENTRY = re.compile(
+    rb'"id": ?(\d+), ?"state": ?"(\w+)", ?"confidence": ?([^,}]+)(, ?"refound": ?true)?'
+)
 
 
 class Layer:
@@ -25,14 +32,12 @@ class Layer:
     @cached_property
     def confidences(self) -> dict[int, np.ndarray]:
         """By object, for each of the file's frames: below `SURE` if doubtful, NaN if absent."""
-        table: dict[int, np.ndarray] = {}
-        for row, record in enumerate(self.file.records()):
-            for entry in record["objects"]:
-                if entry["id"] not in table:
-                    table[entry["id"]] = np.full(len(self.file), np.nan, np.float32)
-                plain = entry["state"] == "tracked" and not entry.get("refound")
-                table[entry["id"]][row] = min(entry["confidence"], 1 if plain else _UNSURE)
-        return table
+        rows: dict[bytes, array] = defaultdict(lambda: array("f", [np.nan]) * len(self.file))
+        for row, (_, line) in enumerate(self.file.lines()):
+            for id, state, confidence, refound in _ENTRY.findall(line):
+                plain = state == b"tracked" and not refound
+                rows[id][row] = float(confidence) if plain else min(float(confidence), _UNSURE)
+        return {int(id): np.frombuffer(values, np.float32) for id, values in rows.items()}
 
 
 class Layers:

@@ -20,7 +20,7 @@ from tracker.segmentation.regions import rectangle
 from tracker.session import controls, regions, views
 from tracker.session.base import Json, Session, command, picture_query, query
 from tracker.session.history import History
-from tracker.session.marks import Mark, Version, as_point, proposals
+from tracker.session.marks import Mark, Version, as_point, holds, proposals
 from tracker.shapes import Curves, Size, Spline
 from tracker.tracking import Result, Start, warm_up
 
@@ -123,9 +123,25 @@ class MarkingSession(Session, ABC, Generic[V]):
         return views.rings_view(mark.bent(spline, self._size(frame)).outline)
 
     @command
-    def click(self, frame: int, object: int | None, point: np.ndarray, adding: bool = True) -> int:
-        """Add to the outline whatever is at a point, or take it away."""
+    def click(
+        self,
+        frame: int,
+        object: int | None,
+        point: np.ndarray,
+        adding: bool = True,
+        taking: bool = False,
+    ) -> int:
+        """Add to the outline whatever is at a point, or take it away.
+
+        A click on another object only gives that one's id, unless it is `taking` the part from it,
+        or this object has no outline yet.
+        """
         picture, clicks = self.frame(frame).picture, [as_point(point[0])]
+        outlines = self._outlines(frame)
+        if adding and object is not None and len(outlines.get(object, regions.NOTHING)):
+            under = [id for id, outline in outlines.items() if holds(outline, clicks[0])]
+            if under and (object in under or not taking):
+                return object if object in under else under[0]
 
         def change(mark: Mark) -> Mark:
             others, sides = self._others(frame, object), (clicks, ()) if adding else ((), clicks)
@@ -164,7 +180,7 @@ class MarkingSession(Session, ABC, Generic[V]):
         def change(mark: Mark) -> Mark:
             if not 0 <= index < len(mark.alternatives):
                 raise TrackerError("that alternative is gone, as the outline has changed")
-            return replace(mark, outline=mark.alternatives[index], base=mark.alternatives[index])
+            return replace(mark, outline=mark.alternatives[index])
 
         return self._change(frame, object, change)
 
@@ -268,10 +284,12 @@ class MarkingSession(Session, ABC, Generic[V]):
         tracked = next((result for result in self.results(frame) if result.object == object), None)
         return self.history.now.marks.get((frame, object)) or Mark.of(tracked)
 
+    def _outlines(self, frame: int) -> dict[int, Curves]:
+        marked = {id: m.outline for (at, id), m in self.history.now.marks.items() if at == frame}
+        return {result.object: result.curves for result in self.results(frame)} | marked
+
     def _others(self, frame: int, object: int | None) -> list[Curves]:
-        outlines = {result.object: result.curves for result in self.results(frame)}
-        outlines |= {id: m.outline for (at, id), m in self.history.now.marks.items() if at == frame}
-        return [outline for id, outline in outlines.items() if id != object]
+        return [outline for id, outline in self._outlines(frame).items() if id != object]
 
     def _paint(self, frame: int, object: int | None, part: Curves, adding: bool) -> int:
         def change(mark: Mark) -> Mark:

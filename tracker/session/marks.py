@@ -1,5 +1,6 @@
 """An outline that a user is making, and the objects and marks of a session at one moment."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,11 +13,13 @@ from tracker.parsing import Point
 from tracker.picture import Picture
 from tracker.results import Keyframe, Subject
 from tracker.segmentation import Start, first_outlines
+from tracker.segmentation.regions import depth_at
 from tracker.session.regions import NOTHING, without
 from tracker.shapes import Curves, Spline
 from tracker.shapes.overlap import shared_area
 from tracker.tracking import Result
 
+_SAME_SPOT = 6  # pixels
 _SMOOTH = 4  # points to a span, in the outline of a spline that was edited by hand
 _WITHIN = 0.5  # of an outline; if another object holds more, the outline is meant to take it
 
@@ -30,9 +33,8 @@ class Mark:
     """The control points that it had last, whose ids it keeps where it can."""
     fitted: bool = False
     """Whether `origin` still is the outline."""
-    base: Curves = NOTHING
-    """The outline before the clicks `on` and `off`, which refine it together."""
     on: tuple[Point, ...] = ()
+    """With `off`, the clicks that it has had, which later ones must not undo."""
     off: tuple[Point, ...] = ()
     alternatives: tuple[Curves, ...] = ()
 
@@ -66,12 +68,11 @@ class Mark:
             if not on:
                 raise TrackerError("there is no outline to take from yet; click the object first")
             found = proposals(picture, Start(point=on, exclude=off or None), quality, others)
-            return Mark(found[0], self.origin, False, found[0], on, off, found)
-        base = self.base if len(self.base) else self.outline
-        on, off = (*self.on, *on), (*self.off, *off)
-        start = Start(outline=base, exact=True, point=on or None, exclude=off or None)
-        outline = proposals(picture, start, quality, others)[0]
-        return Mark(outline, self.origin, False, base, on, off)
+            return Mark(found[0], self.origin, False, on, off, found)
+        others = [other for other in others if not any(holds(other, click) for click in on)]
+        on, off = (*_apart(self.on, off), *on), (*_apart(self.off, on), *off)
+        start = Start(outline=self.outline, exact=True, point=on or None, exclude=off or None)
+        return Mark(proposals(picture, start, quality, others)[0], self.origin, False, on, off)
 
     def keyframe(self, frame: int, object: int) -> Keyframe:
         spline = self.spline if self.origin else None
@@ -93,6 +94,15 @@ def clear_of(outline: Curves, others: Iterable[Curves]) -> Curves:
         if 0 < shared_area(outline, other) < _WITHIN * outline.area:
             outline = without(outline, other)
     return outline
+
+
+def _apart(earlier: Iterable[Point], opposite: tuple[Point, ...]) -> list[Point]:
+    """The earlier clicks that are not taken back by one of the other kind on the same spot."""
+    return [a for a in earlier if all(math.dist(a, b) > _SAME_SPOT for b in opposite)]
+
+
+def holds(outline: Curves, point: Point) -> bool:
+    return len(outline) > 0 and depth_at(outline, point) > 0
 
 
 def as_point(array: np.ndarray) -> Point:

@@ -2,7 +2,9 @@
 
 import shutil
 import threading
+import time
 from collections.abc import Callable
+from importlib import import_module
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,8 @@ from tracker.errors import ChoiceError, TrackerError
 from tracker.media.selection import Selection
 from tracker.session.base import Json, Session, call, command, has, query, reason
 from tracker.session.folder import Folder
+
+_FIRST_SCREEN = 0.7  # seconds for which it has the processor to itself
 
 MAX_UPLOAD = 20 << 30
 """Bytes. A larger file is better opened where it lies, by starting the studio there."""
@@ -63,6 +67,18 @@ class Workspace:
 
         self._opening = path.name
         threading.Thread(target=run, name="open", daemon=True).start()
+
+    def preload(self) -> None:
+        """Load what opening a video needs, while the user is still choosing one."""
+
+        def run() -> None:
+            time.sleep(_FIRST_SCREEN)
+            from tracker.results import polyline
+
+            import_module("tracker.session.opening")
+            polyline.decode(["??"])  # the first kernel to run starts numba
+
+        threading.Thread(target=run, name="preload", daemon=True).start()
 
     @query
     def files(self, path: str) -> Json:

@@ -10,6 +10,8 @@ const NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", Escape: "Esc"
 
 const GESTURES = [
   ["Right-click, Alt", "Take away instead of adding"],
+  ["Click", "Select another object by its outline"],
+  ["Shift+click", "Take a part from another object"],
   ["Wheel", "Zoom the picture or the timeline"],
   ["Right-drag", "Move the picture"],
   ["Shift+drag", "Choose a span on the timeline"],

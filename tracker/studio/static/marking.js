@@ -24,8 +24,9 @@ export function addMarkingTools(desk, stage) {
     unanswered.add(stroke);
     stage.element.ariaBusy = "true";
     await creating; // so that two quick clicks on an empty picture make one object
-    const answer = act(name, { frame, object: desk.selected, ...values }).then((object) => {
-      if (object && desk.selected === null) desk.set({ selected: object });
+    const before = desk.selected;
+    const answer = act(name, { frame, object: before, ...values }).then((object) => {
+      if (object && object !== before) desk.set({ selected: object });
     });
     if (desk.selected === null) creating = answer;
     await answer;
@@ -44,7 +45,7 @@ export function addMarkingTools(desk, stage) {
     release(stroke) {
       const { from, to, adding } = stroke;
       if (stroke.moved) mark("box", stroke, { corners: [from, to], adding });
-      else mark("click", stroke, { point: from, adding });
+      else mark("click", stroke, { point: from, adding, taking: stroke.shifted });
     },
     paint(pen, current) {
       for (const stroke of visible(current)) {

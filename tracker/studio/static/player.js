@@ -12,7 +12,8 @@ const KEPT = 12; // pictures in memory; a 4K one takes 33 MB
 const BATCH = 8; // frames whose outlines come in one request
 const KEPT_BATCHES = 16;
 const PATIENCE_MS = 400;
-const MOST_LAG = 0.15; // seconds that playing may fall behind before it skips frames
+const MOST_LAG = 1; // seconds that playing may fall behind, before it gives up catching up
+const MOST_STRIDE = 4;
 
 /** The latest few answers. Asking again for one that is on its way costs nothing. @template T */
 class Recent {
@@ -97,20 +98,24 @@ export class Player {
     const { desk } = this;
     const { rate } = desk.view;
     const [first, last] = desk.span ?? desk.view.range;
-    let frame = desk.frame >= last || desk.frame < first ? first : desk.frame;
-    let origin = NaN;
-    while (desk.playing && frame <= last && !desk.signal.aborted) {
-      const loading = this.load(frame);
-      for (let next = frame + 1; next <= Math.min(frame + AHEAD, last); next++) this.prefetch(next);
-      const shown = await loading;
-      const due = (desk.view.timed ? shown.time : null) ?? frame / rate;
-      if (Number.isNaN(origin)) origin = performance.now() / 1000 - due;
-      const early = origin + due - performance.now() / 1000;
-      if (early > 0) await new Promise((resume) => setTimeout(resume, 1000 * early));
+    const coming = [desk.frame >= last || desk.frame < first ? first : desk.frame];
+    let origin = -Infinity;
+    let stride = 1;
+    while (coming.length && !desk.signal.aborted) {
+      for (let end = Math.max(...coming); end < last && coming.length <= AHEAD; coming.push(end)) {
+        end = Math.min(end + stride, last);
+      }
+      for (const frame of coming) this.prefetch(frame);
+      const shown = await this.load(/** @type {number} */ (coming.shift()));
+      const due = (desk.view.timed ? shown.time : null) ?? shown.frame / rate;
+      const now = performance.now() / 1000;
+      origin = now - origin - due > MOST_LAG ? now - due : origin;
+      const lag = now - origin - due;
+      if (lag < 0) await new Promise((resume) => setTimeout(resume, -1000 * lag));
       if (!desk.playing) return;
-      desk.set({ ...shown, wanted: frame });
-      const skipped = -early > MOST_LAG ? Math.ceil(-early * rate) : 0;
-      frame = Math.min(frame + 1 + skipped, Math.max(last, frame + 1));
+      desk.set({ ...shown, wanted: shown.frame });
+      // Frames are left out to catch up. Leaving out many would make the server seek, which is slow.
+      stride = Math.min(1 + Math.max(Math.floor((lag * rate) / AHEAD), 0), MOST_STRIDE);
     }
     desk.set({ playing: false });
   }

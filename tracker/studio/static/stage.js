@@ -14,6 +14,7 @@ import { Pen } from "./pen.js";
  * @property {Point} to
  * @property {boolean} moved Whether it is a drag rather than a click.
  * @property {boolean} adding
+ * @property {boolean} shifted
  */
 
 /**
@@ -137,7 +138,14 @@ export class Stage {
       canvas.setPointerCapture(event.pointerId);
       const at = this.locate(event);
       const adding = event.button !== RIGHT && desk.adding !== event.altKey;
-      this.stroke = { points: [at], from: at, to: at, moved: false, adding };
+      this.stroke = {
+        points: [at],
+        from: at,
+        to: at,
+        moved: false,
+        adding,
+        shifted: event.shiftKey,
+      };
       panning = event.button !== 0;
       if (desk.playing) desk.go(desk.frame);
       this.tool?.press?.(this.stroke);
