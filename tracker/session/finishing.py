@@ -50,7 +50,7 @@ class Order:
         span: list[int] | None,
     ) -> "Order":
         product = product_named(name)
-        keywords = {} if name == "overlay" else {_CHOICE[product.command]: name}
+        keywords: Json = {} if name == "overlay" else {_CHOICE[product.command]: name}
         keywords |= product.settings(values)
         drawn = {k: v for k, v in keywords_of(version.drawings).items() if k in product.keywords}
         if drawn and keywords.get("moving_camera"):

@@ -275,9 +275,8 @@ class LiveSession(MarkingSession[LiveVersion]):
     def _follow_version(self) -> None:
         """Make the run's objects those of the version, whether that was changed or undone."""
         version, live = self.history.now, self.live
-        for result in live.results:
-            if result.object not in version.seeds:
-                live.remove(result.object)
+        for id in {result.object for result in live.results} - version.seeds.keys():
+            live.remove(id)
         before, self._following = self._following, dict(version.seeds)
         for id, seed in version.seeds.items():
             subject, result = version.subject(id), live.results.find(id)

@@ -71,8 +71,7 @@ def _open_video(
 ) -> VideoSession:
     editing = edit_video(video, work or _work_file(video, folder))
     editing.notes = list(video.notes)
-    own = editing.header.options.quality if len(editing.frames) else None
-    return VideoSession(editing, folder, quality or own, owned=True)
+    return VideoSession(editing, folder, quality, owned=True)
 
 
 def _work_file(video: Video, folder: Folder) -> Path:
@@ -105,7 +104,6 @@ def _open_result(path: Path, folder: Folder, quality: str | None) -> VideoSessio
     if re.search(r"\.studio(-\d+)?$", path.stem):  # the studio's own work goes on in place
         return _open_video(open_video(video, file.header.source.selection), folder, quality, path)
     output = None if os.access(path.parent, os.W_OK) else free_name(folder.root / path.name)
-    quality = quality or file.header.options.quality
     session = VideoSession(edit_result(file, output), folder, quality, owned=True)
     if (newer := later_edit(path)) and folder.holds(newer):
         session.newer = folder.name_of(newer)

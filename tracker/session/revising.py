@@ -169,7 +169,7 @@ class Revision:
             if results is not None or not len(known):
                 return results
             # Nobody has looked for the others in a new frame. Were they absent, hiding would fail.
-            nearest = version[known[min(known.searchsorted(frame), len(known) - 1)]]
+            nearest = version[known[min(int(known.searchsorted(frame)), len(known) - 1)]]
             others = [result.object for result in nearest if result.object not in tracked]
             lost = [Result(id, State.LOST, 0.0, self._video.size) for id in others]
             return FrameResults(frame, None, lost)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tracker.media.source import Frame
 from tracker.render.style import Style
+from tracker.render.tweening import every_frame
 from tracker.session import drawings, views
 from tracker.session.base import Json, Task, command, picture_query, query
 from tracker.session.editing import Editing
@@ -42,6 +43,9 @@ class VideoSession(MarkingSession[ResultVersion]):
         owned: bool = False,
     ) -> None:
         """If it is `owned`, `editing` is closed with the session."""
+        options = editing.header.options
+        if quality is None and options.quality != "balanced" and not options.fallback:
+            quality = options.quality  # the default, unlike a choice, may fall back to `fast`
         super().__init__(editing.history, quality, style)
         self.editing, self.folder, self.title = editing, folder, editing.video.path.name
         self.newer = ""
@@ -59,7 +63,14 @@ class VideoSession(MarkingSession[ResultVersion]):
         return self.footage.frame(index)
 
     def results(self, frame: int) -> list[Result]:
-        return self.history.now.get(frame) or []
+        """Frames that the run stepped over are filled in, as they are in a rendering."""
+        version = self.history.now
+        row, step = int(version.frames.searchsorted(frame)), version.options.step
+        if step == 1 or not 0 < row < len(version.frames):
+            return version.get(frame) or []
+        before, after = version.frames[row - 1 : row + 1].tolist()
+        around = iter([version[before], version[after]])
+        return list(next(every_frame(around, range(frame, frame + 1), step or after - before)))
 
     @picture_query
     def preview(
@@ -203,9 +214,12 @@ class VideoSession(MarkingSession[ResultVersion]):
         self, task: Task, first: int | None, last: int | None, direction: str, object: int | None
     ) -> None:
         before, quality = self.history.now, self.settled_quality()
+        fallback = quality == "fast" and self._asked is None
         with self.waiting("Getting the tracker ready. The first run compiles it, once."):
             warm_up()
-        version = replace(before, options=replace(before.options, quality=quality))
+        version = replace(
+            before, options=replace(before.options, quality=quality, fallback=fallback)
+        )
         with closing(self.footage.reopened()) as video:
             revision = Revision(
                 version, video, self.editing.scratch, self._watcher(task), task.report

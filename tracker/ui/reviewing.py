@@ -23,7 +23,7 @@ def review(
     """
     require_viewer(_REMEDY)
     folder = Folder(Path())
-    session = VideoSession(editing, folder, editing.header.options.quality, style)
+    session = VideoSession(editing, folder, None, style)
     if newer := later_edit(editing.path):
         session.say(f"There are later edits in {newer.name}; to go on with them, edit that file")
     show(session, folder, check)

@@ -6,7 +6,7 @@ import { clearErrors, notify } from "./notices.js";
 
 const BUSY_POLL_MS = 120;
 const IDLE_POLL_MS = 700;
-const GONE = "The studio has stopped. Your work is saved; start it again to go on.";
+const GONE = "The studio has stopped. Your work is saved; its terminal says more.";
 
 /** @type {View | null} */
 let view = null;

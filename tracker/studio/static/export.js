@@ -43,7 +43,9 @@ export function exportPanel(desk) {
     if (JSON.stringify(shown) !== JSON.stringify(desk.preview)) desk.set({ preview: shown });
     make.disabled = !product || !(desk.view.tracked || desk.hasMarks);
     relabel(make, desk.hasMarks ? "Track, then download" : "Download");
-    if (active) command.show(await ask("command_line", order()).catch(() => ""));
+    // Until its marks are tracked, the saved file is not what would be downloaded.
+    if (desk.hasMarks || !desk.view.tracked) command.show("");
+    else if (active) command.show(await ask("command_line", order()).catch(() => ""));
   }
 
   /** @param {Product} chosen @param {HTMLElement} chip */

@@ -117,8 +117,8 @@ export async function upload(files) {
   try {
     let path = "";
     for (const file of files) {
-      notify(`Copying ${file.name} into the studio's folder…`);
       await ask("room_for", { name: file.name, size: file.size });
+      notify(`Copying ${file.name} into the studio's folder…`);
       const response = await request("upload", { name: file.name }, { method: "PUT", body: file });
       path = await response.json();
     }

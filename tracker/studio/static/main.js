@@ -54,5 +54,8 @@ addEventListener("dragleave", () => document.body.classList.remove("dropping"));
 addEventListener("drop", (event) => {
   event.preventDefault();
   document.body.classList.remove("dropping");
-  if (!desk?.view.borrowed) upload([...(event.dataTransfer?.files ?? [])]);
+  const { items = [], files = [] } = event.dataTransfer ?? {};
+  if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
+    notify("A folder cannot be dropped. Start the studio in it instead.", { error: true });
+  } else upload([...files]);
 });

@@ -91,6 +91,9 @@ function hintFor(desk) {
   if (desk.view.kind === "video" && desk.outline?.state === "lost") {
     return `${desk.subject?.title} is lost here. Click it if you see it, or else press Absent.`;
   }
+  if (desk.view.tracked && desk.outline?.marked && !desk.outline.rings.length) {
+    return "Click it, or drag a box round it. If it is not here, press Absent.";
+  }
   if (!desk.outline?.rings.length) {
     return `Click ${desk.subject?.name || "an object"}, or drag a box round it.`;
   }
