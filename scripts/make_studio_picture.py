@@ -16,14 +16,14 @@ from skimage import data
 from scripts.browser import User, chromium, studio
 
 DOCS = Path(__file__).parents[1] / "docs"
-SIZE, FRAMES, SHOWN = (960, 540), 90, 34
+SIZE, FRAMES, SHOWN = (900, 560), 90, 45
 
 
 def camera(frame):
     """From the photo to the frame."""
     t = frame / FRAMES
-    matrix = cv2.getRotationMatrix2D((300, 200), 8 - 22 * t, 1.62 + 0.25 * np.sin(2.4 * t))
-    matrix[:, 2] += 180 + 70 * np.sin(5 * t), 95 + 40 * t
+    matrix = cv2.getRotationMatrix2D((300, 200), 4 - 8 * t, 1.5 + 0.4 * (t - 0.5) ** 2)
+    matrix[:, 2] += 150 + 25 * np.sin(2 * np.pi * t), 112
     return matrix
 
 
@@ -44,10 +44,10 @@ def write_video(path):
 
 
 def save(user, name):
-    user.page.mouse.move(640, 24)
+    user.page.mouse.move(900, 24)
     user.page.wait_for_timeout(1500)
     user.page.locator(".hint.waiting").wait_for(state="detached")
-    Image.open(io.BytesIO(user.page.screenshot())).convert("RGB").save(DOCS / name, quality=84)
+    Image.open(io.BytesIO(user.page.screenshot())).convert("RGB").save(DOCS / name, quality=80)
 
 
 def main():
@@ -56,14 +56,20 @@ def main():
         with studio(folder, "espresso.mp4") as server, chromium() as browser:
             user = User(browser, server.address, SIZE, device_scale_factor=1.25)
             user.sees_frame(0)
-            user.drag(place(172, 8), place(425, 312))
+            user.drag(place(168, 12), place(412, 310))
+            user.click(*place(222, 272))
             user.type("Name", "cup")
             user.type("Class", "crockery")
             user.press("Add object")
             user.type("Name", "spoon", 1)
             user.type("Class", "cutlery", 1)
             user.click(*place(362, 280))
-            user.run("Track 2 objects", "track")
+            user.click(*place(410, 80))
+            user.press("Add object")
+            user.type("Name", "espresso", 2)
+            user.type("Class", "drink", 2)
+            user.click(*place(288, 150))
+            user.run("Track 3 objects", "track")
             user.page.locator(".objects li").first.click(position={"x": 5, "y": 40})
             user.go(20)
             user.page.keyboard.press("o")

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Generic, TypeVar
@@ -53,6 +53,10 @@ class MarkingSession(Session, ABC, Generic[V]):
     def results(self, frame: int) -> Sequence[Result]:
         """What has been tracked there."""
 
+    def marks(self) -> Mapping[tuple[int, int], Mark]:
+        """Those that are on show, and that gestures act on."""
+        return self.history.now.marks
+
     def view(self) -> Json:
         # In this order, a page may see a new edition late, but never before its outlines.
         view, edition, version = super().view(), self._edition, self.history.now
@@ -89,7 +93,7 @@ class MarkingSession(Session, ABC, Generic[V]):
     @query
     def outlines(self, first: int, last: int) -> dict[int, list[Json]]:
         """By frame. A mark takes the place of what was tracked."""
-        marks, found = self.history.now.marks, {}
+        marks, found = self.marks(), {}
         for frame in range(first, min(last + 1, first + _MOST_FRAMES)):
             shown = {result.object: views.result_view(result) for result in self.results(frame)}
             shown |= {id: views.mark_view(id, m) for (at, id), m in marks.items() if at == frame}
@@ -134,14 +138,16 @@ class MarkingSession(Session, ABC, Generic[V]):
         """Add to the outline whatever is at a point, or take it away.
 
         A click on another object only gives that one's id, unless it is `taking` the part from it,
-        or this object has no outline yet.
+        or this object has no outline yet. So does a click on this object where it was tracked.
         """
         picture, clicks = self.frame(frame).picture, [as_point(point[0])]
         outlines = self._outlines(frame)
         if adding and object is not None and len(outlines.get(object, regions.NOTHING)):
             under = [id for id, outline in outlines.items() if holds(outline, clicks[0])]
-            if under and (object in under or not taking):
-                return object if object in under else under[0]
+            if object in under and (frame, object) not in self.marks():
+                return object
+            if under and object not in under and not taking:
+                return under[0]
 
         def change(mark: Mark) -> Mark:
             others, sides = self._others(frame, object), (clicks, ()) if adding else ((), clicks)
@@ -282,10 +288,10 @@ class MarkingSession(Session, ABC, Generic[V]):
 
     def _mark(self, frame: int, object: int) -> Mark:
         tracked = next((result for result in self.results(frame) if result.object == object), None)
-        return self.history.now.marks.get((frame, object)) or Mark.of(tracked)
+        return self.marks().get((frame, object)) or Mark.of(tracked)
 
     def _outlines(self, frame: int) -> dict[int, Curves]:
-        marked = {id: m.outline for (at, id), m in self.history.now.marks.items() if at == frame}
+        marked = {id: m.outline for (at, id), m in self.marks().items() if at == frame}
         return {result.object: result.curves for result in self.results(frame)} | marked
 
     def _others(self, frame: int, object: int | None) -> list[Curves]:

@@ -14,7 +14,7 @@ from tracker.picture import Picture
 from tracker.results import Keyframe, Subject
 from tracker.segmentation import Start, first_outlines
 from tracker.segmentation.regions import depth_at
-from tracker.session.regions import NOTHING, without
+from tracker.session.regions import NOTHING, joined, without
 from tracker.shapes import Curves, Spline
 from tracker.shapes.overlap import shared_area
 from tracker.tracking import Result
@@ -70,9 +70,14 @@ class Mark:
             found = proposals(picture, Start(point=on, exclude=off or None), quality, others)
             return Mark(found[0], self.origin, False, on, off, found)
         others = [other for other in others if not any(holds(other, click) for click in on)]
+        inside = bool(on) and all(holds(self.outline, click) for click in on)
         on, off = (*_apart(self.on, off), *on), (*_apart(self.off, on), *off)
-        start = Start(outline=self.outline, exact=True, point=on or None, exclude=off or None)
-        return Mark(proposals(picture, start, quality, others)[0], self.origin, False, on, off)
+        # A click that is inside already asks for the rest of the thing there, such as its holes.
+        given = None if inside else self.outline
+        start = Start(outline=given, exact=not inside, point=on or None, exclude=off or None)
+        outline = proposals(picture, start, quality, others)[0]
+        outline = joined(self.outline, outline) if inside else outline
+        return Mark(outline, self.origin, False, on, off)
 
     def keyframe(self, frame: int, object: int) -> Keyframe:
         spline = self.spline if self.origin else None

@@ -1,6 +1,7 @@
 """Finding a marked example, or a sketch, in a picture or in all those of its folder."""
 
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -65,6 +66,10 @@ class PictureSession(MarkingSession[PictureVersion]):
 
     def results(self, frame: int) -> list[Result]:
         return []
+
+    def marks(self) -> Mapping[tuple[int, int], Mark]:
+        """After a search, a gesture begins another example."""
+        return {} if self.history.now.found else super().marks()
 
     def view(self) -> Json:
         view, version = super().view(), self.history.now

@@ -22,7 +22,7 @@ export function paintOutlines(desk, pen) {
     const tinted = parts.includes("tint") && !outline.closed?.includes(false);
     pen.shape(rings, colour, {
       tint: tinted ? (selected ? 0.28 : 0.18) : 0,
-      width: width ? width * pen.toScreen.d : selected ? 2.25 : 1.5,
+      width: width ? width * pen.toScreen.d : selected || outline.colour ? 2.25 : 1.5,
       closed: outline.closed,
     });
     const box = outline.predicted ? boxRing(outline.predicted) : [];
