@@ -45,11 +45,11 @@ def candidates(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterat
         for tile in pyramid.tiles(index, search.region_in(pyramid.size)):
             level = pyramid.level(index, surroundings(pattern, scale, tile))
             tables.append(_scan(pattern, level, scale, scales, tile, search))
-    yield from ranked(pattern, tables, math.sqrt(math.prod(pyramid.size)))
+    yield from _ranked(pattern, tables, math.sqrt(math.prod(pyramid.size)))
 
 
-def ranked(pattern: Pattern, tables: list[np.ndarray], across: float) -> Iterator[Candidate]:
-    """The distinct rows of score, turn, centre and coefficients as candidates, best first."""
+def _ranked(pattern: Pattern, tables: list[np.ndarray], across: float) -> Iterator[Candidate]:
+    """The distinct peaks of all levels, best first."""
     table = np.concatenate(tables)
     scales = np.abs(table[:, 1])
     table[:, 0] += size_bonus(scales * pattern.size / across)
@@ -58,12 +58,18 @@ def ranked(pattern: Pattern, tables: list[np.ndarray], across: float) -> Iterato
     turns, centres = np.empty((2, len(table)), np.complex128)
     kept = 0
     for row in table:
-        score, turn, centre, *coefficients = row.tolist()
+        turn, centre = row[1:3].tolist()
         apart = np.abs(centres[:kept] - centre) / pattern.size + 0.5 * np.abs(turns[:kept] - turn)
         if (apart >= _SAME * np.abs(turns[:kept])).all():
             turns[kept], centres[kept], kept = turn, centre, kept + 1
-            pose = Pose(turn, centre - turn * pattern.centre)
-            yield Candidate(score.real, pose, tuple(each.real for each in coefficients))
+            yield candidate_of(pattern, row)
+
+
+def candidate_of(pattern: Pattern, row: np.ndarray) -> Candidate:
+    """From a complex row of score, turn, centre and coefficients."""
+    score, turn, centre = row[:3].tolist()
+    pose = Pose(turn, centre - turn * pattern.centre)
+    return Candidate(score.real, pose, tuple(row[3:].real.tolist()))
 
 
 def level_for(pattern: Pattern, scale: float) -> int:

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from tracker.localisation import EdgePyramid, Pattern, Search
-from tracker.localisation.coarse import GROWTH, angles_of, size_bonus
+from tracker.localisation import Candidate, EdgePyramid, Pattern, Search
+from tracker.localisation.coarse import GROWTH, angles_of, candidate_of, size_bonus
 from tracker.localisation.pattern import SIZE
 from tracker.localisation.probe import probe_of
 from tracker.localisation.pyramid import DIRECTIONS, STRIDE
@@ -19,11 +19,9 @@ _SHARES = 0.245 * 2 ** (np.arange(7) / 3)  # of the photo's size: the objects th
 # beyond one, the next is just more clutter.
 _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (0.8, 1), (1.3, 1), (1, 0.64), (1.33, 0.64)])
 _EXTENT = (1.71, 1.81)
-_BONUSES = size_bonus(_SHARES)
-_STEP = 9  # of the responses, which are stored in two bits
-_SHIFTS = np.arange(0, 8, 2, dtype=np.uint8)[:, None, None, None]
+_BONUSES = size_bonus(_SHARES) / 2  # in full it would favour any large, vague likeness
 _INSET = 0.1  # of a level's sides: nearer its border, an object is mostly outside
-_CLIMBS = 5  # peaks to a photo
+_CLIMBS = 6  # peaks to a photo
 
 
 def describe_edges(pyramid: EdgePyramid) -> Row:
@@ -35,21 +33,17 @@ def describe_edges(pyramid: EdgePyramid) -> Row:
         responses = pyramid.view(zoom, (0, 0, *pyramid.size)).responses
         part = atlas[:, y : y + responses.shape[1], x : x + responses.shape[2]]
         part[:] = responses[:, : part.shape[1], : part.shape[2]]
-    steps = np.minimum((atlas + _STEP // 2) // _STEP, 3).reshape(4, 2, *owners.shape)
-    return np.bitwise_or.reduce(steps << _SHIFTS).ravel(), np.array(pyramid.size)
+    low, high = np.split(atlas >> 1, 2)  # four bits each; with two, faint objects are lost
+    return (low | high << 4).ravel(), np.array(pyramid.size)
 
 
-def likely_places(pattern: Pattern, row: Row, search: Search, flip: bool) -> np.ndarray:
-    """Complex rows of score, turn, centre and coefficients, for `coarse.ranked`.
-
-    With `flip`, the search and the places are in the photo's mirror image.
-    """
+def likeliest_place(pattern: Pattern, row: Row, search: Search, flip: bool) -> Candidate | None:
+    """With `flip`, the search and the place are in the photo's mirror image."""
     size = tuple(row[1].tolist())
     zooms, corners, owners = _layout(size)
-    steps = row[0].reshape(2, *owners.shape) >> _SHIFTS
-    steps &= 3
-    steps *= _STEP
-    responses, width = steps.reshape(DIRECTIONS, *owners.shape), owners.shape[1]
+    packed, width = row[0].reshape(-1, *owners.shape), owners.shape[1]
+    responses = np.concatenate([packed & 15, packed >> 4])
+    responses += responses
     if flip:
         responses = np.ascontiguousarray(responses[-np.arange(DIRECTIONS), :, ::-1])
         owners = owners[:, ::-1]
@@ -69,10 +63,13 @@ def likely_places(pattern: Pattern, row: Row, search: Search, flip: bool) -> np.
         centres = in_photo(peaks[order, X] + 1j * peaks[order, Y], levels[order])
         order = order[[search.covers(centre, size) for centre in centres.tolist()]]
     peaks, levels = peaks[order[:_CLIMBS]], levels[order[:_CLIMBS]]
+    if not len(peaks):
+        return None
     table = climb(responses, peaks, probe, 1.0, (-GROWTH, GROWTH), search.angles)
+    table[:, 0] += _BONUSES[levels]
     table[:, 1] *= SIZE / pattern.size / zooms[levels]
     table[:, 2] = in_photo(table[:, 2], levels)
-    return table
+    return candidate_of(pattern, table[table[:, 0].real.argmax()])
 
 
 @lru_cache(maxsize=64)
