@@ -11,9 +11,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scripts.benchmarks.measures import box_overlap
 from tracker.localisation import EdgePyramid, Search, locate
 from tracker.media.images import read_image
+from tracker.shapes.overlap import box_overlap
 from tracker.workflows.find.templates import open_template
 
 CLASSES = ("applelogo", "bottle", "giraffe", "mug", "swan")

@@ -14,10 +14,12 @@ import numpy as np
 from PIL import Image
 
 from scripts import stills
+from scripts.benchmarks import still_cases
 from scripts.benchmarks.ethz import CLASSES, judge, model_path, photos
-from tracker.localisation import Pattern, Search, locate
+from tracker.localisation import EdgePyramid, Pattern, Search, locate
 from tracker.media.images import read_image
 from tracker.shapes import Curves
+from tracker.shapes.overlap import box_overlap
 from tracker.workflows.find.templates import open_template
 
 VGA = (640, 480)
@@ -41,18 +43,19 @@ def at_vga(path: Path) -> tuple[np.ndarray, float]:
 
 
 def speed(data: Path) -> None:
-    """Each drawing in every eighth image, from the RGB array to polished matches."""
+    """Each drawing in every sixteenth image, from the RGB array to polished matches."""
     patterns = [open_template(model_path(data, kind)) for kind in CLASSES]
-    images = [at_vga(photo.path)[0] for photo in photos(data)[::8]]
+    images = [at_vga(photo.path)[0] for photo in photos(data)[::16]]
     for options in (*({"angles": a} for a in RANGES), {"angles": RANGES[0], "parts": True}):
-        locate(patterns[0], images[0], **options)
+        for pattern in patterns:
+            locate(pattern, images[0], min_score=0.1, max_matches=1, **options)
         times = []
         for image in images:
             for pattern in patterns:
                 start = time.perf_counter()
                 locate(pattern, image, **options)
                 times.append(time.perf_counter() - start)
-        print(f"{options}: median {np.median(times):.3f} s, slowest {max(times):.3f} s")
+        print(f"| {options} | {np.median(times):.3f} s | {max(times):.3f} s |")
 
 
 def hough(
@@ -133,6 +136,19 @@ def precision(_: Path) -> None:
             print(f"{clutter} other shapes, {name}: {px:.3f} px, {degrees:.3f}°")
 
 
+def bundles(data: Path) -> None:
+    """Silhouettes that the score was not fitted on, folded or half hidden, with parts off and on."""
+    for spoil, parts in product(("bent", "hidden"), (False, True)):
+        found, quiet = [], []
+        for image, (own, absent, _) in still_cases.painted(data, spoil, member=3):
+            pyramid, options = EdgePyramid(image), {"angles": RANGES[0], "parts": parts}
+            matches = locate(own.pattern, pyramid, max_matches=1, **options)
+            found.append(any(box_overlap(match.box, own.boxes[0]) >= 0.7 for match in matches))
+            quiet.append(not locate(absent.pattern, pyramid, polish=False, **options))
+        row = spoil, "on" if parts else "off", f"{np.mean(found):.0%}", f"{np.mean(quiet):.0%}"
+        print("|", " | ".join(row), "|", flush=True)
+
+
 def large(data: Path) -> None:
     """The whole command, over all angles, on a small and on a 24-megapixel JPEG."""
     with tempfile.TemporaryDirectory() as folder:
@@ -147,7 +163,7 @@ def large(data: Path) -> None:
             print(f"{size}: {time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB")
 
 
-PARTS = {part.__name__: part for part in (speed, guil, precision, large)}
+PARTS = {part.__name__: part for part in (speed, guil, precision, bundles, large)}
 
 
 def main() -> None:

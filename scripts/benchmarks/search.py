@@ -1,8 +1,8 @@
 """Accuracy and speed of `tracker.Index.search`.
 
-    python scripts/benchmarks/search.py DATA WORK mpeg7 wang structure ethz
-    python scripts/benchmarks/search.py DATA WORK logos --icons simple-icons/icons
-    python scripts/benchmarks/search.py DATA WORK many --count 100000
+    python -m scripts.benchmarks.search DATA WORK mpeg7 wang structure photos
+    python -m scripts.benchmarks.search DATA WORK logos --icons simple-icons/icons
+    python -m scripts.benchmarks.search DATA WORK many --count 100000
 
 DATA holds mpeg7/, wang/ and ethz/. Indexes and generated pictures are kept in WORK between runs.
 Times are for one thread. `logos` needs `pip install resvg_py`.
@@ -10,16 +10,18 @@ Times are for one thread. `logos` needs `pip install resvg_py`.
 
 import argparse
 import resource
+import shutil
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import bench_search_queries as queries
 import cv2
 import numpy as np
+from PIL import Image
 from threadpoolctl import threadpool_limits
 
 import tracker
+from scripts.benchmarks import search_queries as queries
 from tracker.media.images import list_images, read_image
 from tracker.retrieval.features import describe_curves
 from tracker.retrieval.invariants import SUMMARY
@@ -124,16 +126,28 @@ def logos(arguments: argparse.Namespace) -> None:
     )
 
 
-def ethz(arguments: argparse.Namespace) -> None:
-    folder = arguments.data / "ethz"
+def photos(arguments: argparse.Namespace) -> None:
+    """ETHZ's photos among Wang's, and mirror images of those, to make 1,000."""
+    data, folder = arguments.data, arguments.work / "photos"
+    models, others = list_images(data / "ethz" / "models"), list_images(data / "wang")
+    if not folder.exists():
+        for source in (data / "wang", *(data / "ethz" / model.stem for model in models)):
+            (folder / source.name).mkdir(parents=True)
+            for path in list_images(source):
+                shutil.copyfile(path, folder / source.name / path.name)
+        for n, path in enumerate(others):
+            if n % 4 or n < 8:
+                Image.open(path).transpose(Image.FLIP_LEFT_RIGHT).save(
+                    folder / path.name, quality=92
+                )
     index = build(folder, arguments)
 
     def average_precision(model: Path, _: Path) -> float:
-        kinds = [hit.path.parent.name for hit in index.search(sketch=model, top=len(index))]
-        ranks = np.flatnonzero([kind == model.stem for kind in kinds if kind != "models"]) + 1
+        hits = index.search(sketch=model, top=len(index))
+        ranks = np.flatnonzero([hit.path.parent.name == model.stem for hit in hits]) + 1
         return (np.arange(1, len(ranks) + 1) / ranks).sum() / len(list_images(folder / model.stem))
 
-    report("mean average precision", list_images(folder / "models"), average_precision)
+    report(f"mean average precision, among {len(index)}", models, average_precision)
 
 
 def many(arguments: argparse.Namespace) -> None:
@@ -160,7 +174,7 @@ def _names(hits: list) -> list[str]:
 
 
 def main() -> None:
-    tests = {test.__name__: test for test in (mpeg7, wang, structure, logos, ethz, many)}
+    tests = {test.__name__: test for test in (mpeg7, wang, structure, logos, photos, many)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

@@ -1,4 +1,4 @@
-"""The shapes and spoiled copies that `bench_search.py` makes. Pictures are `uint8` arrays."""
+"""The shapes and spoiled copies that the search benchmark makes. Pictures are `uint8` arrays."""
 
 import cv2
 import numpy as np

@@ -22,7 +22,7 @@ _BAND = 9  # level pixels round the region that count as its background
 _STRETCH = 9.0  # level pixels: about so much of an outline is judged together
 _STRONG = 0.5  # an edge that stands out this much from its surroundings is no mere texture
 _GRAINS = 8  # bins of roughness
-_SHIFTS = np.random.default_rng(0).integers(0, 1000, (2, 64, 1))  # cells, for the chance level
+_PLACES = np.random.default_rng(0).random((64, 1))  # at which the level of chance is measured
 
 
 class Evidence(NamedTuple):
@@ -108,13 +108,16 @@ def weigh(
 def _chance(
     responses: np.ndarray, points: np.ndarray, normals: np.ndarray, weights: np.ndarray
 ) -> float:
+    """The spread of the support of the same points, laid at random places in the flat maps."""
     if not responses.size:
         return 0.0
     ways = np.rint(np.angle(normals) * (DIRECTIONS / np.pi)).astype(int) % DIRECTIONS
     _, height, width = responses.shape
     cells = (points.imag // STRIDE * width + points.real // STRIDE).astype(int)
-    shifted = (cells + _SHIFTS[1] * width + _SHIFTS[0]) % (height * width)
-    return float((responses.take(ways * (height * width) + shifted) @ weights).std()) / FULL
+    cells -= cells.min()
+    starts = (_PLACES * max(height * width - cells.max(), 0.2 * height * width)).astype(int)
+    supports = responses.take(ways * (height * width) + cells + starts, mode="clip") @ weights
+    return float(supports.std()) / FULL
 
 
 def _colour_bins() -> np.ndarray:

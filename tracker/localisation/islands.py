@@ -29,7 +29,7 @@ def islands(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> Iterator[
     shores, _ = cv2.findContours(edges, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     back, found = level.pose.inverse(), []
     least = max(_SMALLEST * level.pose.scale, _SMALLEST_SEEN)
-    for shore in shores:
+    for shore in (shore for shore in shores if len(shore) > 3):
         x, y, w, h = cv2.boundingRect(shore)
         if max(w, h) < least or cv2.contourArea(shore, oriented=True) > 0:  # or it is a hole
             continue
