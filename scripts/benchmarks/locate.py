@@ -137,7 +137,7 @@ def precision(_: Path) -> None:
 
 
 def bundles(data: Path) -> None:
-    """Silhouettes that the score was not fitted on, folded or half hidden, with parts off and on."""
+    """Silhouettes that the score was not fitted on, folded or half hidden; parts off and on."""
     for spoil, parts in product(("bent", "hidden"), (False, True)):
         found, quiet = [], []
         for image, (own, absent, _) in still_cases.painted(data, spoil, member=3):

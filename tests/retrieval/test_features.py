@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.vq import kmeans2
 
 from tests.gallery import grain, ring, silhouette
 from tracker.retrieval import blocks, primitives
@@ -64,3 +65,11 @@ def test_a_bar_filled_or_drawn_is_four_lines_four_corners_and_a_ribbon(pen):
     assert len(corners) == 4 and np.abs(corners[:, :1] - truth).min(axis=0).max() < 2
     [(middle, _, _, width)] = ribbons
     assert abs(middle - (180.5 + 92.5j)) < 2 and width.real == pytest.approx(24.5, abs=1.5)
+
+
+def test_k_means_agrees_with_scipy_on_clear_clusters():
+    random = np.random.default_rng(0)
+    seeds = random.uniform(-3, 3, (5, 6))
+    terms = seeds[random.integers(0, 5, 300)] + random.normal(0, 0.1, (300, 6))
+    ours, (centres, labels) = blocks.cluster(terms, 5), kmeans2(terms, seeds, minit="matrix")
+    assert np.abs((ours.centres[ours.labels] - 110.0) / blocks.UNIT - centres[labels]).max() < 0.03

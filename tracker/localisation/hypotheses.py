@@ -14,7 +14,7 @@ from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
 from tracker.shapes import Template
 
-_FITS, _FITS_PER_DEGREE = 18, 0.035  # candidates that are always fitted
+_FITS, _FITS_PER_DEGREE = 17, 0.03  # candidates that are fitted in vain before the search ends
 _MORE_PER_OBJECT = 0.2  # and this share more for each object found, so that a crowd is found whole
 _APART = 0.2  # of their size: objects whose centres are closer are counted as one
 _LIKENESS = (0.0, 0.4, 1.0), (-24.0, -5.6, 4.0)  # of colours, and the log odds that it adds
@@ -41,15 +41,17 @@ class Hypothesis:
 def fit_best(pattern: Pattern, pyramid: EdgePyramid, search: Search) -> list[Hypothesis]:
     """Fits to the best candidates, for as long as they go on holding objects."""
     fits = search.effort * (_FITS + _FITS_PER_DEGREE * (search.angles[1] - search.angles[0]))
-    fitted, found = [], np.empty(0, np.complex128)
+    fitted, spent, found = [], 0, np.empty(0, np.complex128)
     for place in candidates(pattern, pyramid, pattern.narrowed(search)):
         fitted.append(fit_candidate(pattern, pyramid, place, search))
-        if fitted[-1].log_odds > 0 and len(found) < (search.most or math.inf):
+        if fitted[-1].log_odds <= 0 or len(found) >= (search.most or math.inf):
+            spent += 1
+        else:
             pose = fitted[-1].template.pose
             centre = pose.at(pattern.centre)
             if (np.abs(found - centre) > _APART * pattern.size * pose.scale).all():
                 found = np.append(found, centre)
-        if len(fitted) >= fits * (1 + _MORE_PER_OBJECT * len(found)):
+        if spent >= fits * (1 + _MORE_PER_OBJECT * len(found)):
             break
     return fitted
 

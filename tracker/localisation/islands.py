@@ -12,7 +12,7 @@ from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
 
 _GAINS = np.array([[1.0, 2.0, 2.0]])  # of the steps in Y, Cr and Cb
-_EDGE = 16  # their sum on an edge: more than the grain of a plain ground
+_EDGE = 13  # their sum on an edge: more than the grain of a plain ground
 _COARSER = 1.5  # islands are sought at the level for objects this many times the default's least
 _SMALLEST, _SMALLEST_SEEN = 16.0, 10.0  # px across: in the picture, and in that level
 _CLEAR = 0.9  # an island has this share of the edges within half its size of it

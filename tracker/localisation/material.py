@@ -11,6 +11,7 @@ from tracker.shapes import Curves, Pose, Size, coverage, oriented
 _LIGHT = 5.0  # px: the colours of part and ground are averaged over about this far
 _CLEAR = 2  # px from any edge, where a pixel shows a colour unmixed
 _FAINTEST = 0.35  # of the usual contrast: where there is less, no edge is to be seen
+_CUT = 0.1  # of a photo's border: with more material on it, the part goes on beyond
 _PEN = 2  # px: the width that is expected of an object drawn in lines
 
 
@@ -41,7 +42,8 @@ def expected_material(
         matrix = (half.inverse() @ pose @ pattern.photo.level.pose.inverse() @ half).matrix
         cover = cv2.warpAffine(own, matrix, size, borderMode=cv2.BORDER_REPLICATE)
         beyond = cv2.warpAffine(np.ones_like(own), matrix, size) < 0.5
-        return cover, beyond & (cover > 0.1)
+        is_whole = _border(own).mean() < _CUT  # or the crop is a window on something larger
+        return cover, beyond & (cover > 0.1) if is_whole else beyond
     rings = pattern.region
     if rings is not pattern.curves and pattern.curves.closed.all():
         rings = oriented(pattern.curves)  # a plan of a part: the rings within it are holes
@@ -71,8 +73,11 @@ def _photographed(photo: Photo, region: Curves) -> np.ndarray:
     tones = cv2.PCAProject(flat, *cv2.PCACompute(flat, None, maxComponents=1))
     tones = cv2.normalize(tones, None, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
     rough = cv2.threshold(tones, 0, 1, cv2.THRESH_OTSU)[1].reshape(colours.shape[:2])
-    border = np.concatenate([rough[0], rough[-1], rough[:, 0], rough[:, -1]])
-    return material(colours, 1 - rough if border.mean() > 0.5 else rough)
+    return material(colours, 1 - rough if _border(rough).mean() > 0.5 else rough)
+
+
+def _border(picture: np.ndarray) -> np.ndarray:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def _usual_colours(colours: np.ndarray, inside: np.ndarray) -> list[np.ndarray]:

@@ -1,6 +1,7 @@
 """Find every instance of a pattern: propose places, fit and weigh each, keep the best."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from tracker.localisation.settings import Search
 
 _ISLANDS = 6  # that are searched in vain, and as many more for each that holds an object
 _ISLAND_FITS = 3
+_ALONE = 6.0  # log odds for being an island, of which a picture offers chance few
 _UNMIRRORED = 0.02  # of score: a symmetric object matches both ways, and is called unmirrored
 
 
@@ -90,6 +92,7 @@ def _on_islands(
     for island in islands(pattern, pyramid, scope):
         places = propose(pattern, pyramid, island, _ISLAND_FITS)
         own = [fit_candidate(pattern, pyramid, place, search) for place in places]
+        own = [replace(each, log_odds=each.log_odds + _ALONE) for each in own]
         hypotheses += own
         patience += _ISLANDS if any(hypothesis.log_odds > 0 for hypothesis in own) else -1
         if patience <= 0:

@@ -15,6 +15,7 @@ from tracker.shapes import Box, Curves, fill
 _PASSED, _FAILED = (40, 200, 90), (240, 50, 50)
 _DEFECTS = {"missing": (40, 140, 255), "extra": (255, 170, 0)}
 _AROUND = np.c_[np.cos(_TURN := np.linspace(0, 2 * np.pi, 24, endpoint=False)), np.sin(_TURN)]
+_SMALL = 4  # text heights: a smaller match gets only its number, which can stand close by
 _REACH = 2  # text heights: a caption farther from its match could be taken for another's
 
 
@@ -42,7 +43,8 @@ def draw_matches(image: np.ndarray, matches: Sequence[Match]) -> np.ndarray:
     for number, (match, colour) in enumerate(zip(matches, colours, strict=False), 1):
         verdict = f"{'pass' if match.passed else 'FAIL'} {match.deviation or 0:.1f} px"
         note = f"{match.score:.2f}" if match.passed is None else verdict
-        if not _caption(canvas, taken, f"{number}: {note}", match.box, colour):
+        is_large = max(match.box[2:]) > _SMALL * text_height(canvas.size)
+        if not (is_large and _caption(canvas, taken, f"{number}: {note}", match.box, colour)):
             _caption(canvas, taken, str(number), match.box, colour)
     return draw_curves(np.asarray(canvas.picture), shapes, colours=colours)
 

@@ -107,7 +107,10 @@ def _histogram(values: np.ndarray, axes: tuple[tuple[float, float, int], ...]) -
 
 
 def cluster(terms: np.ndarray, count: int) -> Clusters:
-    """k-means from far-apart seeds, so that a small patch of its own colour keeps a centre."""
+    """k-means from far-apart seeds, so that a small patch of its own colour keeps a centre.
+
+    OpenCV's takes four times as long, draws its seeds at random, and fits rare blocks worse.
+    """
     columns = np.ascontiguousarray(terms.reshape(-1, terms.shape[-1]).T, np.float32)
     centres, labels = _k_means(columns, count)
     stored = (centres * UNIT + 110.5).clip(0, 255).astype(np.uint8)
