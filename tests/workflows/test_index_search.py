@@ -105,6 +105,16 @@ def test_a_tiny_picture_in_the_index_does_not_stop_a_search(tmp_path_factory):
     assert len(index) == 2 and names(index.search(sketch=KITE_POLYGON)) == ["a"]
 
 
+def test_photos_that_are_only_screened_follow_with_their_places(photos, monkeypatch):
+    monkeypatch.setattr("tracker.retrieval.photos._FITTED", 1)
+    monkeypatch.setattr("tracker.retrieval.photos._FITTED_SHARE", 0)
+    hits = photos.search(sketch=KITE_POLYGON * (-1, 1), mirror=True, top=5)
+    assert len(hits) == 5 and sorted(names(hits)[:2]) == ["kite-black", "kite-yellow"]
+    for hit in hits[:2]:
+        gaps = np.abs(hit.curves.points @ (1, 1j) - (KITE[:, None] * 3 + 620 + 300j))
+        assert gaps.min(axis=1).max() < 25
+
+
 def test_a_sketch_is_found_inside_photos(photos):
     hits = photos.search(sketch=KITE_POLYGON, top=3)
     assert sorted(names(hits[:2])) == ["kite-black", "kite-yellow"]
