@@ -20,7 +20,7 @@ from tracker.shapes.overlap import box_overlap, shared_box
 
 SHARES = {"ethz": 1.0, "davis": 0.3, "painted": 0.5}  # the weight of each source's examples
 TRUE, HIT, FALSE = 0.55, 0.5, 0.25  # box overlaps: to learn from, to count, and to learn against
-QUIET = 0.965  # of ETHZ's searches for what is not there give no match at the default threshold
+QUIET = 0.96  # of ETHZ's searches for what is not there give no match at the default threshold
 Table = dict[str, np.ndarray]
 
 
@@ -31,7 +31,7 @@ def gather(data: Path) -> Table:
         "davis": still_cases.davis(data),
         "painted": chain(*(still_cases.painted(data, "mixed", member) for member in (1, 2))),
     }
-    rows, search, options = [], 0, Search(angles=(-20, 20), effort=0.8)
+    rows, search, options = [], 0, Search(angles=(-20, 20), effort=0.7)
     for source, cases in sources.items():
         for picture, (image, questions) in enumerate(cases):
             pyramid = EdgePyramid(image)

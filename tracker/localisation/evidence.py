@@ -21,8 +21,9 @@ _SOFTNESS = 4.0  # log odds are divided by this, so that good matches do not all
 _BAND = 9  # level pixels round the region that count as its background
 _STRETCH = 9.0  # level pixels: about so much of an outline is judged together
 _STRONG = 0.5  # an edge that stands out this much from its surroundings is no mere texture
+_SMOOTH = 1.5  # roughness below this is only noise and shading, which weaken no edge
 _GRAINS = 8  # bins of roughness
-_PLACES = np.random.default_rng(0).random((64, 1))  # at which the level of chance is measured
+_PLACES = np.random.default_rng(0).random((96, 1))  # at which the level of chance is measured
 
 
 class Evidence(NamedTuple):
@@ -51,19 +52,19 @@ class Evidence(NamedTuple):
 
 
 WEIGHTS = Evidence(
-    coarse=59.6,
-    alignment=2.3,
-    evenness=5.6,
-    contrast=4.9,
-    grain_contrast=3.3,
-    roughness=3.6,
-    inner_edges=-12.7,
-    twist=-6.2,
-    detail=6.5,
-    misfit=-16.1,
-    chance=-72.8,
+    coarse=60.9,
+    alignment=-1.1,
+    evenness=10.8,
+    contrast=4.7,
+    grain_contrast=4.0,
+    roughness=3.8,
+    inner_edges=-10.2,
+    twist=-7.0,
+    detail=7.6,
+    misfit=-6.0,
+    chance=-32.5,
 )
-BIAS = -54.96
+BIAS = -63.91
 
 
 def score_of(log_odds: float) -> float:
@@ -95,7 +96,7 @@ def weigh(
         evenness=evenness,
         contrast=max(region, 2 * line - region),
         grain_contrast=_chi_square(*layout.histograms((1.5 * grain).astype(int), _GRAINS)[:2]),
-        roughness=grain @ layout.inside,
+        roughness=max(grain @ layout.inside, _SMOOTH),
         inner_edges=(strength > _STRONG) @ layout.clear,
         twist=layout.weights @ np.abs(np.angle(turns)),
         detail=math.log(layout.detail),

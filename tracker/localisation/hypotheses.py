@@ -14,7 +14,7 @@ from tracker.localisation.pyramid import EdgePyramid
 from tracker.localisation.settings import Search
 from tracker.shapes import Template
 
-_FITS, _FITS_PER_DEGREE = 17, 0.03  # candidates that are fitted in vain before the search ends
+_FITS, _FITS_PER_DEGREE = 20, 0.015  # candidates that are fitted in vain before the search ends
 _MORE_PER_OBJECT = 0.2  # and this share more for each object found, so that a crowd is found whole
 _APART = 0.2  # of their size: objects whose centres are closer are counted as one
 _LIKENESS = (0.0, 0.4, 1.0), (-24.0, -5.6, 4.0)  # of colours, and the log odds that it adds
