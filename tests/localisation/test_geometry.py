@@ -65,4 +65,4 @@ def test_a_joint_lies_at_the_root_of_a_limb_in_any_pose(angle, scale):
     (limb,) = limbs(outline, 85 * scale)
     assert abs(outline[limb[[0, -1]]].mean()) < 6 * scale
     turn = global_modes(ring, ring, 85 * scale)[2]
-    assert np.abs(turn).argmax() in limb and abs(turn.mean()) < 1e-6 * scale
+    assert np.abs(turn).argmax() in limb and not np.delete(turn, limb).any()
