@@ -13,7 +13,7 @@ from tracker.segmentation import weights
 from tracker.segmentation.corrections import corrected
 from tracker.segmentation.fast.segmenter import FastSegmenter
 from tracker.segmentation.prompt import Prompt
-from tracker.segmentation.ranking import CHOICES, Candidate, ranked
+from tracker.segmentation.ranking import Candidate, ranked
 from tracker.segmentation.recent import FirstClicks, Recent, checksum
 from tracker.segmentation.regions import (
     clipped,
@@ -88,7 +88,7 @@ def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Answer]:
     if (view := _view_for(frame, choices[0].outline.box, prompt)) != choices[0].view:
         closer = _answers(frame, view, prompt, None, None, slice(1, 4))
         choices[0] = max(closer, key=lambda a: region_overlap(a.outline, choices[0].outline))
-    return choices[:CHOICES] if any(each.certainty > _UNSURE for each in choices) else []
+    return choices if any(each.certainty > _UNSURE for each in choices) else []
 
 
 def _within(frame: Frame, drawn: Curves, prompt: Prompt) -> list[Curves]:

@@ -9,8 +9,11 @@ from tracker.imaging.window import crop
 from tracker.shapes import Curves
 
 _MOST_ACROSS = 1000  # pixels: a larger object is read at less than the frame's resolution
+_SPACING = 0.7  # pixels between points
+_MOST_POINTS = 20_000  # `remap` takes at most 32,767 rows
 _OFFSETS = np.linspace(-3, 3, 13)  # pixels along each normal
 _ENDS = 3  # samples at either end, which show the two colours unmixed
+_SIDES = slice(_ENDS), slice(-_ENDS, None)
 _PLAIN = 0.15  # of the contrast: ends that vary more than this are not plain colours
 _NOISE = 2.0  # levels
 _BLUR = 0.25  # squared pixels, from the pixels' own width and from interpolating between them
@@ -21,9 +24,9 @@ def matted(frame: Frame, rings: Curves) -> Curves:
     the distance to the edge. Where either side is not plain, the outline stays as it is."""
     window = crop(frame, rings.box, max(max(rings.box[2:]) / _MOST_ACROSS, 1), 8)
     pixels = window.pixels[..., :3].astype(F32)
-    # Each piece must have fewer points than `remap` takes at once, which is 32,767.
     rings = rings.moved(window.pose.inverse())
-    rings = rings.resampled(max(0.7, len(rings.points) / 10_000), least=12)
+    length = len(rings.resampled(1).points)
+    rings = rings.resampled(max(_SPACING, length / _MOST_POINTS), least=12)
     for _ in range(3):
         rings = Curves.of(_settled(pixels, piece) for piece in rings.pieces)
     return rings.moved(window.pose)
@@ -34,25 +37,25 @@ def _settled(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
     normals = Curves.of([even]).normals()
     places = (even[:, None] + _OFFSETS[:, None] * normals[:, None] - 0.5).astype(F32)
     profiles = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    ends = profiles[:, :_ENDS], profiles[:, -_ENDS:]
-    inner, outer = (_along(end.mean(axis=1), 3) for end in ends)
-    contrast = np.square(inner - outer).sum(axis=1) + 1e-6
-    scatter = sum(
-        np.square(end - mean[:, None]).sum(axis=2).mean(axis=1)
-        for end, mean in zip(ends, (inner, outer), strict=True)
-    )
+    inner, outer = (_along(np.einsum("nkc->nc", profiles[:, end]) / _ENDS, 3) for end in _SIDES)
+    contrast = np.einsum("nc,nc->n", inner - outer, inner - outer) + 1e-6
+    strays = profiles[:, _SIDES[0]] - inner[:, None], profiles[:, _SIDES[1]] - outer[:, None]
+    scatter = sum(np.einsum("nkc,nkc->n", each, each) for each in strays) / _ENDS
     trust = 1 / (1 + (_along(scatter + _NOISE**2, 3) / (_PLAIN**2 * contrast)) ** 3)
-    shares = ((profiles - outer[:, None]) * (inner - outer)[:, None]).sum(axis=2) / contrast[
-        :, None
-    ]
+    shares = np.einsum("nkc,nc->nk", profiles - outer[:, None], inner - outer) / contrast[:, None]
     edge = _OFFSETS[0] + (_OFFSETS[1] - _OFFSETS[0]) * (shares.clip(-0.1, 1.1).sum(axis=1) - 0.5)
     found = even + edge[:, None] * normals
     # Blur draws a curved edge towards its centre, by as much as smoothing the curve would.
     step = np.linalg.norm(np.diff(found, axis=0), axis=1).mean() + 1e-6
     found += (found - _along(found, 3)) * min(_BLUR / (4 * step**2), 1)
-    return points + trust[:, None] * (_along(found, 1) * 2 - _along(_along(found, 1), 1) - points)
+    smoothed = _along(found, 1)
+    sharpened = 2 * smoothed - _along(smoothed, 1)  # smoothing alone would shrink a small ring
+    return points + trust[:, None] * (sharpened - points)
 
 
 def _along(values: np.ndarray, reach: int) -> np.ndarray:
     """The mean of each value and `reach` neighbours on either side, round a ring."""
-    return np.mean([np.roll(values, shift, axis=0) for shift in range(-reach, reach + 1)], axis=0)
+    wrapped = np.concatenate([values[-reach:], values, values[:reach]])
+    return cv2.blur(wrapped.reshape(len(wrapped), -1), (1, 2 * reach + 1))[reach:-reach].reshape(
+        values.shape
+    )

@@ -28,8 +28,6 @@ from tracker.segmentation.regions import depth_at
 from tracker.shapes import Curves
 from tracker.shapes.overlap import region_overlap
 
-CHOICES = 3
-"""How many outlines a click offers."""
 _ACROSS, _MARGIN = 52, 14  # window pixels
 _RING = 7  # window pixels round an outline, with which its inside is compared
 _CENTRED = 0.7  # of an outline's greatest depth: nobody aims a click more exactly than this

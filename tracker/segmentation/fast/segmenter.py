@@ -13,7 +13,7 @@ from tracker.segmentation.fast.field import Field
 from tracker.segmentation.fast.flooding import plain_region
 from tracker.segmentation.fast.hints import from_box, from_clicks, from_outline
 from tracker.segmentation.prompt import Prompt
-from tracker.segmentation.ranking import CHOICES, Candidate, ranked, weakest_edge
+from tracker.segmentation.ranking import Candidate, ranked, weakest_edge
 from tracker.segmentation.recent import FirstClicks
 from tracker.segmentation.regions import clicked_pieces, depth_at, ellipse, grown, without_specks
 from tracker.shapes import Box, Curves
@@ -21,6 +21,7 @@ from tracker.shapes.overlap import box_overlap, region_overlap
 
 VIEWS = (0.06, 0.13, 0.25, 0.45, 0.8, 1.4)
 """A click does not say how large its object is, so views of these shares of the frame are tried."""
+_CHOICES = 3  # outlines that a click offers
 _GROWTH = 0.06  # of its size, on each side: the first guess at an object tends to be too small
 _REFRAMINGS = 3
 # A region of one colour competes with the best guess if their boxes overlap this much, and then
@@ -57,7 +58,7 @@ class FastSegmenter:
 def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
     """What a first click may mean, the likeliest first."""
     fields = candidates(frame, later, prompt)
-    choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:CHOICES]
+    choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:_CHOICES]
     if not choices:
         return []
     first = _reframed(frame, later, prompt, choices[0].outline, 1)
