@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from tracker.results.exports.labels import Labels
 from tracker.results.exports.splines.keying import keys_of
@@ -14,24 +15,31 @@ from tracker.results.exports.spool import Spool
 from tracker.results.records import Subject
 from tracker.results.rings import along, as_points
 
-_SAMPLES = (np.arange(8) / 8)[:, None]  # along each span
+_SAMPLES = (np.arange(16) / 16)[:, None]  # along each span
 _BERNSTEIN = (
     np.array([1, 3, 3, 1]) * _SAMPLES ** np.arange(4) * (1 - _SAMPLES) ** np.arange(4)[::-1]
 )
+_UNTANGLINGS = 3  # rounds of straightening the spans that cross
 _FIT = np.linalg.pinv(_BERNSTEIN[:, 1:3])
 
 
 class Beziers:
     """Blender as an `Editor`. A shape has a row for each point: handle, point, handle."""
 
-    slits = marks_occlusion = False
+    slits = marks_occlusion = fills_loops = False
 
     def shape(self, piece: Piece) -> np.ndarray:
         """Handles are fitted to the outline by least squares, so corners stay sharp."""
         points = piece.points
         outline = along(piece.ring, piece.shares + _SAMPLES * piece.arcs)
         leaving, arriving = _FIT @ (outline - _BERNSTEIN[:, [0, 3]] @ [points, np.roll(points, -1)])
-        return np.column_stack([np.roll(arriving, 1), points, leaving])
+        controls = np.column_stack([points, leaving, arriving, np.roll(points, -1)])
+        for _ in range(_UNTANGLINGS):
+            if not (tangled := _tangled(controls @ _BERNSTEIN.T)).any():
+                break
+            start, end = controls[tangled, :1], controls[tangled, 3:]
+            controls[tangled] = start + (end - start) * np.linspace(0, 1, 4)
+        return np.column_stack([np.roll(controls[:, 2], 1), points, controls[:, 1]])
 
     def between(self, first: np.ndarray, last: np.ndarray) -> Callable[[float], np.ndarray]:
         start, end = (
@@ -39,6 +47,17 @@ class Beziers:
             for shape in (first, last)
         )
         return lambda share: start + share * (end - start)
+
+
+def _tangled(spans: np.ndarray) -> np.ndarray:
+    """Which of a ring's spans, each a row of points, cross another or themselves."""
+    if shapely.is_simple(shapely.linearrings(as_points(spans))):
+        return np.zeros(len(spans), bool)
+    closed = np.column_stack([spans, np.roll(spans[:, 0], -1)])
+    lines = shapely.linestrings(closed.real, closed.imag)
+    tangled = ~shapely.is_simple(lines)
+    tangled[shapely.STRtree(lines).query(lines, "crosses")[0]] = True
+    return tangled
 
 
 def write(labels: Labels, path: Path) -> None:

@@ -37,7 +37,7 @@ _SAMPLES = 8  # of the outline beside each side, to find how far it bulges
 class Polygons:
     """CVAT as an `Editor`."""
 
-    slits = marks_occlusion = True
+    slits = marks_occlusion = fills_loops = True
 
     def shape(self, piece: Piece) -> np.ndarray:
         """Corners stand off a curve, so that the sides cut off as much as they add."""

@@ -10,16 +10,16 @@ from tracker.shapes import Curves
 from tracker.tracking import Result, State
 
 _FOOT_BAND = 0.25  # of the height: enough to take in both feet of a walker
-_FOOT_FRAMES = 15  # a lowest point trembles, so its way from the centre is averaged over these
-_RISE = 0.04  # statures: if the centroid is further above the centre, the foot is hidden
+_COVERED = 0.06  # of its size: an outline whose middle is further from the centre lacks a part
+_FOOT_FRAMES = 8  # a lowest point trembles, so its way from the centre is averaged over these
 
 
 class Anchor:
     """Takes one object's results in order. Points are `x + iy`."""
 
     def __init__(self) -> None:
-        self._foot, self._sightings = 0j, 0  # from the centre, in statures
-        self._stature = 0.0  # when it was last clear, in units of the pose's scale
+        self._foot, self._sightings = 0j, 0  # from the middle, in statures
+        self._from_centre = NOWHERE  # the foot when it was last seen, in units of the pose's scale
 
     def place(self, result: Result, shape: Shape, kind: str, view: np.ndarray | None) -> complex:
         """In the reference frame, into which `view` leads if the camera moves."""
@@ -34,18 +34,20 @@ class Anchor:
 
         curves = result.curves if view is None else projected(view, result.curves)
         scale = pose.scale * math.sqrt(abs(curves.area) / shape.area) if pose else 1.0
-        stature = _stature(curves, centre.imag)
-        hidden = self._sightings and pose and shape.cy < pose.shift.imag - _RISE * stature
-        if clear and not hidden and stature > 0:
-            self._stature, self._sightings = stature / scale, self._sightings + 1
-            foot = (_foot_of(curves) - centre) / stature
+        # The outline knows its own height best; sideways, the pose is not misled by what it passes.
+        middle = complex(centre.real, curves.centroid[1])
+        covered = self._sightings and abs(middle - centre) > _COVERED * math.sqrt(abs(curves.area))
+        if clear and not covered and (stature := _stature(curves, middle.imag)) > 0:
+            self._sightings += 1
+            foot = (_foot_of(curves) - middle) / stature
             self._foot += (foot - self._foot) / min(self._sightings, _FOOT_FRAMES)
-        return centre + scale * self._stature * self._foot if self._sightings else NOWHERE
+            self._from_centre = (middle + stature * self._foot - centre) / scale
+        return centre + scale * self._from_centre
 
 
 def _stature(curves: Curves, level: float) -> float:
     """How far the part above `level` rises over it on average. That follows the object's height
-    in perspective, is steadier than any one point, and holds when the foot is hidden."""
+    in perspective, and is steadier than any one point."""
     return level - curves.at(np.minimum(curves.points, (np.inf, level))).centroid[1]
 
 

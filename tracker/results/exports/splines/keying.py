@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
+import shapely
 
 from tracker.results.exports.labels import Labels
 from tracker.results.exports.splines.pieces import Piece, PieceFollower
@@ -26,6 +27,8 @@ class Editor(Protocol):
     slits: bool
     """Whether holes must be joined to their pieces."""
     marks_occlusion: bool
+    fills_loops: bool
+    """Whether it can be trusted with a shape that crosses itself; Blender may leave one empty."""
 
     def shape(self, piece: Piece) -> np.ndarray: ...
 
@@ -151,7 +154,9 @@ class _Keyer:
         pieces = [self._editor.between(first.keys[id].shape, last.keys[id].shape) for id in shared]
         for one in inner:
             share = (one.frame - first.frame) / (last.frame - first.frame)
-            yield _error([piece(share) for piece in pieces], one.outline)
+            rings = [piece(share) for piece in pieces]
+            simple = (shapely.linearrings(as_points(ring)).is_simple for ring in rings)
+            yield _error(rings, one.outline) if self._editor.fills_loops or all(simple) else np.inf
 
 
 def _error(rings: list[np.ndarray], outline: Curves) -> float:
