@@ -139,7 +139,7 @@ class Tracker:
         self._engine = Engine(
             view,
             curves,
-            exact or self._settings.quality != "fast",  # the guide's outline is as good as given
+            exact,
             self._identity,
             self._settings.stiffness,
             self._tuning,

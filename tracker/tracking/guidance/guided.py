@@ -126,7 +126,9 @@ class Guided:
     def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
         """The costly step. It changes what the guide knows, and nothing about the template."""
         opinion = self._check(frame, result.curves) if len(result.curves) else None
-        if opinion is None or (opinion.finding is Finding.ABSENT and not self._returned):
+        # A confident template is not moved to something else on the strength of one look.
+        shaken = self._denials or result.confidence < _SURE
+        if opinion is None or (opinion.finding is Finding.ABSENT and shaken and not self._returned):
             opinion = self._seek(frame, taken)
         if opinion.sighted and opinion.look.certainty > _MEMORABLE:
             self._guide.remember(opinion.look)
@@ -143,7 +145,7 @@ class Guided:
         if stranger or not (look.found and same_thing(look.curves, curves)):
             return Opinion(Finding.ABSENT if trust.believes(look) else Finding.UNSURE, look)
 
-        trust.learn(look, self._is_whole(look))
+        trust.learn(look)
         if not (look.usable and trust.held):
             return Opinion(Finding.UNSURE, look)
         drift = drift_from(frame, curves, look)
@@ -216,8 +218,11 @@ class Guided:
                 interval = min(ideal, _BACK_OFF * self._interval)
             case Finding.FOUND:
                 interval = effort.first
-            case Finding.CONFIRMED | Finding.UNSURE:
+            case Finding.CONFIRMED:
                 interval = self._interval * _BACK_OFF
+            case Finding.UNSURE:
+                later = min(self._interval * _BACK_OFF, effort.latest / 2)
+                interval = effort.first if self._trust.held else later
             case Finding.ABSENT:
                 denied = self._denials == 1 and len(self.engine.result.curves)
                 fresh = denied or (self._search and self._search.warm)

@@ -3,21 +3,18 @@
 from tracker.tracking.guidance.looking import Look
 
 # The guide's presence is 7 to 10 for a thing that it knows, and 2 to 6 for one among many alike,
-# where it does more harm than good. It takes one look to earn trust, and a poor record to lose it.
-_EARNED, _KEPT = 6.75, 5.0
-_RATE = 0.3  # a look's share in the record
-_MUDDLE = 1.5  # what an answer that is unusable takes off the record
-_RECOGNISED = 0.45  # of the record: a lookalike gets less than this, and the object itself more
+# where it does more harm than good. Once it has known the object, a low presence says only that
+# the object has turned or changed, and its outlines are still better than the template's.
+_KNOWN = 6.75
+_MUDDLES = 2  # after more unusable answers than this in a row, it must earn trust again
+_RATE = 0.3  # a look's share in the usual presence
+_RECOGNISED = 0.45  # of that: a lookalike gets less than this, and the object itself more
 
 
 class Trust:
     def __init__(self) -> None:
-        self._record = 0.0
-        self._asked = False
-
-    @property
-    def held(self) -> bool:
-        return self._record > _KEPT
+        self.held = self._asked = False
+        self._usual, self._muddles = _KNOWN, 0
 
     @property
     def denied(self) -> bool:
@@ -26,16 +23,15 @@ class Trust:
 
     def believes(self, look: Look) -> bool:
         self._asked = True
-        return self.held or (look.usable and look.presence > _EARNED)
+        return self.held or (look.usable and look.presence > _KNOWN)
 
     def recognises(self, look: Look) -> bool:
-        return look.presence > _RECOGNISED * max(self._record, _KEPT)
+        return look.presence > _RECOGNISED * self._usual
 
-    def learn(self, look: Look, whole: bool) -> None:
-        """From a look that found what the template is on; only a `whole` object is a fair test."""
-        if not self.held:
-            self._record = look.presence if self.believes(look) else 0.0
-        elif not look.usable:
-            self._record -= _MUDDLE
-        elif whole:
-            self._record += _RATE * (look.presence - self._record)
+    def learn(self, look: Look) -> None:
+        """From a look that found what the template is on."""
+        self._muddles = 0 if look.usable else self._muddles + 1
+        rate = _RATE if self.held else 1
+        self.held = self.believes(look) and self._muddles <= _MUDDLES
+        if self.held and look.usable:
+            self._usual = max(self._usual + rate * (look.presence - self._usual), _KNOWN)
