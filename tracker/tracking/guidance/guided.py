@@ -125,7 +125,7 @@ class Guided:
 
     def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
         """The costly step. It changes what the guide knows, and nothing about the template."""
-        opinion = self._check(frame, result.curves) if len(result.curves) else None
+        opinion = self._check(frame, result) if len(result.curves) else None
         # A confident template is not moved to something else on the strength of one look.
         shaken = self._denials or result.confidence < _SURE
         if opinion is None or (opinion.finding is Finding.ABSENT and shaken and not self._returned):
@@ -134,8 +134,9 @@ class Guided:
             self._guide.remember(opinion.look)
         return opinion
 
-    def _check(self, frame: Frame, curves: Curves) -> Opinion:
-        look, trust = self._guide.look(frame, self._expected_box(curves), curves), self._trust
+    def _check(self, frame: Frame, result: Result) -> Opinion:
+        curves, trust = result.curves, self._trust
+        look = self._guide.look(frame, self._expected_box(curves), curves)
         # In a view that is much too wide, the object has too few pixels for the guide to be sure.
         snug = Curves.of([curves.points, *([look.curves.points] if look.found else [])]).box
         wide = size_of(look.encoding.view.box) > _TOO_WIDE * size_of(surroundings(snug))
@@ -149,6 +150,8 @@ class Guided:
         if not (look.usable and trust.held):
             return Opinion(Finding.UNSURE, look)
         drift = drift_from(frame, curves, look)
+        if result.confidence >= _SURE and not trust.allows(look, drift):
+            return Opinion(Finding.UNSURE, look)
         negligible = drift < self._effort.tolerance
         return Opinion(Finding.CONFIRMED if negligible else Finding.CORRECTED, look, drift)
 

@@ -57,6 +57,8 @@ class Search:
         if plausible:
             self._trail, self._chances = box, self._chances - 1
             self.warm = self._chances > 0
+        if plausible and self._scans == 1:
+            return True  # it has only just gone, so nothing else has had time to take its place
         lasting = max(same_markings(self._exemplars[0], self._exemplars[-1]), 0)
         bar = min(_AS_BEFORE * lasting**2, _ALIKE)
         entering = min(*box[:2], *np.subtract(frame.size, box[:2]) - box[2:]) < 1

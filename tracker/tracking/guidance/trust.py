@@ -8,7 +8,8 @@ from tracker.tracking.guidance.looking import Look
 _KNOWN = 6.75
 _MUDDLES = 2  # after more unusable answers than this in a row, it must earn trust again
 _RATE = 0.3  # a look's share in the usual presence
-_RECOGNISED = 0.45  # of that: a lookalike gets less than this, and the object itself more
+_BOLDNESS, _AS_USUAL = 1.4, 0.7  # shares of that: for each share changed, and at the most
+_RECOGNISED = 0.45  # of it: a lookalike gets less than this, and the object itself more
 
 
 class Trust:
@@ -27,6 +28,10 @@ class Trust:
 
     def recognises(self, look: Look) -> bool:
         return look.presence > _RECOGNISED * self._usual
+
+    def allows(self, look: Look, change: float) -> bool:
+        """The larger the share of the outline that it would change, the surer a look must be."""
+        return look.presence > self._usual * min(_BOLDNESS * change, _AS_USUAL)
 
     def learn(self, look: Look) -> None:
         """From a look that found what the template is on."""
