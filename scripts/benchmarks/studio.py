@@ -107,7 +107,9 @@ def timed(user, act, values):
     user.page.evaluate("window.times = []")
     for done, value in enumerate(values, 1):
         act(value)
+        deadline = time.monotonic() + 120
         while user.page.evaluate("window.times.length") < done:
+            assert time.monotonic() < deadline, user.page.locator("#notices").inner_text()
             user.page.wait_for_timeout(50)
     return np.array(user.page.evaluate("window.times"))
 
@@ -204,7 +206,7 @@ def hour(browser, folder):
     with studio(folder) as server:
         user = User(browser, server.address, SMALL)
         user.button("hour.jsonl").wait_for()
-        user.page.wait_for_timeout(2000)  # the time that it takes to find a file in the list
+        user.page.wait_for_timeout(2500)  # the time that it takes to find a file in the list
         began = time.perf_counter()
         with user.page.expect_response("**/ask/timeline?*"):
             user.press("hour.jsonl")

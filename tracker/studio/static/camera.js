@@ -21,6 +21,7 @@ export class Camera {
     /** When the newest picture came, and when the last one that was taken did. */
     this.arrived = performance.now();
     this.taken = 0;
+    this.period = 1000 / (stream.getVideoTracks()[0].getSettings().frameRate || 30);
     this.wake = () => {};
     /** @type {VideoFrameRequestCallback} */
     const tick = (now, { presentationTime }) => {
@@ -44,7 +45,8 @@ export class Camera {
   /** Draw the newest picture not yet taken on `canvas`, and give it as a JPEG.
    * @param {HTMLCanvasElement} canvas */
   async take(canvas) {
-    if (this.arrived === this.taken) {
+    // A picture that is half as old as it will get adds more delay than waiting for the next.
+    if (this.arrived === this.taken || performance.now() - this.arrived > this.period / 2) {
       // A tab that is out of sight hears of no pictures, but a recording must go on.
       await new Promise((resume) => {
         this.wake = () => resume(null);

@@ -24,9 +24,14 @@ export function transport(desk, timeline) {
     if (desk.playing) relabel(play, "Pause", "pause");
     else relabel(play, "Play", "play");
   });
-  desk.on(["frame", "time", "view"], () => {
+  desk.onView(
+    ({ range }) => range,
+    () => {
+      total.textContent = `/ ${desk.view.range[1]}`;
+    },
+  );
+  desk.on(["frame", "time"], () => {
     show(number, String(desk.frame));
-    total.textContent = `/ ${desk.view.range[1]}`;
     clock.textContent = desk.time === null ? "" : asClock(desk.time);
   });
   bind("Space", "Play or pause", () => play.click());
