@@ -58,6 +58,8 @@ def main():
             user.sees_frame(0)
             user.drag(place(168, 12), place(412, 310))
             user.click(*place(222, 272))
+            user.press("Tidy")
+            user.click(*place(288, 150))
             user.type("Name", "cup")
             user.type("Class", "crockery")
             user.press("Add object")

@@ -19,6 +19,7 @@ from tracker.results.records import FrameResults, Header, Keyframe, Subject
 from tracker.results.source import fingerprint
 
 MAX_LINE = 1 << 28  # bytes; a header with 100,000 mask keyframes fits
+_BUFFER = 1 << 16  # bytes; lines that outgrow the default take three times as long to read
 _FRAME = re.compile(rb'\{"type":"frame","frame":(\d{1,18}),')  # spares parsing lines to index them
 
 
@@ -114,7 +115,7 @@ class ResultFile:
 
     def _open(self) -> BinaryIO:
         try:
-            return self.path.open("rb")
+            return self.path.open("rb", buffering=_BUFFER)
         except OSError as error:
             raise TrackerError(
                 f"cannot read {self.path}: {error.strerror}; give a .jsonl from `tracker track`"
