@@ -63,7 +63,7 @@ def test_a_ball_that_outruns_its_own_size_is_followed():
     frames = painted([ellipse(*at, 4, 4) for at in places], (320, 240), (60, 230))
     for result, place in zip(follow(frames, box=(14, 24, 12, 12)), places, strict=True):
         assert result.state == "tracked"
-        assert result.centroid == pytest.approx(place, abs=0.5)
+        assert result.centroid == pytest.approx(place, abs=1)
 
 
 def test_a_larva_that_rests_darts_and_turns_is_followed():

@@ -29,7 +29,7 @@ class EvidenceSettings(NamedTuple):
     """A step in colour that it hardly crosses."""
     detail: float = 0.14
     """The share of the evidence that is left unsmoothed, which keeps thin parts."""
-    vagueness: float = 5.0
+    vagueness: float = 7.0
     """Evidence is blurred by this where no cue tells the object apart, as edges mean little."""
 
 

@@ -28,6 +28,8 @@ class PriorSettings(NamedTuple):
     shape: float = 0.3
     """The weight of lying inside the remembered shape, at no stiffness."""
     softness: float = 3.0
+    vague: float = 0.65
+    """The share of its weight that the prior gives up where the other cues have given up theirs."""
     border: float = 0.6
     """The grid over the object is wider than the object by this share of its size."""
     rate: float = 0.15

@@ -14,6 +14,7 @@ from tracker.imaging.pixels import F32
 from tracker.jit import kernel
 
 _INSIDE, _NEAR, _FAR = 1.0, -1.5, -10.0  # signed distances that bound the two samples
+_FADING = 0.99  # a frame: the first surroundings are left behind
 _FLOOR = 0.1  # a variance of log odds that any cue has
 
 
@@ -26,6 +27,8 @@ class ReliabilitySettings(NamedTuple):
     motion_high: float = 0.7
     least: float = 0.15
     rate: float = 0.05
+    assured: float = 0.75
+    """The share of the first outline's colour separation that is counted on."""
 
 
 class Reliability(NamedTuple):
@@ -35,11 +38,21 @@ class Reliability(NamedTuple):
     motion: float = 0.0
     background: float = 0.0
     frames: int = 0
+    assured: float = 0.0
+    """What colour's is at least, going by the first outline. A poor prediction of a lively object
+    lowers the measured one, and must not pass for colours that say nothing."""
+
+    @classmethod
+    def first(
+        cls, overall: np.ndarray, distance: np.ndarray, s: ReliabilitySettings
+    ) -> "Reliability":
+        """From the overall histograms, which are too coarse to learn an outline by heart."""
+        return cls(assured=s.assured * separation(overall, distance))
 
     def learned(self, separations: Sequence[float], s: ReliabilitySettings) -> "Reliability":
         rate = max(s.rate, 1 / (self.frames + 1))
         a, b, c = (old + rate * (new - old) for old, new in zip(self, separations, strict=False))
-        return Reliability(a, b, c, self.frames + 1)
+        return Reliability(max(a, self.assured), b, c, self.frames + 1, self.assured * _FADING)
 
     def weights(self, s: ReliabilitySettings) -> tuple[float, float, float]:
         """For colour, motion and background. Until one has been measured, all count in full."""

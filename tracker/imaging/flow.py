@@ -32,9 +32,9 @@ def match_patches(
     `drag` is what a pixel of departure from the coarser level's answer costs.
     """
     moves = np.empty((0, 0, 4), np.float32)
+    maps = np.array([(guess.turn - 1, guess.shift) for guess in guesses], complex)
     for level in reversed(range(_LEVELS)):
-        maps = np.array([(guess.turn - 1, guess.shift / 2**level) for guess in guesses], complex)
-        moves = _match(now[level], before[level], moves, maps, round(drag))
+        moves = _match(now[level], before[level], moves, maps, 0.5**level, round(drag))
     return moves
 
 
@@ -64,6 +64,7 @@ def _match(
     before: np.ndarray,
     coarse: np.ndarray,
     maps: np.ndarray,
+    scale: float,
     drag: int,
 ) -> np.ndarray:
     rows, columns = (now.shape[0] - PATCH) // STRIDE + 1, (now.shape[1] - PATCH) // STRIDE + 1
@@ -79,7 +80,7 @@ def _match(
                 x, y, count = column * STRIDE, row * STRIDE, 0
                 if sweep == 0:
                     for k in range(len(maps)):
-                        move = maps[k, 0] * complex(x + STRIDE, y + STRIDE) + maps[k, 1]
+                        move = maps[k, 0] * complex(x + STRIDE, y + STRIDE) + maps[k, 1] * scale
                         tries[k, 0], tries[k, 1] = np.rint(move.real), np.rint(move.imag)
                     count, dx, dy = len(maps), tries[0, 0], tries[0, 1]
                     if len(coarse):
@@ -138,6 +139,16 @@ def _match(
     return moves
 
 
+@inline
+def _copy_row(source: np.ndarray, j: int, i: int, to: np.ndarray, y: int, x: int) -> None:
+    """A patch's row. All of it is read before any is written, so that it moves as one vector."""
+    u = np.uint64
+    a, b, c, d = source[j, i], source[j, i + u(1)], source[j, i + u(2)], source[j, i + u(3)]
+    e, f, g, h = source[j, i + u(4)], source[j, i + u(5)], source[j, i + u(6)], source[j, i + u(7)]
+    to[y, x], to[y, x + u(1)], to[y, x + u(2)], to[y, x + u(3)] = a, b, c, d
+    to[y, x + u(4)], to[y, x + u(5)], to[y, x + u(6)], to[y, x + u(7)] = e, f, g, h
+
+
 @kernel
 def _densify(
     now: np.ndarray, before: np.ndarray, moves: np.ndarray, softness: np.float32
@@ -165,8 +176,8 @@ def _densify(
                 for k in range(PATCH):
                     at = left + np.uint64(k)
                     move_x[at], move_y[at], trust[at] = dx, dy, 1
-                    for line in range(PATCH):
-                        source[line, at] = before[j + np.uint64(line), i + np.uint64(k)]
+                for line in range(PATCH):
+                    _copy_row(before, j + np.uint64(line), i, source, np.uint64(line), left)
             for line in range(PATCH):
                 here, there, gap = now[top + line], source[line], gaps[line]
                 for x in range(width):

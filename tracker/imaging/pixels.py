@@ -122,14 +122,13 @@ def patch_gap(a: np.ndarray, ax: int, ay: int, b: np.ndarray, bx: int, by: int) 
 @kernel
 def _recolour(words: np.ndarray, colours: np.ndarray) -> np.ndarray:
     out = np.zeros(words.shape, np.uint32)
-    for y in range(len(words)):
-        for c in range(3):
-            p, q, r, zero = colours[c, 0], colours[c, 1], colours[c, 2], colours[c, 3] + F32(0.5)
-            for x in range(words.shape[1]):
-                word = words[y, x]
-                level = p * byte(word, 0) + q * byte(word, 1) + r * byte(word, 2) + zero
-                rounded = np.uint32(np.int32(min(max(F32(0), level), F32(255))))
-                out[y, x] |= np.uint32(rounded << np.uint32(8 * c))
+    given, made = words.ravel(), out.ravel()
+    for c in range(3):
+        p, q, r, zero = colours[c, 0], colours[c, 1], colours[c, 2], colours[c, 3] + F32(0.5)
+        for i in range(len(given)):
+            level = p * byte(given[i], 0) + q * byte(given[i], 1) + r * byte(given[i], 2) + zero
+            rounded = np.uint32(np.int32(min(max(F32(0), level), F32(255))))
+            made[i] |= np.uint32(rounded << np.uint32(8 * c))
     return out
 
 

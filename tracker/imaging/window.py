@@ -25,6 +25,7 @@ class Window:
     """(H, W, 4), as `imaging.pixels` describes."""
     levels: list[np.ndarray]
     """The same, packed, at full, half and quarter size."""
+    frame_size: Size
 
     @property
     def size(self) -> Size:
@@ -46,7 +47,7 @@ def crop(frame: Frame, box: Box, step: float, margin: float) -> Window:
     top, height = _span(box[1] / step - margin, box[3] / step + 2 * margin, frame.size[1] / step)
     pose = Pose(complex(step), complex(left, top) * step)
     pixels = frame.read((left * step, top * step, width * step, height * step), (width, height))
-    return Window(pose, pixels, pyramid(pixels))
+    return Window(pose, pixels, pyramid(pixels), frame.size)
 
 
 def step_for(width: float, height: float, side: float, margin: float) -> float:

@@ -6,9 +6,10 @@ from tracker.tracking.appearance import Appearance
 from tracker.tracking.motion_model import PoseSettings
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import Outline, TrackState
-from tracker.tracking.statistics import FitStatistics, in_frame
+from tracker.tracking.statistics import FitStatistics
 
 _PLAIN = 5.0  # from this separation of its colours on, an object's outline beats its flow
+_ATTACHED = 0.35  # a stiffness
 _PLAY = 0.2  # of the object's size: how far bending alone may shift its centre
 _CONSENSUS = 0.3  # with less rigidity, the flow alone would lose the pose
 # The correlation filter rests while the object's speed changes by less than `_JOLT` window pixels
@@ -26,7 +27,7 @@ def advance(
     whole: bool = True,
 ) -> TrackState:
     """Take this outline, of the `whole` object or of a part, as the new state."""
-    t, window, curves = appearance.tuning, seen.window, in_frame(outline, seen, size)
+    t, window, curves = appearance.tuning, seen.window, outline.curves
     camera = _camera(state, seen)
     if whole or fit.rigidity < _CONSENSUS:
         offset = complex(*curves.centroid) - appearance.prior.in_view(seen.pose, size)[1]
@@ -68,12 +69,17 @@ def _pulls(
     return centring * offset, fit.area_ratio**resizing
 
 
-def coast(state: TrackState, seen: Observation, outline: Outline) -> TrackState:
-    """Carry on as before while the object is hidden, and keep watching there."""
-    motion, model = (
-        state.motion.coasted(_scene_shift(_camera(state, seen), state)),
-        state.outline.model,
-    )
+def coast(state: TrackState, seen: Observation, outline: Outline, fit: FitStatistics) -> TrackState:
+    """Carry on as before while the object is hidden, and keep watching there.
+
+    A stiff object is a part of something, as a face is of a head. If that still moves as one, the
+    part has turned away, and goes along with it.
+    """
+    motion, model = state.motion, state.outline.model
+    if fit.stiffness > _ATTACHED and fit.rigidity > _CONSENSUS:
+        motion = motion.covered(seen.pose)
+    else:
+        motion = motion.coasted(_scene_shift(_camera(state, seen), state))
     return state._replace(
         window=seen.window,
         outline=outline._replace(

@@ -17,6 +17,7 @@ from tracker.tracking.tuning import Tuning
 
 FILTER_EVERY = 8
 """Frames between uses of the correlation filter, while the flow alone copes."""
+_BUSY_EVERY = 3  # frames between its lessons otherwise
 _SETTLING = (2, 5)  # after these frames, motion has shown what a rough start really meant
 _MOSTLY_IN_VIEW = 0.6  # with less of the object, the filter would learn the picture's edge
 
@@ -75,7 +76,7 @@ class Appearance:
         self.colours.learn(state.window.levels[0], distance, grid)
         if self._frames % 2:  # the shape changes slowly enough
             self.prior.learn(distance, grid)
-        every = FILTER_EVERY if state.calm else 2
+        every = FILTER_EVERY if state.calm else _BUSY_EVERY
         due = self.beat % every == every - 1 and statistics.in_view > _MOSTLY_IN_VIEW
         motion, outline = state.motion, state.outline
         if due:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import cv2
 import numpy as np
 
+from tracker.errors import TrackerError
 from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
 from tracker.shapes import Pose
@@ -58,9 +60,11 @@ class Candidates:
         )
         pixels = frame.glance(view.matrix, size).view(np.uint8).reshape(size[1], size[0], 4)
         picture = cv2.cvtColor(pixels[..., (0, 2, 1)], cv2.COLOR_YCrCb2RGB)
-        pattern = from_rings(self.curves.moved(Pose(last.turn / view.turn)))
-        found = propose(pattern, EdgePyramid(picture), Search(angles=(0, 0), scales=(1, 1)), 1)
-        return [view.at(candidate.pose.shift) for candidate in found[:1]]
+        with suppress(TrackerError):  # a sliver is too small for the localiser
+            pattern = from_rings(self.curves.moved(Pose(last.turn / view.turn)))
+            found = propose(pattern, EdgePyramid(picture), Search(angles=(0, 0), scales=(1, 1)), 1)
+            return [view.at(candidate.pose.shift) for candidate in found[:1]]
+        return []
 
 
 def _tile(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tracker.cues import Cue
+from tracker.cues.reliability import Reliability
 from tracker.imaging.frame import Frame
 from tracker.imaging.photometry import Photometry
 from tracker.imaging.window import crop
@@ -68,9 +69,15 @@ class Engine:
         state = place(frame, photometry, *placing)
         if model:
             model = model.moved(Pose(), pose, state.window.pose, pose)
-        self.state = state = state._replace(outline=state.outline._replace(model=model))
+        state = state._replace(outline=state.outline._replace(model=model))
         self.appearance = Appearance(frame, state, held, tuning, (who.object or 1) - 1)
-        self.visibility = Visibility(exact, self._at_rest(frame, state, 1.0))
+        seen = observe_at_rest(frame, state, self.appearance, 1.0)
+        first = measure_fit(state, self.appearance.prior, seen, state.outline, self._size)
+        reliability = Reliability.first(seen.colour, seen.distance, tuning.reliability)
+        self.state, self.visibility = (
+            state._replace(reliability=reliability),
+            Visibility(exact, first),
+        )
         self.exemplars = [Exemplar(state.window, curves, pose)]
         self.redetection: Redetection | None = None
         self._seen: Observation | None = None
@@ -103,7 +110,7 @@ class Engine:
             self.lose(verdict)
             return self._search(frame, taken)
         if verdict is Verdict.HIDDEN:
-            self.state = coast(state, seen, outline)
+            self.state = coast(state, seen, outline, fit)
             if not self.redetection:
                 self._begin_search(Verdict.JUMPED if state.area_ratio > _WHOLE else verdict)
             return self._redetect(toned, self.state, taken) or self._report_hidden()
@@ -237,7 +244,7 @@ class Engine:
         if not self._learning or fit.in_view <= _LEARNABLE:
             return
         self.state = state = self.appearance.learn(frame, self.state, fit)
-        if fit.visible > _WHOLE and fit.in_view > _IN_VIEW and self.visibility.confidence > _SURE:
+        if fit.visible > _WHOLE and fit.in_view > _IN_VIEW and self.visibility.chance > _SURE:
             self.exemplars[1:] = [Exemplar(state.window, state.curves, state.pose)]
 
     def _begin_search(self, cause: Verdict) -> None:
@@ -254,9 +261,9 @@ class Engine:
     def _redetect(self, frame: Frame, state: TrackState, taken: Sequence[Curves]) -> Result | None:
         search = self.redetection
         trial = search and search.trial(frame, state, self.appearance, taken)
-        if not (search and trial and search.proves(trial, state.motion.speed)):
+        if not (search and trial and search.proves(trial, state.motion)):
             return None
-        found = trial.outline.rings.moved(trial.seen.window.pose)
+        found = trial.outline.curves
         if not self.visibility.would_keep(trial.fit) or (self.veto and self.veto(found)):
             return None
         self._seen = trial.seen

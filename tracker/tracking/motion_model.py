@@ -38,7 +38,7 @@ class PoseSettings(NamedTuple):
     rigid: float = 0.5
     occlusion: float = 10.0
     """Above that rigidity, how much each missing share of the outline weakens them further."""
-    resizing: float = 0.4
+    resizing: float = 0.6
     """The least that is left of the pull on size, since an object may also turn edge-on."""
     twist: float = 0.002
     """The gain on the filter's advice about size and angle; likewise `stiff_twist`."""

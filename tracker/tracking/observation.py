@@ -30,8 +30,6 @@ class Observation(NamedTuple):
     """The log ratio of the overall colour histograms."""
     flow: np.ndarray
     """The motion cue's log odds."""
-    change: np.ndarray
-    """The background cue's."""
     background: np.ndarray
     stiffness: float
     reliability: Reliability

@@ -64,7 +64,7 @@ def observe(
     weights = [*reliability.weights(t.reliability)[: len(odds)]]
     weights[0] *= t.stiffness.doubt if appearance.settling else 1
     ambiguity = reliability.ambiguity(t.reliability)
-    flow_odds, change = odds[1:] if moving else (motion.x, motion.x)
+    flow_odds = odds[1] if moving else np.zeros_like(colour)
 
     # What is known besides.
     hold, bias = _restraint(state, appearance, ambiguity)
@@ -72,7 +72,7 @@ def observe(
     if near := [rival for rival in rivals if boxes_meet(rival.box, window.box)]:
         cues.append(RivalCue(near, motion, shape, ambiguity))
     odds += [cue.log_odds(window) for cue in cues]
-    weights += [trust, *[1] * (len(cues) - 1)]
+    weights += [trust * (1 - t.prior.vague * ambiguity), *[1] * (len(cues) - 1)]
 
     evidence = combine(odds, weights, bias, ambiguity, window, t.evidence)
     fusion = t.fusion if moving else t.fusion._replace(motion_half=0.0)
@@ -80,7 +80,7 @@ def observe(
     potential = FusedPotential(frame, window.pose, evidence, background, gaps, grid, fusion)
     return Observation(
         window, prediction, motion, pose, grid, potential, distance, shape, overall, flow_odds,
-        change, background, stiffness, reliability, ambiguity,
+        background, stiffness, reliability, ambiguity,
     )  # fmt: skip
 
 

@@ -1,7 +1,6 @@
 """The fit: the last spline is carried by the flow, spliced where the evidence demands it, and
 settled on the potential."""
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from tracker.shapes.splicing import Splicing
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import SPACING, Outline, TrackState
 
+_POSE_IS_KNOWN = (1e6, 1e6, 1e6)  # the warm start has it, so only the deformation is fitted
 _MAIN = 0.3  # of the largest piece's area: so large a piece is kept wherever it lies
 
 
@@ -27,18 +27,18 @@ class OutlineSettings(NamedTuple):
     """The evidence that it takes to overrule the warm start."""
     closest: float = 0.7
     detail: float = 2.5
-    tolerance: float = 0.7
+    tolerance: float = 0.55
     capture: float = 3.0
     """These four are those of `Splicing`, where the last is its reach."""
     slack: float = 0.9
     """The least tolerance, in the frame's pixels."""
-    reach: float = 2.0
+    reach: float = 1.6
     """How far a point looks along its normal."""
     step: float = 0.4
     finest: float = 0.72
     """The spacing of those looks, and its least in the frame's pixels."""
-    smoothness: float = 0.1
-    inertia: float = 0.01
+    smoothness: float = 1.0
+    inertia: float = 0.4
     ridge: float = 0.05
     """The precision of the prior on a control point's move; stiffness adds to it."""
     vague: float = 1.0
@@ -72,19 +72,12 @@ def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Out
     )
     if len(rings) and s.reach:
         step = max(s.step, round(s.finest / seen.window.pose.scale, 1))
-        settling = _pass(s, step, round(seen.stiffness**4 + s.vague * seen.ambiguity, 1))
+        ridge = s.ridge + seen.stiffness**4 + s.vague * seen.ambiguity
+        settling = Pass(s.reach, step, s.smoothness, s.inertia, ridge, pose_damping=_POSE_IS_KNOWN)
         spline = spline.at(fit(spline.template(), potential, [settling]).curves.points)
     if len(rings) and not (whole := spline.controls.areas * rings.areas > 0).all():
         spline = spline.select(whole)  # the sides of a sliver have passed each other
     return Outline.of(spline, spline.curves(), seen.window)
-
-
-@lru_cache(maxsize=128)
-def _pass(s: OutlineSettings, step: float, more_ridge: float) -> Pass:
-    # The warm start has the pose already, so only the deformation is fitted.
-    return Pass(
-        s.reach, step, s.smoothness, s.inertia, s.ridge + more_ridge, pose_damping=(1e6,) * 3
-    )
 
 
 @kernel

@@ -21,14 +21,16 @@ def predict(frame: Frame, state: TrackState, appearance: Appearance, pace: float
     s, pose, ahead = appearance.tuning.pose, state.pose, state.motion.velocity * pace
     if state.calm and appearance.beat % FILTER_EVERY:
         return Prediction(ahead, ahead, state.response, searched=False)
-    ahead *= s.lead
+    # The last displacement of an object that nothing tells apart was mostly noise.
+    ambiguity = state.reliability.ambiguity(appearance.tuning.reliability)
+    ahead *= s.lead * (1 - ambiguity)
     near = Pose(pose.turn, pose.shift + ahead)
     centre, response, merit = appearance.filter.find(frame, near, appearance.colours.likeness)
     if abs(ahead) > _DART * pose.scale and response < s.sure:  # it may as well have stopped
         resting = appearance.filter.find(frame, pose, appearance.colours.likeness)
         if resting[2] > merit:
             (centre, response, merit), ahead = resting, 0j
-    plausible = merit >= s.plausible * (1 if state.area_ratio else 2)
+    plausible = merit >= s.plausible * (1 + ambiguity if state.area_ratio else 2)
     shift = centre - pose.shift if plausible else ahead
     return Prediction(shift, shift if response > s.sure else ahead, response)
 
@@ -43,11 +45,7 @@ def window_for(
         region = Curves.of([region.points, appearance.whole(state.pose).points])
     x, y, w, h = box = padded(region.box, state.pose)
     step = state.window.pose.scale
-    change = (
-        window_step(box, appearance.stiffness, s)
-        * (1 + s.vague * state.reliability.ambiguity(appearance.tuning.reliability))
-        / step
-    )
+    change = window_step(box, appearance.stiffness, s) / step
     if not 1 / _STEADY < change < _STEADY:
         step *= min(max(change, 1 / _STEADY), _STEADY)
     middle = (prediction.shift + prediction.alternative) / 2

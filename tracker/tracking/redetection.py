@@ -14,6 +14,7 @@ from tracker.shapes.pose import as_complex
 from tracker.tracking.appearance import Appearance
 from tracker.tracking.candidates import Candidates
 from tracker.tracking.exemplar import Exemplar, same_markings
+from tracker.tracking.motion_model import MotionModel
 from tracker.tracking.observation import Observation
 from tracker.tracking.observing import observe_at_rest
 from tracker.tracking.outline import fit_outline
@@ -52,6 +53,7 @@ _STRAIGHT_BACK, _ENTERING = Proof(4, 0.4), Proof(4, 0.8)
 # In its own sizes, a hidden object may be `_REACH` from where it was, and each frame further by
 # `_CREEP` and by `_HURRY` times its speed. Each size beyond that takes `_FURTHER` more log odds.
 _REACH, _CREEP, _HURRY, _FURTHER = 0.6, 0.08, 1.5, 4.0
+_WIDER = 3.0  # the further from where it is expected, the more places there are to be wrong
 _JUMP = 2.0  # sizes that a jump may plainly take it
 
 
@@ -86,15 +88,14 @@ class Redetection:
         response, pose = found
         trial = self._fitted(frame, state, appearance, pose, response)
         if trial and self.cause is Verdict.JUMPED and self._frames == 1:  # it may have turned too
-            found_rings = trial.outline.rings.moved(trial.seen.window.pose)
+            found_rings = trial.outline.curves
             onto = _by_axes(trial.state.curves, found_rings)
             trial = self._fitted(frame, state, appearance, onto @ pose, response) or trial
         return trial
 
-    def proves(self, trial: Trial, speed: float) -> bool:
+    def proves(self, trial: Trial, motion: MotionModel) -> bool:
         odds = sum(w * x for w, x in zip(MATCH, self.features(trial), strict=True))
-        distance = abs(trial.seen.pose.shift - self._pose.shift) / self._pose.scale
-        proof = self._proof(distance, speed)
+        proof = self._proof(trial.seen.pose.shift, motion)
         return odds > proof.odds and trial.markings > proof.markings
 
     def features(self, trial: Trial) -> tuple[float, ...]:
@@ -122,12 +123,16 @@ class Redetection:
         markings = max(same_markings(known, view) for known in self._exemplars)
         return Trial(start, seen, outline, fit, markings)
 
-    def _proof(self, distance: float, speed: float) -> Proof:
+    def _proof(self, place: complex, motion: MotionModel) -> Proof:
+        distance, astray = (
+            abs(place - p.shift) / self._pose.scale for p in (self._pose, motion.pose)
+        )
+        if self.cause is Verdict.JUMPED and self._frames == 1:
+            return Proof(_NEARBY.odds + _FURTHER * max(distance / _JUMP - 1, 0))
         if self.cause in (Verdict.HIDDEN, Verdict.JUMPED):
-            beyond = distance - _REACH - (_CREEP + _HURRY * speed) * self._frames
-            if self.cause is Verdict.JUMPED and self._frames == 1:
-                beyond = (distance - _JUMP) / _JUMP
-            return Proof(_NEARBY.odds + _FURTHER * max(beyond, 0))
+            further = max(min(distance, astray) - _REACH, 0)
+            beyond = max(distance - _REACH - (_CREEP + _HURRY * motion.speed) * self._frames, 0)
+            return Proof(_NEARBY.odds + _WIDER * math.log1p(further) + _FURTHER * beyond)
         if self.cause is Verdict.FADED and distance < _JUMP:
             return _WHERE_IT_WAS
         if self.cause is Verdict.LEFT:

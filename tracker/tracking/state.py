@@ -24,11 +24,9 @@ class WindowSettings(NamedTuple):
     margin: float = 17.0
     finest: float = 0.6
     """Picture pixels to a window pixel: a small object is not enlarged more than this."""
-    coarse: float = 1.2
+    coarse: float = 1.0
     """The step for an object that is more than `fewest` window pixels across, if not larger."""
-    fewest: float = 30.0
-    vague: float = 0.3
-    """By this share the step is longer where no cue tells the object apart."""
+    fewest: float = 40.0
     saving: float = 0.35
     """The share of the side that a rigid outline, which needs less detail, does without."""
 
@@ -38,6 +36,8 @@ class Outline(NamedTuple):
 
     spline: Spline
     rings: Curves
+    curves: Curves
+    """The rings in the frame's pixels, pressed inside it."""
     distance: np.ndarray
     """The signed distance into it, for each of the window's pixels."""
     model: Any = None
@@ -45,7 +45,8 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, spline: Spline, rings: Curves, window: Window, model: Any = None) -> "Outline":
-        return cls(spline, rings, signed_distance(coverage(rings, window.size)), model)
+        curves = rings.moved(window.pose).within(window.frame_size)
+        return cls(spline, rings, curves, signed_distance(coverage(rings, window.size)), model)
 
 
 class TrackState(NamedTuple):
@@ -54,7 +55,7 @@ class TrackState(NamedTuple):
     window: Window
     outline: Outline
     curves: Curves
-    """The outline in the frame's pixels."""
+    """The outline in the frame's pixels, as it was last seen."""
     motion: MotionModel
     background: np.ndarray
     """The background model, in the window."""

@@ -1,6 +1,5 @@
 """Fit statistics: a few numbers that say how well an outline fits its frame."""
 
-import math
 from typing import Any, NamedTuple
 
 import cv2
@@ -10,9 +9,9 @@ from tracker.cues.evidence import CERTAIN
 from tracker.cues.prior import ShapePrior
 from tracker.imaging.pixels import F32, byte, colour_bin
 from tracker.jit import kernel
-from tracker.shapes import Curves, Size
+from tracker.shapes import Size
 from tracker.tracking.observation import Observation
-from tracker.tracking.state import SPACING, Outline, TrackState
+from tracker.tracking.state import Outline, TrackState
 
 _GAP, _RING = 1.5, 6.0  # the object is compared with its surroundings between these distances
 _BINS = 12
@@ -38,17 +37,12 @@ class FitStatistics(NamedTuple):
     """That of the colour cue, of late."""
     ambiguity: float
     """From 0 to 1: how little the cues have told this object from its surroundings."""
-    raggedness: float
-    """The outline's length over that of a disc with its area."""
     colour_inside: float
     """The mean log ratio of the colours; "outside" is a narrow band round the outline."""
     colour_outside: float
     flow_inside: float
     """The mean of the motion cue."""
     flow_outside: float
-    change_inside: float
-    """The mean of the background cue."""
-    change_outside: float
     residual_inside: float
     """What the flow leaves unexplained; here "outside" is the rest of the window."""
     residual_outside: float
@@ -78,10 +72,10 @@ def measure_fit(
     state: TrackState, prior: ShapePrior, seen: Observation, outline: Outline, size: Size
 ) -> FitStatistics:
     whole, expected = prior.area * seen.pose.scale**2, prior.in_view(seen.pose, size)[0]
-    area = max(in_frame(outline, seen, size).area, 0)
+    area = max(outline.curves.area, 0)
     ratio = area / max(expected, _LEAST_IN_VIEW * whole)
     pixels, motion = seen.window.levels[0], seen.motion
-    maps = seen.distance, seen.shape, seen.colour, seen.flow, seen.change, motion.residual, pixels
+    maps = seen.distance, seen.shape, seen.colour, seen.flow, motion.residual, pixels
     return FitStatistics(
         ratio,
         ratio * min(state.motion.shrinkage, 1),
@@ -91,17 +85,9 @@ def measure_fit(
         seen.stiffness,
         seen.reliability.colour,
         seen.ambiguity,
-        len(outline.spline.ids)
-        * SPACING
-        * seen.window.pose.scale
-        / math.sqrt(4 * math.pi * area + 1),
         *_means(outline.distance, *maps),
         _histograms(outline.distance, pixels, _UNTEXTURED if seen.potential.frame.grey else _ALL),
     )
-
-
-def in_frame(outline: Outline, seen: Observation, size: Size) -> Curves:
-    return outline.rings.moved(seen.window.pose).within(size)
 
 
 def resemblance(a: np.ndarray, b: np.ndarray) -> float:
@@ -116,13 +102,12 @@ def _means(
     shape: np.ndarray,
     colour: np.ndarray,
     flow: np.ndarray,
-    change: np.ndarray,
     residual: np.ndarray,
     pixels: np.ndarray,
 ) -> Any:
     """The statistics from `colour_inside` to `prior_overlap`, over every second row."""
     inside = ring = outside = rim = either = any_shape = F32(1e-3)
-    colour_in = colour_out = flow_in = flow_out = change_in = change_out = F32(0)
+    colour_in = colour_out = flow_in = flow_out = F32(0)
     residual_in = residual_out = detail = edge = luma = both = in_shape = F32(0)
     for y in range(0, distance.shape[0], 2):
         for x in range(distance.shape[1]):
@@ -132,7 +117,6 @@ def _means(
             inside, ring, outside, rim = inside + a, ring + b, outside + F32(1) - a, rim + on
             colour_in, colour_out = colour_in + a * colour[y, x], colour_out + b * colour[y, x]
             flow_in, flow_out = flow_in + a * flow[y, x], flow_out + b * flow[y, x]
-            change_in, change_out = change_in + a * change[y, x], change_out + b * change[y, x]
             residual_in += a * residual[y, x]
             residual_out += (F32(1) - a) * residual[y, x]
             detail, edge, luma = detail + slope, edge + on * slope, luma + a * byte(pixels[y, x], 0)
@@ -141,7 +125,7 @@ def _means(
             in_shape, any_shape = in_shape + a * e, any_shape + max(a, e)
     return (
         colour_in / inside, colour_out / ring, flow_in / inside, flow_out / ring,
-        change_in / inside, change_out / ring, residual_in / inside, residual_out / outside,
+        residual_in / inside, residual_out / outside,
         detail / (inside + outside), edge / rim, luma / inside, both / either, in_shape / any_shape,
     )  # fmt: skip
 

@@ -18,7 +18,7 @@ class StiffnessSettings(NamedTuple):
 
     exact: float = -3.5
     """The log odds for an object started from an exact outline; likewise `rough`."""
-    rough: float = 0.0
+    rough: float = 1.0
     attachment: float = 17.5
     """The weight of the surroundings moving with the object, as they do round a face."""
     contrast: float = -2.0
@@ -42,7 +42,7 @@ class StiffnessSettings(NamedTuple):
     vague_restoring: float = 1.0
     doubt: float = 0.6
     """What a rough start's colours count for while it settles."""
-    settling: float = 2.0
+    settling: float = 1.0
     """By how much its log odds are lower meanwhile."""
 
 

@@ -6,9 +6,13 @@ from enum import Enum, auto
 from tracker.tracking.statistics import FitStatistics, resemblance
 
 # Logistic weights on `features`, for an overlap with the truth above a half.
-CONFIDENCE = (0.83, 3.19, -3.51, 1.75, 5.47, 1.77, -1.06, -0.53, -2.67, -0.63)
-_SMOOTHING = 0.4  # the newest frame's share in the confidence
-_SURE, _FAIR, _HOPELESS = 0.5, 0.3, 0.1  # confidences
+CONFIDENCE = (-5.19, 0.93, -1.57, 2.3, 1.59, -1.02, 4.42, 4.01, -4.47, 1.9)
+CAUTION = 1.3
+"""Taken off those log odds in what users see, since their clips are harder than a benchmark's."""
+_UNCHANGED = 0.85  # an overlap with the remembered shape that only a rigid outline keeps up
+SMOOTHING = 0.4  # the newest frame's share in the confidence
+_SUSPECT, _SURE, _FAIR, _HOPELESS = 0.7, 0.5, 0.3, 0.05  # chances
+_AMBIGUOUS = 0.5  # above this, the colours never knew the object, so their silence means nothing
 _USUAL_EVERY, _USUAL_RATE = 3, 0.17  # how often, and how fast, what is usual follows
 _FORGETTING = 0.96  # a frame: in time, what stays in view becomes the object
 _HIDDEN_FRAMES = 40  # after this long, a predicted position means nothing
@@ -46,29 +50,31 @@ class Visibility:
 
     def __init__(self, exact: bool, first: FitStatistics) -> None:
         self._exact, self.usual, self.last = exact, first, first
+        self._first = first.histograms[0]
         self._rate = 1.0  # the start, compared with itself, looks better than any frame will
         self._odds: float | None = None
-        self._hidden = self._doubts = self._seen = 0
+        self._hidden = self._doubts = self._unsure = self._seen = 0
 
     @property
     def confidence(self) -> float:
+        return 1.0 if self._odds is None else 1 / (1 + math.exp(CAUTION - self._odds))
+
+    @property
+    def chance(self) -> float:
+        """The confidence without caution, which the engine's own decisions go by."""
         return 1.0 if self._odds is None else 1 / (1 + math.exp(-self._odds))
 
     def judge(self, fit: FitStatistics) -> Verdict:
-        was_sure = self.confidence > _SURE and not self._hidden
+        was_sure = self.chance > _SURE and not self._hidden
         odds = sum(w * x for w, x in zip(CONFIDENCE, features(fit, self._exact), strict=True))
-        self._odds = odds if self._odds is None else self._odds + _SMOOTHING * (odds - self._odds)
-        hopeless = (
-            self.confidence < _HOPELESS
-            and fit.area_ratio > _PARTLY
-            and not self._hidden
-            and fit.ambiguity < 0.5
-        )
+        self._odds = odds if self._odds is None else self._odds + SMOOTHING * (odds - self._odds)
+        hopeless = not self._hidden and self._is_hopeless(fit)
         self._doubts = self._doubts + 1 if hopeless else 0
         verdict = self._verdict(fit, self.last, self.usual, was_sure)
         self._hidden = self._hidden + 1 if verdict is Verdict.HIDDEN else 0
+        self._unsure = self._unsure + 1 if self._hidden or self.chance < _FAIR else 0
         self.last = fit
-        if verdict is Verdict.SEEN and self.confidence > _FAIR:
+        if verdict is Verdict.SEEN and self.chance > _FAIR:
             self._seen += 1
             if self._seen % _USUAL_EVERY == 1:
                 self.usual, self._rate = self.usual.towards(fit, self._rate), _USUAL_RATE
@@ -87,24 +93,32 @@ class Visibility:
 
     def resume(self, fit: FitStatistics) -> None:
         """Start afresh from a frame in which the object was found again."""
+        # That fit was at rest, and shows no motion.
+        fit = fit._replace(flow_inside=self.usual.flow_inside, flow_outside=self.usual.flow_outside)
         self.last, self._odds = fit, None
         self._hidden = self._doubts = 0
         self.judge(fit)
+
+    def _is_hopeless(self, fit: FitStatistics) -> bool:
+        """An outline of a fair size that is very doubtful, or doubtful and of other colours."""
+        if fit.area_ratio < _PARTLY or fit.ambiguity > _AMBIGUOUS or self.chance > _SUSPECT:
+            return False
+        return self.chance < _HOPELESS or resemblance(fit.histograms[0], self._first) < _RELATED
 
     def _verdict(
         self, now: FitStatistics, last: FitStatistics, usual: FitStatistics, was_sure: bool
     ) -> Verdict:
         blank = now.detail < _BLANK * usual.detail and now.response < _NO_RESPONSE
         blank = blank and resemblance(now.histograms[1], last.histograms[1]) < _RELATED
-        if blank or _is_cut(now, last, adrift=self._hidden > 0 or now.ambiguity > 0.5):
+        if blank or _is_cut(now, last, adrift=self._hidden > 0 or now.ambiguity > _AMBIGUOUS):
             return Verdict.VANISHED if now.in_view > _IN else Verdict.LEFT
         unlike = _is_unlike(now, usual, _TO_RETURN if self._hidden else _TO_STAY)
         gone = now.area_ratio < _GONE or (
-            unlike and not (was_sure and _is_glint(now)) and now.ambiguity < 0.5
+            unlike and not (was_sure and _is_glint(now)) and now.ambiguity < _AMBIGUOUS
         )
         if now.in_view < (_LEAVING if gone else _OUT):
-            # One that was hidden well inside the picture is only supposed to have gone out.
-            return Verdict.FADED if self._hidden > _BRIEFLY else Verdict.LEFT
+            # One that was hidden or doubtful inside the picture is only supposed to have gone out.
+            return Verdict.LEFT if self._unsure <= _BRIEFLY else Verdict.FADED
         if self._doubts > _DOUBTFUL_FRAMES or (gone and self._hidden >= _HIDDEN_FRAMES):
             return Verdict.FADED
         if gone:
@@ -114,11 +128,11 @@ class Visibility:
 
 
 def features(fit: FitStatistics, exact: bool) -> tuple[float, ...]:
-    small, large = min(fit.area_ratio, 1), min(max(fit.area_ratio, 1), 2)
-    colour = fit.colour_inside / 3
-    quality = colour, fit.response, fit.predicted_overlap, fit.rigidity
-    # A stiff outline is held by the correlation filter, so its colours say less.
-    return 1, small, large, *quality, not exact, fit.stiffness, fit.stiffness * colour
+    # A guessed outline that never changes is more often held in place than borne out.
+    held = 0 if exact else 7 * max(fit.prior_overlap - _UNCHANGED, 0)
+    edge = math.log((fit.edge + 2) / (fit.detail + 2))
+    cues = fit.colour_inside / 3, fit.flow_inside, fit.flow_outside, fit.response
+    return 1, min(fit.visible, 1), not exact, *cues, fit.prior_overlap, held, edge
 
 
 # Shares of the usual colour evidence and filter response. Coming back takes better proof.
