@@ -138,6 +138,16 @@ def test_a_long_spell_of_low_confidence_ends_the_proof_and_a_short_one_does_not(
         assert (139 in listed(cover_of(frames), 140)) == lasting
 
 
+def test_an_outline_that_merges_with_a_neighbour_and_keeps_that_one_is_doubted():
+    frames = {i: disc(i, (0, 60 * (i >= 70))) for i in range(100)}
+    for i in range(20, 70):
+        other = circle(*np.add(place(i), (0, min(3 * (i - 20), 60))), RADIUS)
+        frames[i] = seen(circle(*place(i), RADIUS), other, size=SIZE)
+    cover = cover_of(frames)
+    assert set(range(70, 100)) <= set(listed(cover, 100))
+    assert covers(cover, 99, place(99))
+
+
 def test_doubt_lasts_backwards_from_a_later_start():
     frames = {i: disc(i, (0, 45 * (i <= 30)), refound=i == 30) for i in range(60)}
     cover = cover_of(frames, [59])

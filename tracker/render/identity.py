@@ -14,6 +14,7 @@ _HOPELESS = 0.15  # below this confidence an outline says nothing of where the o
 _PATIENCE = 2.0  # seconds of full doubt, or longer of less, after which the same is true
 _JUMP = 1.0  # sizes by which one step must exceed twice those on either side, to break a run
 _CORRECTION = 0.3  # the same beside a mark, which may have moved the outline off a neighbour
+_SHED, _KEPT = 1.25, 0.75  # a dropped part's width, over the marked object's and over the rest's
 _LONGEST_GAP = 2.0  # seconds, after which anything might have taken the object's place
 _GLIMPSE = 0.2  # seconds; a shorter run tells neither the object's size nor its velocity
 _PACE = 0.5  # seconds over which the velocity before a gap is measured
@@ -61,7 +62,22 @@ def unbroken(rows: np.ndarray, rate: float) -> np.ndarray:
     jumped = steps > 2 * around + leeway * sizes(extents(rows["sides"][1:]))
     # Frames before a keyframe are tracked backwards, so a re-find may face either way.
     followed = seen & (marked | ~rows["refound"])
-    return followed[:-1] & followed[1:] & ~jumped
+    return followed[:-1] & followed[1:] & ~jumped & ~_shed(rows)
+
+
+def _shed(rows: np.ndarray) -> np.ndarray:
+    """For each row but the last, whether the outline then drops a part that could be the object.
+    One that has merged with a neighbour does so when they part, and may keep the wrong one."""
+    shed = np.zeros(max(len(rows) - 1, 0), bool)
+    for way in (1, -1):  # away from the marks, as the tracker went
+        run = rows[::way]
+        drawn = ~np.isnan(run["drawn"][:, 0])
+        mark = np.maximum.accumulate(np.where(drawn, np.arange(len(run)), 0))[:-1]
+        extent = extents(run["sides"])
+        least = np.maximum(_SHED * extents(run["drawn"][mark]), _KEPT * extent[1:])
+        dropped = (extent[:-1] - extent[1:] > least).any(axis=1)
+        shed |= (dropped & run["outlined"][:-1] & run["outlined"][1:])[::way]
+    return shed
 
 
 def proved(rows: np.ndarray, rate: float, known: np.ndarray) -> np.ndarray:
@@ -70,11 +86,13 @@ def proved(rows: np.ndarray, rate: float, known: np.ndarray) -> np.ndarray:
     firsts = np.flatnonzero(np.append(True, breaks) & seen)
     stops = np.flatnonzero(np.append(breaks, True) & seen) + 1
     runs = [slice(first, stop) for first, stop in zip(firsts, stops, strict=True)]
-    result = np.zeros(len(rows), bool)
+    result, shed = np.zeros(len(rows), bool), np.pad(_shed(rows), 1)
     for way in (1, -1):
         last = None
         for run in runs[::way]:
             now = rows[run][::way]
+            if shed[run.start if way == 1 else run.stop]:  # both parts are in the expected place
+                last = None
             proof = known[run].any() or (last is not None and _carries_on(last, now, rate))
             result[run] |= proof
             # A run without proof may be on a lookalike, which could then walk into the place
