@@ -67,22 +67,21 @@ def accuracy(examples: Iterable[Example], quality: str) -> None:
 
 def times(examples: list[Example]) -> None:
     """Medians over frames that have not been seen, after a first one that loads everything."""
-    table = defaultdict(lambda: defaultdict(list))
+    table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def timed(name: str, example: Example, start: Start, quality: str) -> Curves:
+        began = time.perf_counter()
+        found = first_outlines(example.frame, start, quality, example.later)
+        table[name][quality].append(time.perf_counter() - began)
+        return found[0]
+
     for quality in QUALITIES:
         for example in examples:
-            click, inner = (
-                marks.deepest(example.mask),
-                marks.careless_click(example.mask, np.random.default_rng(0)),
-            )
-            starts = {
-                "first click in a frame": Start(point=[click]),
-                "a further click": Start(point=[click, inner]),
-                "a box in the same frame": Start(box=marks.tight_box(example.mask)),
-            }
-            for name, start in starts.items():
-                began = time.perf_counter()
-                first_outlines(example.frame, start, quality, example.later)
-                table[name][quality].append(time.perf_counter() - began)
+            start = Start(point=[marks.deepest(example.mask)])
+            rings = timed("first click in a frame", example, start, quality)
+            timed("a further click", example, with_next_click(start, example, rings), quality)
+            box = Start(box=marks.tight_box(example.mask))
+            timed("a box in the same frame", example, box, quality)
     for name, qualities in table.items():
         cells = (f"{np.median(each[1:]):.2f} s" for each in qualities.values())
         print(f"| {name} |", " | ".join(cells), "|")
