@@ -22,15 +22,15 @@ from tracker.tracking.guidance.identity import Search
 from tracker.tracking.guidance.looking import Guide, Look, clearer, size_of, surroundings
 from tracker.tracking.guidance.trust import Trust
 from tracker.tracking.result import Result, State
-from tracker.tracking.visibility import Verdict
+from tracker.tracking.visibility import CAUTION, Verdict
 
 _WEIGHT = 12.0  # the log odds of a look that is certain; the other cues add up to about 8
 _MEMORABLE = 0.75  # a certainty; a poorer outline would mislead later looks
 _CLEAR, _TOO_WIDE = 0.9, 1.3  # a certainty, and the size of a view over that which was needed
 _PLAY = 0.6  # cells of its mask, or pixels if those are larger: the guide's own imprecision
 _SAME_THING = 0.3  # of the smaller outline: two that share less are on different things
-_SURE = 0.5  # a confidence
-_DENIED = 0.3  # the most confidence that an outline has while the guide sees no object there
+_SURE = 1 / (1 + math.exp(CAUTION))  # the confidence that an even chance is reported as
+_DENIED = 0.2  # the most confidence that an outline has while the guide sees no object there
 _GONE = -3.0  # a presence that outweighs any confidence of the template
 _STARTLING = 1.6  # a change of area since the last look that calls for another
 _WHOLE = 0.75  # of its recent size: a smaller outline is only a part of the object
