@@ -11,7 +11,11 @@ from tracker.shapes.pose import as_complex
 
 def link(thin: np.ndarray, shortest: int) -> Curves:
     """Smooth chains of at least `shortest` pixels, which run straight on through junctions."""
-    points, starts, closed = _link(np.pad(thin > 0, 1), max(shortest, 2))
+    left, total = np.pad(thin > 0, 1), np.count_nonzero(thin)
+    points, trail = np.empty((total, 2)), np.empty((2 * total + 1, 2), np.int64)
+    starts, closed = np.zeros(total + 1, np.int64), np.zeros(total, np.bool_)
+    pieces = _link(left, max(shortest, 2), trail, points, starts, closed)
+    points, starts, closed = points[: starts[pieces]], starts[: pieces + 1], closed[:pieces]
     return Curves(_smooth(points, starts, closed), starts, closed)
 
 
@@ -42,21 +46,24 @@ def joined(*groups: Curves) -> Curves:
 
 
 @kernel
-def _link(left: np.ndarray, shortest: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    total = 0
-    for flag in left.ravel():
-        total += flag
-    points, trail = np.empty((total, 2)), np.empty((2 * total + 1, 2), np.int64)
-    starts, closed = np.zeros(total + 1, np.int64), np.zeros(total, np.bool_)
-    pieces = 0
+def _link(
+    left: np.ndarray,
+    shortest: int,
+    trail: np.ndarray,
+    points: np.ndarray,
+    starts: np.ndarray,
+    closed: np.ndarray,
+) -> int:
+    """Fill the last three with the chains through the pixels that are `left`, and count them."""
+    total, pieces = len(points), 0
     for row in range(1, left.shape[0] - 1):
         for column in range(1, left.shape[1] - 1):
             if not left[row, column]:
                 continue
             left[row, column] = False
             trail[total, 0], trail[total, 1] = column, row
-            last = _walk(left, trail, total, total, 1)
-            first = _walk(left, trail, total, last, -1)
+            last = _walk(left, trail, total, total, np.int64(1))
+            first = _walk(left, trail, total, last, np.int64(-1))
             count = last - first + 1
             if count >= shortest:
                 for i in range(count):
@@ -66,7 +73,7 @@ def _link(left: np.ndarray, shortest: int) -> tuple[np.ndarray, np.ndarray, np.n
                 closed[pieces] = gap <= 2 and count > 8
                 starts[pieces + 1] = starts[pieces] + count
                 pieces += 1
-    return points[: starts[pieces]], starts[: pieces + 1], closed[:pieces]
+    return pieces
 
 
 @kernel

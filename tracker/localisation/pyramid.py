@@ -51,7 +51,10 @@ class Level:
         planes = _split_directions(self.edges.field)
         for plane in planes:
             cv2.dilate(plane, np.ones((4, 4), np.uint8), dst=plane, anchor=(1, 1))
-        return _without_clutter(planes)
+        cells = planes.shape[1] // STRIDE, planes.shape[2] // STRIDE
+        responses = np.empty((DIRECTIONS, *cells), np.uint8)
+        _without_clutter(planes, responses, np.zeros(cells, np.float32))
+        return responses
 
 
 class EdgePyramid:
@@ -151,19 +154,16 @@ def _split_directions(field: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _without_clutter(planes: np.ndarray) -> np.ndarray:
-    height, width = planes.shape[1] // STRIDE, planes.shape[2] // STRIDE
-    responses = np.empty((DIRECTIONS, height, width), np.uint8)
-    clutter = np.empty(width, np.float32)
+def _without_clutter(planes: np.ndarray, responses: np.ndarray, clutter: np.ndarray) -> None:
+    _, height, width = responses.shape
     for y in range(height):
-        clutter[:] = 0
+        mean = clutter[y]
         for k in range(DIRECTIONS):
             row = planes[k, y * STRIDE]
             for x in range(width):
-                clutter[x] += np.float32(row[x * STRIDE]) * np.float32(_CLUTTER / DIRECTIONS)
+                mean[x] += np.float32(row[x * STRIDE]) * np.float32(_CLUTTER / DIRECTIONS)
         for k in range(DIRECTIONS):
             row, out = planes[k, y * STRIDE], responses[k, y]
             for x in range(width):
-                left = (np.float32(row[x * STRIDE]) - clutter[x]) * np.float32(FULL / 180)
+                left = (np.float32(row[x * STRIDE]) - mean[x]) * np.float32(FULL / 180)
                 out[x] = min(max(np.int32(left + np.float32(0.5)), 0), FULL)
-    return responses

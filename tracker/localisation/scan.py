@@ -39,8 +39,9 @@ def find_peaks(
     _deal(responses, left - 2 * margin, top - 2 * margin - 2, phases)
     parts = np.zeros((PARTS + 1, height * pitch + 2 * slack), np.uint8)
     costs = np.minimum(probe.variants**2 @ probe.costs * (_PERFECT / 16), 255).astype(np.uint8)
+    halves = np.empty((2, height * pitch), np.uint8)
     scores, choices = np.zeros((2, sectors, height * pitch), np.uint8)
-    _score_places(phases.ravel(), reads, sums, costs, pitch, parts, scores, choices)
+    _score_places(phases.ravel(), reads, sums, costs, pitch, parts, halves, scores, choices)
     scores = scores.reshape(sectors * height, pitch)
     scores[:, width:] = 0
     floor = max(int(int(scores.max()) * _WORTHWHILE), 1)
@@ -73,7 +74,8 @@ def climb(
     if angles[1] - angles[0] < 360:
         bounds[..., 3] = np.radians(angles) - peaks[:, ANGLE, None]
     coefficients = coefficients.clip(bounds[:, 0], bounds[:, 1])
-    shapes = (probe.points + np.tensordot(coefficients, probe.modes, 1)).astype(np.float32)
+    moves = coefficients @ probe.modes.reshape(len(probe.modes), -1)
+    shapes = (probe.points + moves.reshape(-1, *probe.points.shape)).astype(np.float32)
     steps = probe.steps, _changes(probe), probe.costs
     scores = _climb(responses, peaks, zoom, shapes, *steps, coefficients, bounds)
     x, y, grown, spun = coefficients[:, :POSE].T
@@ -131,6 +133,7 @@ def _score_places(
     costs: np.ndarray,
     pitch: int,
     parts: np.ndarray,
+    halves: np.ndarray,
     scores: np.ndarray,
     choices: np.ndarray,
 ) -> None:
@@ -139,7 +142,7 @@ def _score_places(
     Maps are flat, so that a shift in x and y is one offset; their rows end in spare cells.
     """
     spare, every = parts[PARTS], parts.ravel()
-    one, other = np.empty(scores.shape[1], np.uint8), np.empty(scores.shape[1], np.uint8)
+    one, other = halves[0], halves[1]
     for a in range(len(reads)):
         for p in range(PARTS):
             _add_eight(flat, reads[a, p * PART :], parts[p])

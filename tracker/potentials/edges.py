@@ -32,7 +32,7 @@ class EdgePotential:
         A larger `faint` favours strong edges and sharpens their peaks. Gradients within about
         `breadth` pixels of each other make one edge, if they agree in direction.
         """
-        field = np.empty((2, *colours.shape[:2]), np.float32)
+        field = np.zeros((2, *colours.shape[:2]), np.float32)
         _tensor(np.ascontiguousarray(colours.transpose(2, 0, 1)), field)
         width = 2 * round(2 * breadth) + 1
         for plane in field:
@@ -60,7 +60,6 @@ def agreement(u: float, v: float, cosine: np.float32, sine: np.float32) -> float
 def _tensor(planes: np.ndarray, field: np.ndarray) -> None:
     """The directed part of the colour structure tensor, from Scharr gradients."""
     height, width = planes.shape[1:]
-    field[:] = 0
     side, middle = np.float32(3 / 16), np.float32(10 / 16)
     for y in range(1, height - 1):
         u, v = field[0, y, 1:], field[1, y, 1:]

@@ -21,7 +21,7 @@ _CORNERS = np.array([(0, 0), (0, 1), (1, 0), (0.8, 1), (1.3, 1), (1, 0.64), (1.3
 _EXTENT = (1.71, 1.81)
 _BONUSES = size_bonus(_SHARES) / 2  # in full it would favour any large, vague likeness
 _INSET = 0.1  # of a level's sides: nearer its border, an object is mostly outside
-_CLIMBS = 6  # peaks to a photo
+_CLIMBS = 4  # peaks to a photo
 
 
 def describe_edges(pyramid: EdgePyramid) -> Row:

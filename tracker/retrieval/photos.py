@@ -17,8 +17,9 @@ from tracker.shapes import Box, Curves, Pose, Size
 
 _PREVIEW = 1.3  # times the size of the frame
 _NARROWEST = 12  # px: a spacer or a rule holds no object
-_FITTED, _FITTED_SHARE = 40, 0.06  # so many photos are fitted, and this share of all besides
+_FITTED, _FITTED_SHARE = 40, 0.04  # so many photos are fitted, and this share of all besides
 _SMALLEST = 0.22  # of a photo's size: the atlas holds nothing smaller either
+_SCREENING = 0.6  # its share in a score: it ranks clean shapes better than one fit does
 _MOST_THREADS = 2  # more would only queue for the interpreter
 _BATCH = 128  # photos in memory at a time
 
@@ -70,7 +71,10 @@ def search_photos(
     def fit(photo: _Screened, row: Row) -> Found | None:
         pyramid = _opened(row).mirrored if photo.flip else _opened(row)
         matches = refine(pattern, pyramid, [photo.place], photo.search)
-        return photo.found(matches[0].score, matches[0].curves) if matches else None
+        if not matches:
+            return None
+        score = (1 - _SCREENING) * matches[0].score + _SCREENING * max(min(photo.place.score, 1), 0)
+        return photo.found(score, matches[0].curves)
 
     numbers, screened, found = list(places), [], []
     with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:
