@@ -1,5 +1,7 @@
 """From thin lines of pixels to curves."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -62,6 +64,7 @@ def _link(
                 continue
             left[row, column] = False
             trail[total, 0], trail[total, 1] = column, row
+            # With plain literals, numba would compile a walk for each.
             last = _walk(left, trail, total, total, np.int64(1))
             first = _walk(left, trail, total, last, np.int64(-1))
             count = last - first + 1
@@ -77,7 +80,7 @@ def _link(
 
 
 @kernel
-def _walk(left: np.ndarray, trail: np.ndarray, end: int, other_end: int, way: int) -> int:
+def _walk(left: np.ndarray, trail: np.ndarray, end: int, other_end: int, way: Any) -> int:
     """Extend `trail` from `end` over the pixels that are left, and return its new end."""
     while True:
         x, y = trail[end, 0], trail[end, 1]

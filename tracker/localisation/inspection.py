@@ -86,7 +86,7 @@ def _compare(
         judged = sample(unknown, points) == 0
         points, depths = points[judged], depths[judged]
     defects = _defects(points, depths, tolerance, (w, h), complex(x, y))
-    mismatch = np.count_nonzero(np.abs(seen - expected) > 0.5)
+    mismatch = int(np.count_nonzero(np.abs(seen - expected) > 0.5))
     turns = [inward.inverse() @ turn @ inward @ pose for turn in _turns(seen, expected)]
     return _Comparison(pose, float(np.abs(depths).max(initial=0)), defects, mismatch, turns)
 

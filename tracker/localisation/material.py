@@ -22,7 +22,7 @@ def material(colours: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """
     inside = expected > 0.5
     usual = _usual_colours(colours, inside)
-    seen = _between(colours, *usual, 1e-3) > 0.5
+    seen = _between(colours, usual[0], usual[1], 1e-3) > 0.5
     local = []
     for colour, pure in zip(usual, (inside & seen, ~inside & ~seen), strict=True):
         weights = _core(pure).astype(np.float32)

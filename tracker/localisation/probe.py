@@ -66,7 +66,7 @@ def probe_of(pattern: Pattern, stiffness: float) -> Probe:
     if len(modes) > POSE:
         axes = np.eye(len(modes))
         variants = [s.real * axes[POSE] + s.imag * axes[POSE + 1] for s in map(complex, _STRETCHES)]
-        for joint in np.flatnonzero(kinds == 2):
+        for joint in np.flatnonzero(kinds == 2).tolist():
             steps = [_turned(axes, joint, angle) for angle in _SWINGS] + steps
             variants += [
                 _shared(_turned(axes, joint, way * _VARIANT_TURN), modes) for way in (1, -1)

@@ -5,6 +5,7 @@ once. The best peaks then climb to the pose and the coefficients that suit them 
 """
 
 from functools import lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
@@ -260,7 +261,7 @@ def _score(flat: np.ndarray, reads: np.ndarray, width: int) -> int:
 
 
 @inline
-def _word(flat: np.ndarray, at: np.uint64) -> int:
+def _word(flat: np.ndarray, at: np.uint64) -> Any:
     one, two, three = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
     low = np.int64(flat[at]) | np.int64(flat[one]) << 8
     return low | np.int64(flat[two]) << 16 | np.int64(flat[three]) << 24

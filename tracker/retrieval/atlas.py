@@ -55,7 +55,7 @@ def likeliest_place(pattern: Pattern, row: Row, search: Search, flip: bool) -> C
         return size[0] - points.conj() if flip else points
 
     probe = probe_of(pattern, search.stiffness)
-    peaks = find_peaks(responses, (0, 0, *owners.shape[::-1]), probe, 1.0, angles_of(search))
+    peaks = find_peaks(responses, (0, 0, width, len(owners)), probe, 1.0, angles_of(search))
     levels = owners[peaks[:, Y].astype(int), peaks[:, X].astype(int)]
     order = np.argsort(-peaks[:, SCORE] - _BONUSES[levels])
     order = order[levels[order] >= 0]
@@ -80,6 +80,6 @@ def _layout(size: Size) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     corners = np.ceil(_CORNERS * sides[0]).astype(int)
     owners = np.full(np.ceil(sides[0] * _EXTENT).astype(int)[::-1] + 1, -1, np.int8)
     for level, (corner, side) in enumerate(zip(corners, sides, strict=True)):
-        (left, top), (right, bottom) = np.int64(corner + np.outer((_INSET, 1 - _INSET), side))
+        (left, top), (right, bottom) = (corner + np.outer((_INSET, 1 - _INSET), side)).astype(int)
         owners[top:bottom, left:right] = level
     return zooms, corners @ (1, 1j), owners

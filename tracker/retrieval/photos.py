@@ -76,7 +76,9 @@ def search_photos(
         score = (1 - _SCREENING) * matches[0].score + _SCREENING * max(min(photo.place.score, 1), 0)
         return photo.found(score, matches[0].curves)
 
-    numbers, screened, found = list(places), [], []
+    numbers = list(places)
+    screened: list[_Screened] = []
+    found: list[Found] = []
     with ThreadPoolExecutor(min(cv2.getNumThreads(), _MOST_THREADS)) as threads:
         for done in range(0, len(numbers), _BATCH):
             progress(done, len(numbers))
