@@ -30,7 +30,7 @@ class StiffnessSettings(NamedTuple):
     plain: float = 3.5
     response: float = 3.0
     rate: float = 0.008
-    hold: float = 4.0
+    hold: float = 1.5
     """The weight of the remembered shape in the evidence, at middling stiffness."""
     proven: float = 1.5
     """Its further weight once the object has kept that shape for a while."""
