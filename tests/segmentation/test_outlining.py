@@ -1,8 +1,11 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
 from scripts import scenes
 from tests.segmentation.pictures import SIZE, overlap, painted
+from tracker import TrackerError
 from tracker.segmentation import Start, first_outlines, prepare, prompt_of
 from tracker.segmentation.regions import depth_at, disc, grown, rectangle, stamped
 from tracker.shapes import Curves, Pose, Spline, fill
@@ -159,3 +162,16 @@ def test_exact_outlines_come_back_as_they_are():
     assert np.array_equal(
         first_outlines(PAIR, Start(outline=ring, exact=True))[0].points, ring.points
     )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_odd_marks_in_odd_frames_give_an_outline_or_a_message(seed):
+    random = np.random.default_rng(seed)
+    size = random.choice([5, 9, 40, 300], 2)
+    frame, later = random.integers(0, 256, (2, *size[::-1], 3)[: 3 + seed % 2], np.uint8)
+    places = (random.choice([0, 1, random.random(), random.random()], (6, 2)) * size).tolist()
+    shape = [{}, {"box": (-3, 0, *(size + 9))}, {"outline": places[2:]}][seed % 3]
+    start = Start(point=places[0], exclude=places[1] if seed % 4 else None, **shape)
+    with suppress(TrackerError):
+        for rings in first_outlines(frame, start, later=later):
+            assert ((rings.points >= 0) & (rings.points <= size)).all() and rings.area > 0

@@ -36,11 +36,11 @@ def _settled(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
     even = _along(points, 2)
     normals = Curves.of([even]).normals()
     places = (even[:, None] + _OFFSETS[:, None] * normals[:, None] - 0.5).astype(F32)
-    profiles = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    profiles = cv2.remap(pixels, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     inner, outer = (_along(np.einsum("nkc->nc", profiles[:, end]) / _ENDS, 3) for end in _SIDES)
     contrast = np.einsum("nc,nc->n", inner - outer, inner - outer) + 1e-6
     strays = profiles[:, _SIDES[0]] - inner[:, None], profiles[:, _SIDES[1]] - outer[:, None]
-    scatter = sum(np.einsum("nkc,nkc->n", each, each) for each in strays) / _ENDS
+    scatter = np.add(*(np.einsum("nkc,nkc->n", each, each) for each in strays)) / _ENDS
     trust = 1 / (1 + (_along(scatter + _NOISE**2, 3) / (_PLAIN**2 * contrast)) ** 3)
     shares = np.einsum("nkc,nc->nk", profiles - outer[:, None], inner - outer) / contrast[:, None]
     edge = _OFFSETS[0] + (_OFFSETS[1] - _OFFSETS[0]) * (shares.clip(-0.1, 1.1).sum(axis=1) - 0.5)

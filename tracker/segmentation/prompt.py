@@ -67,7 +67,7 @@ def prompt_of(start: Start, size: Size) -> Prompt:
 
 def mask_values(mask: Any, size: Size) -> np.ndarray:
     """An array of the frame's size as whole numbers or flags. Floats are read as chances."""
-    values = np.asarray(mask)
+    values: Any = np.asarray(mask)
     if values.dtype.kind not in "biuf":
         raise TrackerError("the mask must be an array of numbers; read its file first")
     if values.dtype.kind == "f":

@@ -105,7 +105,7 @@ def traits(
     inside, rim = depth >= min(depth.max(), 0), np.abs(depth) <= max(np.abs(depth).min(), 1)
     ring = (depth < -1) & (depth > -_RING)
     ring = ring if ring.any() else border
-    second = later and window_round(later, rings.box, across, _MARGIN)
+    second = window_round(later, rings.box, across, _MARGIN) if later else None
     motion = parallax(window, second, (depth < -2) | border)
     speed = np.log1p(np.linalg.norm(motion.flow, axis=2))
     bins, slopes = colour_bins(window.pixels), cv2.dilate(window.pixels[..., 3].copy(), None) + 4.0

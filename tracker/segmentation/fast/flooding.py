@@ -24,7 +24,7 @@ def plain_region(frame: Frame, click: Point) -> Curves | None:
     x, y = place.clip(0, np.subtract(window.size, 1)).tolist()
     gaps = np.sqrt(cv2.transform(np.square(colours - colours[y, x]), np.ones((1, 3), np.float32)))
     areas = np.array(
-        [cv2.floodFill((gaps < most).view(np.uint8), None, (x, y), 2)[0] for most in _TOLERANCES]  # type: ignore[call-overload]
+        [cv2.floodFill((gaps < most).view(np.uint8), None, (x, y), 2)[0] for most in _TOLERANCES]
     )
     sized = (areas[1:-1] >= _FEWEST) & (areas[1:-1] < _MOST * gaps.size)
     stability = sized * areas[:-2] / areas[2:]

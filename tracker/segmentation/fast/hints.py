@@ -64,7 +64,7 @@ def _windows(
     frame: Frame, later: Frame | None, box: Box, across: float, margin: float
 ) -> tuple[Frame, Window, Window | None]:
     frame, later = enriched(frame, later, box)
-    second = later and window_round(later, box, across, margin)
+    second = window_round(later, box, across, margin) if later else None
     return frame, window_round(frame, box, across, margin), second
 
 

@@ -39,8 +39,8 @@ def parallax(window: Window, later: Window | None, background: np.ndarray) -> Pa
     estimator.setVariationalRefinementIterations(3)
     before, after = window.pixels, later.pixels
     lumas = (cv2.extractChannel(pixels, 0) for pixels in (before, after))
-    flow = estimator.calc(*lumas, None)  # type: ignore[call-overload]
-    places = np.dstack(np.indices(shape, F32)[::-1])
+    flow = estimator.calc(*lumas, None)
+    places = np.dstack([*np.indices(shape, F32)[::-1]])
     camera, scatter = _dominant(places, flow, background)
     own, shared = (_residual(before, after, places + moves) for moves in (flow, camera))
     if own.mean() > _CUT * cv2.meanStdDev(before)[1][:3].sum() + 2 * _LEVELS:
@@ -63,6 +63,6 @@ def _dominant(places: np.ndarray, flow: np.ndarray, mask: np.ndarray) -> tuple[n
 
 
 def _residual(before: np.ndarray, after: np.ndarray, places: np.ndarray) -> np.ndarray:
-    moved = cv2.remap(after, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    moved = cv2.remap(after, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     gaps = cv2.transform(cv2.absdiff(before, moved).astype(F32), np.array([[1, 1, 1, 0]], F32))
     return cv2.blur(gaps, (3, 3))

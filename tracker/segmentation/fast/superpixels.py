@@ -34,7 +34,7 @@ class Superpixels:
     @cached_property
     def centres(self) -> np.ndarray:
         """(N, 2), as x and y."""
-        return self.mean(np.dstack(np.indices(self.labels.shape)[::-1]) + 0.5)
+        return self.mean(np.indices(self.labels.shape)[::-1].transpose(1, 2, 0) + 0.5)
 
     @cached_property
     def edges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
