@@ -124,7 +124,7 @@ def test_doubt_lasts_after_a_refind_and_both_places_are_covered(sign):
     elif sign == "jump":
         frames |= {i: disc(i, (0, 90)) for i in range(30, 90)}
     elif sign == "hopeless":
-        frames |= {i: disc(i, (0, 9 * (i - 25)), confidence=0.05) for i in range(26, 30)}
+        frames |= {i: disc(i, (0, 9 * (i - 25)), confidence=0.02) for i in range(26, 30)}
     cover = cover_of(frames)
     assert set(range(30, 90)) <= set(listed(cover, 90))
     for i in (30, 31, 60, 89):
@@ -134,7 +134,7 @@ def test_doubt_lasts_after_a_refind_and_both_places_are_covered(sign):
 
 def test_a_long_spell_of_low_confidence_ends_the_proof_and_a_short_one_does_not():
     for stop, lasting in ((40, False), (125, True)):
-        frames = {i: disc(i, confidence=0.25 if 20 <= i < stop else 0.9) for i in range(140)}
+        frames = {i: disc(i, confidence=0.1 if 20 <= i < stop else 0.9) for i in range(140)}
         assert (139 in listed(cover_of(frames), 140)) == lasting
 
 

@@ -7,16 +7,18 @@ carries on from a run that counts.
 
 import numpy as np
 
-SURE = 0.5
-"""The confidence from which an outline is believed."""
+SURE = 0.25
+"""The confidence from which an outline is believed. The tracker states it cautiously, and this is
+where its own odds are about even."""
 
-_HOPELESS = 0.15  # below this confidence an outline says nothing of where the object is
+_HOPELESS = 0.04  # below this confidence an outline says nothing of where the object is
 _PATIENCE = 2.0  # seconds of full doubt, or longer of less, after which the same is true
 _JUMP = 1.0  # sizes by which one step must exceed twice those on either side, to break a run
 _CORRECTION = 0.3  # the same beside a mark, which may have moved the outline off a neighbour
 _SHED, _KEPT = 1.25, 0.75  # a dropped part's width, over the marked object's and over the rest's
 _LONGEST_GAP = 2.0  # seconds, after which anything might have taken the object's place
 _GLIMPSE = 0.2  # seconds; a shorter run tells neither the object's size nor its velocity
+_BLINK = 0.3  # seconds; across a shorter gap, the two outlines are simply compared
 _PACE = 0.5  # seconds over which the velocity before a gap is measured
 _HASTE = 1.4  # the object may stop in a gap, or go on at up to this many times that velocity
 _ASTRAY = 0.45  # of its width or height; a neighbour beside it is over twice as far
@@ -114,6 +116,8 @@ def _carries_on(before: np.ndarray, after: np.ndarray, rate: float) -> bool:
     if abs(after["frame"][0] - before["frame"][-1]) > _LONGEST_GAP * rate:
         return False
     leaving, arriving = (_opening(run, _LONGEST_GAP * rate) for run in (before[::-1], after))
+    if _resumes(leaving, arriving[0], rate):
+        return True
     usual = np.median(extents(leaving["sides"]), axis=0)
     whole = [
         (sizes(extents(run["sides"])) >= _WHOLE * sizes(usual)) & (doubt_of(run) == 0)
@@ -135,6 +139,20 @@ def _carries_on(before: np.ndarray, after: np.ndarray, rate: float) -> bool:
     moved = (centres(found["sides"]) - centres(last["sides"])) / usual
     along = np.clip(moved @ way / (way @ way + 1e-9), 0, 1)
     return bool(np.abs(moved - along * way).max() < _ASTRAY)
+
+
+def _resumes(leaving: np.ndarray, found: np.void, rate: float) -> bool:
+    """Whether an outline is the last one of a moment ago, give or take the camera's shake."""
+    gap = abs(found["frame"] - leaving["frame"][0])
+    if gap > _BLINK * rate or len(leaving) < 2:
+        return False
+    was, now = extents(leaving["sides"][0]), extents(found["sides"])
+    steps = np.diff(centres(leaving["sides"]), axis=0) / np.diff(leaving["frame"])[:, None]
+    extent = np.minimum(was, now)
+    shake = np.minimum(gap * np.quantile(np.abs(steps), 0.9, axis=0), _ASTRAY * extent)
+    moved = np.abs(centres(found["sides"]) - centres(leaving["sides"][0]))
+    alike = 1 / _SWOLLEN < sizes(now) / sizes(was) < _SWOLLEN
+    return bool(alike and (moved < _ASTRAY * extent + shake).all())
 
 
 def _opening(run: np.ndarray, frames: float) -> np.ndarray:
