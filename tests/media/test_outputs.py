@@ -5,6 +5,7 @@ import pytest
 from tracker.errors import TrackerError
 from tracker.media.outputs import (
     check_outputs,
+    claimed,
     draft_of,
     remove_drafts,
     replacing,
@@ -73,3 +74,13 @@ def test_only_an_outputs_own_drafts_are_removed(tmp_path):
     (kept := draft_of(other)).touch()
     remove_drafts(mine)
     assert list(tmp_path.iterdir()) == [kept]
+
+
+def test_a_share_without_locks_can_be_written_to(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with claimed([path := tmp_path / "a.csv"]), replacing(path) as draft:
+        draft.write_text("whole")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["whole"]

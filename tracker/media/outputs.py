@@ -6,6 +6,7 @@ of an earlier file only once it is whole. What cannot, such as a recording, grow
 while any earlier file waits beside it (`set_aside`).
 """
 
+import errno
 import glob
 import os
 import secrets
@@ -21,6 +22,7 @@ from tracker.media.images import IMAGE_SUFFIXES
 PathLike = str | os.PathLike[str]
 
 _INSIDE = "draft"  # the draft of an existing folder lies within it, since it may be a mount point
+_NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP)  # as some shares and clusters answer
 
 
 def check_outputs(
@@ -75,7 +77,10 @@ def claimed(
 
 @contextmanager
 def _locked(output: PathLike) -> Iterator[None]:
-    """The system drops the lock of a process that is killed, so none is ever stale."""
+    """The system drops the lock of a process that is killed, so none is ever stale.
+
+    Where the file system has no locks, the run goes without, or nothing could be written there.
+    """
     from filelock import FileLock, Timeout
 
     path = Path(output).resolve()
@@ -88,6 +93,11 @@ def _locked(output: PathLike) -> Iterator[None]:
         raise TrackerError(
             f"another run is writing {output}; wait for it, or choose another name"
         ) from None
+    except NotImplementedError:  # what earlier releases of filelock make of ENOSYS
+        pass
+    except OSError as error:
+        if error.errno not in _NO_LOCKS:
+            raise
     try:
         yield
     finally:
