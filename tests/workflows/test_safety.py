@@ -125,6 +125,12 @@ def test_a_fragment_never_replaces_a_whole_output(clip):
     assert not writer.kept and playable("o.mp4") == 24
 
 
+def test_a_run_that_replaces_nothing_deletes_nothing(clip):
+    Path("o.jsonl.earlier").write_text("kept")
+    track_video(clip, result="o.jsonl", last=2).finish()
+    assert Path("o.jsonl.earlier").read_text() == "kept"
+
+
 def test_resuming_a_finished_run_makes_only_what_is_missing(clip):
     outputs = {"output": "o.mp4", "csv": "o.csv", "resume": True}
     track_video(clip, **outputs).finish()

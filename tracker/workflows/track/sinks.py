@@ -103,7 +103,9 @@ class Sinks:
         self._live = header.options.step is None
         self._size, self._products = header.source.size, ExitStack()
         self._opened = self._whole = False
-        self._occupied = set(filter(is_occupied, outputs.products))
+        self._occupied = set(
+            filter(is_occupied, filter(None, [outputs.result_file, *outputs.products]))
+        )
         self._csv: CsvWriter | None = None
         self._masks: MaskWriter | None = None
         self._video: VideoWriter | None = None
@@ -165,7 +167,9 @@ class Sinks:
         if self.result:
             with self.storing():
                 self.result.finish()
-        for path in filter(None, (self.outputs.result_file, *self.outputs.products * self._live)):
+        # A run that replaced nothing was not asked to delete anything.
+        grown = {self.outputs.result_file, *self.outputs.products * self._live}
+        for path in self._occupied & grown:
             drop_earlier(path)
 
     @property
