@@ -113,6 +113,30 @@ def test_an_effect_takes_the_overlays_place_in_every_recording(monkeypatch):
         assert np.abs(picture[60:80, 50:70].astype(int) - ONE.frame(0)[60:80, 50:70]).mean() < 6
 
 
+def test_changing_the_effect_does_not_end_the_doubt_about_a_lost_object(monkeypatch):
+    camera = Puppet(monkeypatch, ONE.frame(0))
+    with track_live(0, mask=ONE.mask(0), effect="blur") as live:
+        live.step()
+        while live.results[0].state != "lost":
+            camera.show(EMPTY.frame(0))
+            live.step()
+        live.effect = "pixelate"
+        for _ in range(100):
+            camera.show(ONE.frame(0))
+            if live.step()[0].state == "tracked":
+                break
+
+        def corner_is_hidden():
+            return (live.picture()[-20:, -20:] != live.frame.rgb()[-20:, -20:]).any()
+
+        assert live.results[0].state == "tracked" and corner_is_hidden()
+        live.correct(1, mask=ONE.mask(0))
+        camera.show(ONE.frame(0))
+        live.step()
+        assert not corner_is_hidden()
+        camera.show(None)
+
+
 def test_an_object_marked_in_an_old_frame_catches_up(monkeypatch):
     camera = Puppet(monkeypatch, ONE.frame(0))
     with track_live(0) as live:

@@ -35,6 +35,10 @@ class LiveEffect:
         If they drew a `box`, all of that stays covered, whatever the outline takes in."""
         self._objects[object].awaiting, self._objects[object].box = True, box
 
+    def distrust(self, object: int) -> None:
+        """This object was lost before the effect began, so only a new mark proves where it is."""
+        self._objects[object].awaiting = False
+
     def step(self, picture: Picture, results: FrameResults) -> Drawing:
         if not self._effect.hides:
             seconds = results.frame / self._rate if results.time is None else results.time

@@ -59,6 +59,8 @@ class Live:
         self._open, self._failed = True, False
         self._marked: set[int] = set()
         """Objects whose next outlines are the user's word, and are stored as keyframes."""
+        self._unbroken: dict[int, bool] = {}
+        """For each object that has been seen, whether it has been followed ever since its mark."""
         self._early: deque[Arrival] = deque()
         self._effect = effect
         self._painter = effect and LiveEffect(effect, feed.size, feed.rate)
@@ -125,6 +127,9 @@ class Live:
             if shown.video and (shown.transparent != transparent or shown.show_potential):
                 raise TrackerError(f"{shown.video} cannot change to that effect; end it first")
         painter = effect and LiveEffect(effect, self.feed.size, self.feed.rate)
+        for object, unbroken in self._unbroken.items():
+            if painter and not unbroken:  # a new effect knows nothing of the frames before
+                painter.distrust(object)
         self._close_painter()
         self._effect, self._painter = effect, painter
         self._draw = None
@@ -156,6 +161,11 @@ class Live:
             return None
         results = self.results
         self._draw = None
+        for result in results:
+            if result.state is not State.LOST and not result.refound:
+                self._unbroken.setdefault(result.object, True)
+            elif result.object in self._unbroken:
+                self._unbroken[result.object] = False
         try:
             self._write(self._sinks, results)
         except TrackerError:
@@ -279,6 +289,7 @@ class Live:
         self._objects.mark(start_of(keyframes[0], subject), since)
         if start.template is None:
             self._marked.add(subject.id)
+            self._unbroken[subject.id] = True
             if self._painter:
                 self._painter.confirm(subject.id, keyframes[0].box)
         return self._objects.result(subject.id)
