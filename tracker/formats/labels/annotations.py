@@ -10,7 +10,7 @@ from tracker.errors import TrackerError
 from tracker.results.exports.labels import DEFAULT_CLASS
 from tracker.shapes import Box, Curves, Size
 
-Picture = int | str | None
+PictureKey = int | str | None
 """A frame, or a picture's file name; None where the file does not say."""
 
 _ELLIPSE_CORNERS = 96  # with so many, the polygon lacks under 0.1% of the area
@@ -20,7 +20,7 @@ _ELLIPSE_CORNERS = 96  # with so many, the polygon lacks under 0.1% of the area
 class Annotation:
     """One object, or a part of one, in one picture. With no shape, it is absent there."""
 
-    picture: Picture
+    picture: PictureKey
     track: Hashable = None
     """What tells the object in every picture, if anything does. A whole number is its id."""
     label: str = ""
@@ -42,7 +42,7 @@ class Annotation:
 @dataclass(slots=True)
 class Annotations:
     items: list[Annotation] = field(default_factory=list)
-    whole: set[Picture] = field(default_factory=set)
+    whole: set[PictureKey] = field(default_factory=set)
     """The pictures in which every object is labelled, so that one with no label is absent."""
     skipped: list[str] = field(default_factory=list)
     """The kind of each shape that marks no object, such as a line."""

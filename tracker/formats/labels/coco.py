@@ -10,7 +10,7 @@ from tracker.errors import TrackerError
 from tracker.formats.labels.annotations import (
     Annotation,
     Annotations,
-    Picture,
+    PictureKey,
     check_size,
     class_named,
 )
@@ -68,7 +68,7 @@ def read_coco(document: Any, where: str, size: Size) -> Annotations:
     images = {str(image.id): image for image in file.images}
     classes = {str(category.id): class_named(category.name) for category in file.categories}
 
-    def picture_of(image: _Image) -> Picture:
+    def picture_of(image: _Image) -> PictureKey:
         check_size(where, (image.width, image.height), size)
         return image.frame_id if ours or not image.file_name else image.file_name
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from tracker.errors import TrackerError
-from tracker.formats.labels.annotations import Annotation, Annotations, Picture
+from tracker.formats.labels.annotations import Annotation, Annotations, PictureKey
 from tracker.formats.masks import Mask, MaskFile
 from tracker.formats.paints import Paints
 from tracker.formats.schema import checked, parse_json
@@ -31,7 +31,7 @@ class _Traced(NamedTuple):
 
 def read_masks(files: list[Path], video: Video) -> Annotations:
     """Each mask shows every object in its picture. A stack's blank pages were not labelled."""
-    traced: dict[Picture, _Traced] = {}
+    traced: dict[PictureKey, _Traced] = {}
     listing = None
     for picture, mask in _masks(files, video):
         traced[picture] = _Traced(mask_outlines(mask.ids, video.size), mask.whole)
@@ -56,7 +56,7 @@ def read_masks(files: list[Path], video: Video) -> Annotations:
     return found
 
 
-def _masks(files: list[Path], video: Video) -> Iterator[tuple[Picture, Mask]]:
+def _masks(files: list[Path], video: Video) -> Iterator[tuple[PictureKey, Mask]]:
     paints = Paints()
     for path in files:
         file = MaskFile(path, video.size)

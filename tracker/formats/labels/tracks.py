@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from tracker.errors import TrackerError, naming
-from tracker.formats.labels.annotations import Annotation, Annotations, Picture, box_between
+from tracker.formats.labels.annotations import Annotation, Annotations, PictureKey, box_between
 from tracker.formats.labels.pictures import frames_named, says_frame
 from tracker.formats.starts import MAX_OBJECTS, keyframe_of
 from tracker.media.video import Video
@@ -78,8 +78,8 @@ def keyframes_from(annotations: Annotations, video: Video, at: int | None) -> Ke
 
 
 def _frames(
-    pictures: set[Picture], video: Video, at: int | None, notes: list[str]
-) -> dict[Picture, int]:
+    pictures: set[PictureKey], video: Video, at: int | None, notes: list[str]
+) -> dict[PictureKey, int]:
     if at is not None:
         if len(pictures) > 1:
             raise TrackerError(AT_IS_FOR_STARTS)
@@ -90,7 +90,7 @@ def _frames(
         return dict.fromkeys(pictures, 0)
     if None in pictures:
         raise TrackerError("some labels have a frame and some have none; give each one")
-    frames: dict[Picture, int] = {p: p for p in pictures if isinstance(p, int)}
+    frames: dict[PictureKey, int] = {p: p for p in pictures if isinstance(p, int)}
     if names:
         frames.update(frames_named(names, video, notes).items())
     for picture in (min(frames, key=frames.__getitem__), max(frames, key=frames.__getitem__)):
@@ -104,7 +104,7 @@ def _frames(
 
 
 def _tracks(
-    items: list[Annotation], frames: dict[Picture, int], notes: list[str]
+    items: list[Annotation], frames: dict[PictureKey, int], notes: list[str]
 ) -> dict[Hashable, Track]:
     """By what tells each object: the file's own word for it, or else a token."""
     tracks: dict[Hashable, Track] = defaultdict(lambda: defaultdict(list))

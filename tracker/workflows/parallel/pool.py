@@ -14,7 +14,7 @@ from typing import TypeVar
 from tracker.errors import TrackerError
 from tracker.workflows.parallel.cluster import on_cluster
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Done = TypeVar("Done")
 
 _ATTEMPTS = 2  # a worker may die by chance once; twice, and the job is the cause
@@ -23,12 +23,12 @@ _DIED = "the process working on it died, perhaps for want of memory; try fewer -
 
 
 def map_jobs(
-    function: Callable[[Job], Done],
-    jobs: Sequence[Job],
+    function: Callable[[Item], Done],
+    jobs: Sequence[Item],
     *,
     workers: int | None = None,
     scheduler: str | None = None,
-) -> Iterator[tuple[Job, Done | TrackerError]]:
+) -> Iterator[tuple[Item, Done | TrackerError]]:
     """Yield each job with its result, or with the error that stopped it, as jobs finish.
 
     `workers` processes are used, by default one for each core; with one, jobs run in this process.
@@ -53,7 +53,7 @@ def check_pool(workers: int | None, scheduler: str | None) -> None:
         raise TrackerError(f"--jobs must be at least 1, not {workers}")
 
 
-def _attempt(function: Callable[[Job], Done], job: Job) -> Done | TrackerError:
+def _attempt(function: Callable[[Item], Done], job: Item) -> Done | TrackerError:
     try:
         return function(job)
     except TrackerError as error:
@@ -63,8 +63,8 @@ def _attempt(function: Callable[[Job], Done], job: Job) -> Done | TrackerError:
 
 
 def _on_processes(
-    function: Callable[[Job], Done], jobs: Sequence[Job], workers: int, threads: int
-) -> Iterator[tuple[Job, Done | TrackerError]]:
+    function: Callable[[Item], Done], jobs: Sequence[Item], workers: int, threads: int
+) -> Iterator[tuple[Item, Done | TrackerError]]:
     """Each worker is an executor of its own, so that its death breaks no job but its own."""
     from loky import ProcessPoolExecutor  # unlike the standard one, needs no `__main__` guard
 
@@ -73,7 +73,7 @@ def _on_processes(
         return ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=limits)
 
     waiting = deque((job, 1) for job in jobs)
-    running: dict[Future, tuple[Job, int, ProcessPoolExecutor]] = {}
+    running: dict[Future, tuple[Item, int, ProcessPoolExecutor]] = {}
     idle = [hire() for _ in range(workers)]
 
     def hand_out() -> None:
