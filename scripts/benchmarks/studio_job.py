@@ -20,7 +20,7 @@ CLIP, SIZE = "horsejump-low", (854, 480)
 
 
 def annotate(user):
-    """It yields after each action: a click, a drag, or typing a name into a box."""
+    """It yields after each action: a click, a drag, a key, or typing a name into a box."""
     yield user.press(f"{CLIP}.mp4")
     user.sees_frame(0)
     yield user.click(250, 260)
@@ -33,6 +33,9 @@ def annotate(user):
         yield user.press("Add object")
         yield user.type("Name", name, place)
         yield user.drag(*box)
+    yield user.page.keyboard.press("1")
+    yield user.press("Loop")  # the saddle, which the horse's outline leaves out
+    yield user.drag((283, 231), (300, 219), (352, 219), (352, 250), (290, 250))
     yield user.run("Track 3 objects", "track")
     yield user.press("Play")
     user.sees_frame(59)
