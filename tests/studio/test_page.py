@@ -84,11 +84,12 @@ def test_from_a_video_to_labels_through_a_reload_and_a_killed_server(browser, tm
         user.press("Zone")
         user.drag((90, 5), (130, 80))
         user.tab("Export")
-        user.press("Summary")
-        expect(page.locator("code")).to_contain_text("--zone 'zone 1:90")
         user.press("CVAT")
         tracks = ElementTree.parse(user.download("Track, then download").path()).findall("track")
-        assert {track.get("label") for track in tracks} == {NAME, "object"} and not user.errors
+        assert {track.get("label") for track in tracks} == {NAME, "object"}
+        user.press("Summary")
+        expect(page.locator("code")).to_contain_text("--zone 'zone 1:90")
+        assert not user.errors
         page.close()
 
 
