@@ -218,6 +218,8 @@ def hour(browser, folder):
         processes, used = [psutil.Process(server.pid), *renderers()], []
         for frames in np.random.default_rng(2).integers(0, HOUR, (3, 30)):
             timed(user, lambda frame: user.type("Frame", str(frame)), frames)
+            user.page.request_gc()
+            user.page.wait_for_timeout(300)
             server_memory, *others = (process.memory_info().rss / 1e6 for process in processes)
             used.append(f"{server_memory:.0f} + {max(others):.0f}")
         row(
