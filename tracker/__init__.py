@@ -14,6 +14,7 @@ __version__ = "0.3.0"
 
 # Names load on first use, so that `tracker --help` does not wait for numba, OpenCV or PyAV.
 _HOMES = {
+    "Defect": "localisation",
     "FrameResults": "results",
     "Keyframe": "results",
     "Style": "render.style",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
@@ -85,9 +85,7 @@ class Curves:
         """The pieces whose flag in `keep` is set."""
         if all(keep.tolist()):
             return self
-        counts = self.starts[1:] - self.starts[:-1]
-        starts = np.array([0, *accumulate(counts[keep].tolist())], np.int64)
-        return Curves(self.points[keep.repeat(counts)], starts, self.closed[keep])
+        return Curves(*_select(self.points, self.starts, keep), self.closed[keep])
 
     def resampled(self, spacing: float, least: int = 4) -> "Curves":
         """Evenly spaced points, about `spacing` apart and at least `least` to a piece."""
@@ -103,6 +101,21 @@ def _box(points: np.ndarray) -> Box:
         left, right = min(left, points[i, 0]), max(right, points[i, 0])
         top, bottom = min(top, points[i, 1]), max(bottom, points[i, 1])
     return left, top, right - left, bottom - top
+
+
+@kernel
+def _select(
+    points: np.ndarray, starts: np.ndarray, keep: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    out, new_starts, pieces = np.empty(points.shape), np.zeros(len(starts), np.int64), 0
+    for piece in range(min(len(keep), len(starts) - 1)):
+        if keep[piece]:
+            shift = new_starts[pieces] - starts[piece]
+            for i in range(starts[piece], starts[piece + 1]):
+                out[i + shift, 0], out[i + shift, 1] = points[i, 0], points[i, 1]
+            pieces += 1
+            new_starts[pieces] = starts[piece + 1] + shift
+    return out[: new_starts[pieces]], new_starts[: pieces + 1]
 
 
 @kernel

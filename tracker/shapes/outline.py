@@ -44,6 +44,8 @@ class Spline:
 
     def select(self, keep: np.ndarray) -> "Spline":
         """The pieces whose flag in `keep` is set."""
+        if all(keep.tolist()):
+            return self
         ids = self.ids[keep.repeat(np.diff(self.controls.starts))]
         return Spline(self.controls.select(keep), ids, self._free_id())
 
@@ -58,15 +60,11 @@ class Spline:
         spacing = spacing or max(math.sqrt(width * height) / _SPANS_ACROSS, 1.5)
         closest = min(max(spacing / 8, 1.0), spacing / 3)
         splicing = Splicing(float(spacing), closest, _DETAIL, 0.0, 1.5 * spacing)
-        return self.spliced(rings.resampled(closest, 8), splicing)[0]
+        return self.spliced(rings.resampled(closest, 8), splicing)
 
-    def spliced(self, rings: Curves, splicing: Splicing) -> tuple["Spline", np.ndarray]:
-        """The spline changed only where it departs from closely sampled `rings`, and for each of
-        its control points the index that it had before, or -1."""
-        controls, ids, sources, free = splice(
-            self.controls, self.ids, self.next_id, rings, splicing
-        )
-        return Spline(controls, ids, free), sources
+    def spliced(self, rings: Curves, splicing: Splicing) -> "Spline":
+        """The spline changed only where it departs from closely sampled `rings`."""
+        return Spline(*splice(self.controls, self.ids, self.next_id, rings, splicing))
 
     def template(self) -> Template:
         """For the fitter. Each control point moves along its normal, and so keeps its place."""

@@ -38,13 +38,13 @@ class Splicing(NamedTuple):
 
 def splice(
     controls: Curves, ids: np.ndarray, next_id: int, rings: Curves, splicing: Splicing
-) -> tuple[Curves, np.ndarray, np.ndarray, int]:
-    """The new control points, their ids, their old indices (or -1), and the next free id."""
+) -> tuple[Curves, np.ndarray, int]:
+    """The new control points, their ids, and the next free id."""
     along, homes, keys, moved = _places(
         controls.points, controls.normals(), controls.starts,
         rings.points, rings.normals(), rings.starts, splicing,
     )  # fmt: skip
-    points, starts, new_ids, sources, free = _thread(
+    points, starts, new_ids, free = _thread(
         moved,
         ids,
         next_id,
@@ -56,7 +56,7 @@ def splice(
         along,
         splicing,
     )
-    return Curves(points, starts, rings.closed), new_ids, sources, free
+    return Curves(points, starts, rings.closed), new_ids, free
 
 
 @inline
@@ -156,7 +156,7 @@ def _thread(
     rings: np.ndarray,
     along: np.ndarray,
     s: Splicing,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, int]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Go round each ring, through the control points that have a place on it."""
     room = len(controls) + len(points) + _FEWEST * len(rings)
     out, sources = np.empty((room + 1, 2)), np.empty(room, np.int64)
@@ -207,7 +207,7 @@ def _thread(
     for i in range(count):
         new_ids[i] = ids[sources[i]] if sources[i] >= 0 else free
         free += sources[i] < 0
-    return out[:count], starts, new_ids, sources[:count], free
+    return out[:count], starts, new_ids, free
 
 
 @inline

@@ -34,6 +34,7 @@ from tracker.tracking.visibility import Verdict, Visibility
 _HIDDEN_CONFIDENCE = 0.2  # the most that a predicted box deserves
 _LEARNABLE = 0.3  # with less of the object in the picture, nothing is learned
 _WHOLE, _IN_VIEW, _SURE = 0.7, 0.9, 0.6  # what a frame needs to serve as an exemplar
+_LEAP = 4  # sizes: an object that is found this near, in the frame where it went, was never lost
 _NO_SPLINE = Spline()
 
 
@@ -269,9 +270,10 @@ class Engine:
         self._seen = trial.seen
         self._accept(trial.state, trial.seen, trial.outline, trial.fit)
         self.visibility.resume(trial.fit)
-        if never_lost := search.cause is Verdict.JUMPED and self.result.state is State.TRACKED:
-            velocity = complex(*self.state.curves.centroid) - self._centre
-            self.state = self.state._replace(motion=self.state.motion._replace(velocity=velocity))
+        state, leap = self.state, complex(*self.state.curves.centroid) - self._centre
+        never_lost = self.result.state is State.TRACKED and abs(leap) < _LEAP * state.pose.scale
+        if never_lost and search.cause is Verdict.JUMPED:
+            self.state = state._replace(motion=state.motion._replace(velocity=leap))
         return self._report(State.TRACKED, self.visibility.confidence, refound=not never_lost)
 
     def _placed(self, frame: Frame, curves: Curves, pose: Pose) -> TrackState:

@@ -30,6 +30,8 @@ class PoseSettings(NamedTuple):
     """The pull towards the filter's position, times its response, at no stiffness."""
     spin: float = 0.5
     """The share of the flow's rotation that is followed."""
+    zoom: float = 0.8
+    """The least share of its change of size that is, since a stiff object may still approach."""
     centring: float = 0.4
     """The pull towards the outline's centre; likewise `growth`, towards its size."""
     growth: float = 0.13
@@ -75,7 +77,7 @@ class MotionModel(NamedTuple):
         if prediction.searched and prediction.response > s.faint:
             trust = min(stiffness + s.trust * prediction.response, 1)
             centre += trust * (self.pose.shift + prediction.shift - centre)
-        turn = cmath.rect(flow.scale**slack, cmath.phase(flow.turn) * s.spin * slack)
+        turn = cmath.rect(flow.scale ** max(slack, s.zoom), cmath.phase(flow.turn) * s.spin * slack)
         return Pose(self.pose.turn * turn, centre)
 
     def pulled(

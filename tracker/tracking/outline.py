@@ -54,29 +54,23 @@ class OutlineSettings(NamedTuple):
 def fit_outline(state: TrackState, seen: Observation, s: OutlineSettings) -> Outline:
     if state.outline.model:
         return state.outline.model.fit(state, seen, s.inset)
-    spline, potential = state.outline.spline, seen.potential
+    spline, potential, scale = state.outline.spline, seen.potential, seen.window.pose.scale
     spline = spline.at(seen.motion.advance(spline.controls, s.inset).points)
+
     rings = trace(_held(potential.evidence, seen.distance, s.hold), 0)
-    rings = rings.select(
-        _belong(rings.points, rings.starts, rings.areas, seen.distance, seen.grid, s)
-    )
-    spline, _ = spline.spliced(
-        rings,
-        Splicing(
-            SPACING,
-            s.closest,
-            s.detail,
-            max(s.tolerance, s.slack / seen.window.pose.scale),
-            s.capture,
-        ),
-    )
-    if len(rings) and s.reach:
-        step = max(s.step, round(s.finest / seen.window.pose.scale, 1))
+    areas = rings.areas
+    keep = _belong(rings.points, rings.starts, areas, seen.distance, seen.grid, s)
+    tolerance = max(s.tolerance, s.slack / scale)
+    splicing = Splicing(SPACING, s.closest, s.detail, tolerance, s.capture)
+    spline = spline.spliced(rings.select(keep), splicing)
+
+    if len(spline.ids) and s.reach:
+        step = max(s.step, round(s.finest / scale, 1))
         ridge = s.ridge + seen.stiffness**4 + s.vague * seen.ambiguity
         settling = Pass(s.reach, step, s.smoothness, s.inertia, ridge, pose_damping=_POSE_IS_KNOWN)
         spline = spline.at(fit(spline.template(), potential, [settling]).curves.points)
-    if len(rings) and not (whole := spline.controls.areas * rings.areas > 0).all():
-        spline = spline.select(whole)  # the sides of a sliver have passed each other
+    # A sliver whose sides have passed each other has turned inside out.
+    spline = spline.select(spline.controls.areas * areas[keep] > 0)
     return Outline.of(spline, spline.curves(), seen.window)
 
 

@@ -10,6 +10,8 @@ _MOST_HELD = 0.9
 _MOVING = 0.01  # of its size, in a frame
 _USUAL_CONTRAST, _HIGH_CONTRAST, _MOST_PLAIN, _USUAL_RESPONSE = 1.5, 1.6, 3.0, 0.55
 _USUAL_SPILL = 0.45  # patches straddle the outline, so this much of the motion cue shows outside
+_APART = 0.3  # of the motion cue, across the outline: a face within a head shows less
+_OWN = 1.8  # a separation of colours
 _ATTACHED = 0.16  # with this much more, the surroundings plainly move along
 
 
@@ -21,6 +23,8 @@ class StiffnessSettings(NamedTuple):
     rough: float = 1.0
     attachment: float = 17.5
     """The weight of the surroundings moving with the object, as they do round a face."""
+    motion: float = -4.0
+    """The weight of moving plainly apart from them."""
     contrast: float = -2.0
     """The weight of the contrast in colour across the outline."""
     clarity: float = -10.0
@@ -81,6 +85,9 @@ class Stiffness:
         if not self.exact:  # a box may hold a part of something larger, which has no outline
             attached = statistics.flow_outside - _USUAL_SPILL * statistics.flow_inside
             odds += moving * s.attachment * min(max(attached, -2 * _ATTACHED), _ATTACHED)
+            odds += s.motion * max(statistics.flow_inside - statistics.flow_outside - _APART, 0)
+            # Nothing suggests that of a still object with colours of its own, such as a cell.
+            odds += (1 - moving) * s.separation * min(max(statistics.separation - _OWN, 0), _OWN)
         self._frames += 1
         self._clearest = max(self._clearest * 0.999, statistics.contrast)
         lost = 1 - statistics.contrast / self._clearest
