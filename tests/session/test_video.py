@@ -133,6 +133,17 @@ def test_a_stop_keeps_frames_and_marks_and_so_does_work_done_meanwhile(session, 
     assert on_disk(session).complete and min(fits(on_disk(session), 1)) > 0.8
 
 
+def test_an_object_is_lost_and_not_absent_where_its_tracking_was_stopped(session, monkeypatch):
+    def stopping(task, done, total):
+        task.stopping = done == 8
+        task.check()
+
+    mark(session, 0, 1), do(session, "track"), mark(session, 0, 2)
+    monkeypatch.setattr(Task, "report", stopping)
+    do(session, "track", first=0, direction="forward", object=2)
+    assert [results.find(2).state for results in on_disk(session)][8:] == ["lost"] * 16
+
+
 def test_a_span_or_a_direction_limits_tracking_and_the_timeline_shows_it(session):
     mark(session, 8, 1)
     do(session, "track", first=6, last=11)

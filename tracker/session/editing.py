@@ -16,6 +16,7 @@ from tracker.formats.starts import gather, named
 from tracker.guide import settle_quality
 from tracker.media.outputs import PathLike, check_outputs, claimed, writing
 from tracker.media.source import Video
+from tracker.render.tracks import Span
 from tracker.results import FrameResults, Header, Options, ResultFile, Source, Subject, open_result
 from tracker.segmentation import Start, is_exact, prompt_of
 from tracker.segmentation.regions import rectangle
@@ -24,7 +25,7 @@ from tracker.session.marks import Mark, clear_of
 from tracker.session.regions import joined, without
 from tracker.session.revising import Revision
 from tracker.session.saving import Journal, free_name, save_version
-from tracker.session.versions import ResultVersion, Span
+from tracker.session.versions import ResultVersion
 from tracker.shapes import Curves
 from tracker.tracking import Tracker
 from tracker.workflows import OnProgress

@@ -215,6 +215,8 @@ class LiveSession(MarkingSession[LiveVersion]):
     def snapshot(self) -> None:
         shown, path = self._frozen or self._recent[-1], self._dated("snapshot", ".png")
         picture = shown.painted
+        if picture is None and self.live.effect and self.live.effect.hides:
+            raise TrackerError("this picture is from before the effect; let it play, and try again")
         with replacing(path) as draft:
             drawn = Overlay(self.style).draw(shown.frame.picture, shown.results)
             save_picture(drawn if picture is None else picture, draft)

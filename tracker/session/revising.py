@@ -12,8 +12,9 @@ import numpy as np
 from tracker.errors import TrackerError
 from tracker.media.outputs import writing
 from tracker.media.source import Video
+from tracker.render.tracks import Span
 from tracker.results import FrameResults, Header, Keyframe, ResultWriter, open_result
-from tracker.session.versions import ResultVersion, Span
+from tracker.session.versions import ResultVersion
 from tracker.tracking import Result, State
 from tracker.workflows import OnProgress
 from tracker.workflows.track.retracking import Changes, Retracker, Watch
@@ -143,6 +144,8 @@ class Revision:
 
         def stopped(done: ResultVersion) -> ResultVersion:
             """Tracking both ways is done afresh next time; one way, it has gone far enough."""
+            if new and direction != BOTH:
+                done = self._lost_where_unseen(done, new, frames)
             waiting = [
                 m for m in marks if direction == BOTH or m.frame != (first, last)[direction < 0]
             ]
@@ -160,6 +163,17 @@ class Revision:
         )
         with closing(changes):
             self._lay(version, changes, stopped)
+
+    def _lost_where_unseen(
+        self, version: ResultVersion, ids: set[int], frames: np.ndarray
+    ) -> ResultVersion:
+        """In frames that tracking did not reach, new objects would count as absent, and not be
+        hidden."""
+        lost = [Result(id, State.LOST, 0.0, self._video.size) for id in ids]
+        standing = (version[frame] for frame in np.intersect1d(version.frames, frames).tolist())
+        unseen = ((old, [one for one in lost if not old.find(one.object)]) for old in standing)
+        self._lay(version, (old.holding([*old, *more]) for old, more in unseen if more))
+        return self.version
 
     def _retracker(
         self, version: ResultVersion, frames: np.ndarray, tracked: Sequence[int]

@@ -14,9 +14,6 @@ from tracker.session.drawings import Drawing
 from tracker.session.layers import SURE, Layers
 from tracker.session.marks import Mark, Version
 
-Span = tuple[int, int]
-"""The first and the last frame."""
-
 _SESSION_VERSION = 1
 
 
