@@ -393,3 +393,11 @@ def test_any_value_gives_keyframes_or_one_line(video, field, value):
             ).keyframes
         except TrackerError as error:
             assert "k.json" in str(error) and "\n" not in str(error)
+
+
+def test_a_label_named_by_its_date_is_refused_at_once(tmp_path, video):
+    shape = {"label": "a", "points": [[2, 2], [20, 20]], "shape_type": "rectangle"}
+    path = tmp_path / "a.json"
+    path.write_text(json.dumps({"imagePath": "IMG_20240101123456.jpg", "shapes": [shape]}))
+    with pytest.raises(TrackerError, match="--at"):
+        read_keyframes(path, video)

@@ -19,7 +19,7 @@ def frames_named(names: Collection[str], video: Video, notes: list[str]) -> dict
         frames = {name: _number_in(name) for name in names}
         last = max(frames.values())
         if (
-            set(frames.values()) == set(range(1, last + 1))
+            set(frames.values()) == set(range(1, len(frames) + 1))
             and last > 1
             and not video.has(last)
             and video.has(last - 1)
