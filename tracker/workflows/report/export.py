@@ -155,9 +155,16 @@ def _write(
 
     report = Report(path, len(source.file), source.notes)
     if labels.unknown:
-        note = f"Frames with a lost or hidden object ({labels.unknown:,}) {kind.unknown}."
-        report.notes.append(note)
-        report.frames -= labels.unknown if kind.unknown == _LEFT_OUT else 0
+        report.notes.append(
+            f"An object is lost or hidden in {labels.unknown:,} of {report.frames:,} frames; "
+            f"such frames {kind.unknown}."
+        )
+        if kind.unknown == _LEFT_OUT:
+            report.frames -= labels.unknown
+            report.notes.append(
+                "To keep them, outline it with `tracker edit`, or give --lost-as-absent if it "
+                "cannot be seen."
+            )
     if video and video.damage:
         report.notes.append(video.damage)
     return report
