@@ -155,7 +155,7 @@ def test_the_background_is_blurred_without_a_halo(tmp_path):
 
 
 def test_a_stepped_result_is_tracked_in_every_frame_before_it_is_hidden(tmp_path):
-    heights = [110 - round(70 * abs(np.sin(i * np.pi / 20))) for i in range(21)]
+    heights = [110 - round(70 * abs(np.sin(i * np.pi / 20))) for i in range(24)]
     discs = [np.hypot(X - 60 - 4 * i, Y - y) < 20 for i, y in enumerate(heights)]
     pictures = [
         np.where(inside[..., None], CHECKS // (1, 2, 9), 60).astype("u1") for inside in discs

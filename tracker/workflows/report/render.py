@@ -78,6 +78,7 @@ def render_result(
         if chosen:
             if chosen.hides:
                 source = stack.enter_context(_without_gaps(source, pictures, progress))
+                frames = _span(source, pictures, first, last, full_length)  # past the last step
             header = source.header(None, None)
             painter = Painter(chosen, source.between(), header, frames, pictures.playback_rate)
             stack.callback(painter.close)
