@@ -47,7 +47,7 @@ _SCALING = Interpolation.BICUBIC | Interpolation.ACCURATE_RND
 
 
 @dataclass(frozen=True, slots=True)
-class Encoding:
+class EncoderSettings:
     container: str
     codec: str
     layout: str
@@ -61,7 +61,7 @@ class Encoding:
 
 def choose_encoding(
     path: Path, crf: float | None = None, alpha: bool = False, recording: bool = False
-) -> Encoding:
+) -> EncoderSettings:
     """By the file's extension. A `recording` is playable at every moment while it is written."""
     encoding = _codec_for(path, crf, alpha)
     if recording:
@@ -73,7 +73,7 @@ def choose_encoding(
     return encoding
 
 
-def _codec_for(path: Path, crf: float | None, alpha: bool) -> Encoding:
+def _codec_for(path: Path, crf: float | None, alpha: bool) -> EncoderSettings:
     container = _CONTAINERS.get(path.suffix.lower())
     if container is None:
         raise TrackerError(
@@ -87,15 +87,17 @@ def _codec_for(path: Path, crf: float | None, alpha: bool) -> Encoding:
             raise TrackerError(f"{path} cannot hold transparency; give a .mov file or a folder")
         # A fixed quantiser, 2 in FFmpeg's units of 118, spares a slow search for the bit rate.
         options = {"profile": "4444", "global_quality": str(2 * 118)}
-        return Encoding(container, "prores_ks", "yuva444p10le", options)
+        return EncoderSettings(container, "prores_ks", "yuva444p10le", options)
     if container == "gif":
-        return Encoding(container, "gif", "pal8", largest=65535)
+        return EncoderSettings(container, "gif", "pal8", largest=65535)
     if container == "webm":
         options = {"deadline": "realtime", "cpu-used": "6", "row-mt": "1", "b": "0"}
         options["crf"] = str(round(crf * 63 / 51))
-        return Encoding(container, "libvpx-vp9", "yuv420p", options)
+        return EncoderSettings(container, "libvpx-vp9", "yuv420p", options)
     # Below 1, x264 turns to a lossless profile that browsers cannot play.
-    return Encoding(container, "libx264", "yuv420p", {"preset": PRESET, "crf": str(max(crf, 1))})
+    return EncoderSettings(
+        container, "libx264", "yuv420p", {"preset": PRESET, "crf": str(max(crf, 1))}
+    )
 
 
 class Encoder:
@@ -104,7 +106,7 @@ class Encoder:
     def __init__(
         self,
         output: OutputContainer,
-        encoding: Encoding,
+        encoding: EncoderSettings,
         first: Picture,
         rate: float,
         time_base: Fraction,

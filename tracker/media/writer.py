@@ -14,7 +14,7 @@ from types import TracebackType
 import av
 
 from tracker.media.container import ContainerVideo
-from tracker.media.encoders import Encoder, Encoding, choose_encoding
+from tracker.media.encoders import Encoder, EncoderSettings, choose_encoding
 from tracker.media.outputs import draft_of, may_keep, writing
 from tracker.media.sound import Sound
 from tracker.media.source import PLAYBACK_RATE, Video
@@ -128,7 +128,7 @@ class _File:
     """The open container. It holds one frame back, whose length the next one settles."""
 
     def __init__(
-        self, path: Path, encoding: Encoding, source: ContainerVideo | None, start: float
+        self, path: Path, encoding: EncoderSettings, source: ContainerVideo | None, start: float
     ) -> None:
         self._output = av.open(
             str(path), "w", encoding.container, container_options=encoding.muxing

@@ -11,7 +11,7 @@ from tracker.picture import Picture
 from tracker.render.covers import Cover, Patch
 from tracker.render.effects import Effect
 from tracker.render.hiding import hide
-from tracker.render.painters import Drawing, OutlinePainter, doubt_notes
+from tracker.render.painters import Draw, OutlinePainter, doubt_notes
 from tracker.render.tracks import ROW, Span, Track, row_of, sides_of
 from tracker.results import FrameResults, Subject
 from tracker.shapes import Box, Size
@@ -39,7 +39,7 @@ class LiveEffect:
         """This object was lost before the effect began, so only a new mark proves where it is."""
         self._objects[object].awaiting = False
 
-    def step(self, picture: Picture, results: FrameResults) -> Drawing:
+    def step(self, picture: Picture, results: FrameResults) -> Draw:
         if not self._effect.hides:
             seconds = results.frame / self._rate if results.time is None else results.time
             return self._outlines.step(picture, results, seconds)

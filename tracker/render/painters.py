@@ -18,7 +18,7 @@ from tracker.results import FrameResults, Header
 from tracker.shapes import Size
 from tracker.tracking.result import Result
 
-Drawing = Callable[[], Picture]
+Draw = Callable[[], Picture]
 """Makes one output picture, on any thread."""
 
 
@@ -30,7 +30,7 @@ class OutlinePainter:
         source = effect.backdrop()
         self._backdrop = None if source is None else Backdrop(source, size)
 
-    def step(self, picture: Picture, results: Sequence[Result], seconds: float) -> Drawing:
+    def step(self, picture: Picture, results: Sequence[Result], seconds: float) -> Draw:
         """`seconds` is the time since the output began."""
         if self._backdrop:
             behind = self._backdrop.at(seconds, picture)
@@ -63,7 +63,7 @@ class Painter:
             self._crop = SteadyCrop(self._tracks.values(), frames, rate, size, effect.size)
         self._outlines = OutlinePainter(effect, size)
 
-    def step(self, picture: Picture, frame: int, results: Sequence[Result]) -> Drawing:
+    def step(self, picture: Picture, frame: int, results: Sequence[Result]) -> Draw:
         if self._effect.hides:
             patches = [patch for cover in self._covers.values() if (patch := cover.at(frame))]
             return partial(hide, picture, patches, self._effect)

@@ -25,7 +25,7 @@ _ENTRY = re.compile(
 )
 
 
-class Layer:
+class ResultLayer:
     def __init__(self, file: ResultFile) -> None:
         self.file = file
 
@@ -43,14 +43,14 @@ class Layer:
 class Layers:
     """It never changes, and since the frames stay on disk, an old version costs little memory."""
 
-    def __init__(self, layers: Sequence[Layer] = ()) -> None:
+    def __init__(self, layers: Sequence[ResultLayer] = ()) -> None:
         self.layers = tuple(layers)
         frames = (layer.file.frames for layer in layers)
         self.frames: np.ndarray = reduce(np.union1d, frames, np.empty(0, np.int64))
         self.ids = frozenset(subject.id for layer in layers for subject in layer.file.objects)
 
     def under(self, file: ResultFile) -> "Layers":
-        return Layers([*self.layers, Layer(file)]) if len(file) else self
+        return Layers([*self.layers, ResultLayer(file)]) if len(file) else self
 
     def get(self, frame: int) -> FrameResults | None:
         for layer in reversed(self.layers):

@@ -24,7 +24,7 @@ _REMEDY = "save it from labelme again"
 _NOT_OBJECTS = ("__ignore__", "_background_")  # the labels that labelme's own converters reserve
 
 
-class Shape(msgspec.Struct):
+class LabelmeShape(msgspec.Struct):
     label: str | int
     points: list[tuple[float, float]]
     shape_type: str | None = None
@@ -37,7 +37,7 @@ class Shape(msgspec.Struct):
 
 
 class File(msgspec.Struct, rename="camel"):
-    shapes: list[Shape]
+    shapes: list[LabelmeShape]
     image_path: str | None = None
     image_width: int | None = None
     image_height: int | None = None
@@ -68,7 +68,7 @@ def read_labelme(document: Any, where: str, size: Size) -> Annotations:
     return found
 
 
-def _fields(shape: Shape, where: str, size: Size) -> dict[str, Any]:
+def _fields(shape: LabelmeShape, where: str, size: Size) -> dict[str, Any]:
     points = np.reshape(shape.points, (-1, 2))
     match shape.kind, len(points):
         case _, 0:

@@ -26,7 +26,7 @@ _ENDINGS_LISTED = 12
 
 Parts = list[Annotation]
 """One object in one frame."""
-Track = dict[int, Parts]
+PartsByFrame = dict[int, Parts]
 
 
 @dataclass(slots=True)
@@ -105,9 +105,9 @@ def _frames(
 
 def _tracks(
     items: list[Annotation], frames: dict[PictureKey, int], notes: list[str]
-) -> dict[Hashable, Track]:
+) -> dict[Hashable, PartsByFrame]:
     """By what tells each object: the file's own word for it, or else a token."""
-    tracks: dict[Hashable, Track] = defaultdict(lambda: defaultdict(list))
+    tracks: dict[Hashable, PartsByFrame] = defaultdict(lambda: defaultdict(list))
     loose: dict[tuple[str, str], dict[int, dict[Hashable, Parts]]] = defaultdict(
         lambda: defaultdict(dict)
     )
@@ -134,10 +134,10 @@ def _check_count(count: int) -> None:
         raise TrackerError(f"the labels mark {count} objects or more; give at most {MAX_OBJECTS}")
 
 
-def _linked(alike: dict[int, list[Parts]], kind: tuple[str, str]) -> list[Track]:
+def _linked(alike: dict[int, list[Parts]], kind: tuple[str, str]) -> list[PartsByFrame]:
     """Objects of one class and name, joined from frame to frame where that is beyond doubt."""
-    tracks: list[Track] = []
-    running: list[Track] = []
+    tracks: list[PartsByFrame] = []
+    running: list[PartsByFrame] = []
     for frame, objects in alike.items():
         pairs = {0: 0} if len(running) == len(objects) == 1 else _pairs(running, objects)
         if len(pairs) < min(len(running), len(objects)):
@@ -153,7 +153,7 @@ def _linked(alike: dict[int, list[Parts]], kind: tuple[str, str]) -> list[Track]
     return tracks
 
 
-def _pairs(running: list[Track], objects: list[Parts]) -> dict[int, int]:
+def _pairs(running: list[PartsByFrame], objects: list[Parts]) -> dict[int, int]:
     """The track of each object, where each overlaps the other more than any else."""
     before, now = [_box(track[next(reversed(track))]) for track in running], map(_box, objects)
     if not before:

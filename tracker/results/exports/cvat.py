@@ -16,7 +16,7 @@ from tracker.media.source import Video
 from tracker.results import polyline
 from tracker.results.exports.labels import Labels, class_of
 from tracker.results.exports.polygons import bridged, rings_of
-from tracker.results.exports.splines.keying import Key, keys_of
+from tracker.results.exports.splines.keying import SplineKey, keys_of
 from tracker.results.exports.splines.pieces import Piece
 from tracker.results.exports.spool import Spool
 from tracker.results.records import FrameResults, Subject
@@ -137,25 +137,25 @@ def _noting(labels: Labels, outlines: Spool) -> Iterator[tuple[FrameResults, lis
         yield results, seen
 
 
-def _every_frame(labels: Labels) -> Iterator[Key]:
+def _every_frame(labels: Labels) -> Iterator[SplineKey]:
     """One polygon for each object. A track runs on until a shape that is `outside` ends it."""
     running: dict[int, np.ndarray] = {}
     last = 0
     for results, seen, _ in labels.outlined():
         going_on = {result.object for result in seen if labels.continues(last, results.frame)}
         for object in running.keys() - going_on:
-            yield Key(object, 0, last + 1, running.pop(object), outside=True)
+            yield SplineKey(object, 0, last + 1, running.pop(object), outside=True)
         for result in seen:
             polygon = as_complex(bridged(rings_of(result.curves, labels.size, labels.tolerance)))
             running[result.object], occluded = polygon, result.state is State.OCCLUDED
-            yield Key(result.object, 0, results.frame, polygon, occluded=occluded)
+            yield SplineKey(result.object, 0, results.frame, polygon, occluded=occluded)
         last = results.frame
     if last + 1 < labels.length:
         for object, polygon in running.items():
-            yield Key(object, 0, last + 1, polygon, outside=True)
+            yield SplineKey(object, 0, last + 1, polygon, outside=True)
 
 
-def _polygon(key: Key, size: Size, shown: Size, flipped: tuple[bool, bool]) -> str:
+def _polygon(key: SplineKey, size: Size, shown: Size, flipped: tuple[bool, bool]) -> str:
     corners = np.clip(as_points(key.shape), 0, size) * np.divide(shown, size)
     corners = np.where(flipped, shown - corners, corners)
     points = ";".join(f"{x:.2f},{y:.2f}" for x, y in corners.tolist())

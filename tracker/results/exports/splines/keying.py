@@ -37,7 +37,7 @@ class Editor(Protocol):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Key:
+class SplineKey:
     object: int
     track: int
     frame: int
@@ -54,7 +54,7 @@ class _Candidate:
 
     frame: int
     occluded: bool
-    keys: dict[int, Key]
+    keys: dict[int, SplineKey]
     """By the id of each piece's first point."""
     outline: Curves
     floor: float
@@ -63,7 +63,7 @@ class _Candidate:
 
 def keys_of(
     frames: Iterator[tuple[FrameResults, list[Result]]], labels: Labels, editor: Editor
-) -> Iterator[Key]:
+) -> Iterator[SplineKey]:
     """Each track's keyframes in order, with the tracks interleaved."""
     keyers = {subject.id: _Keyer(labels, editor) for subject in labels.header.objects}
     last = 0
@@ -89,11 +89,11 @@ class _Keyer:
         self._follower = PieceFollower(labels.points, editor.slits)
         self._run: list[_Candidate] = []  # from the latest keyframe on
 
-    def add(self, frame: int, result: Result) -> Iterator[Key]:
+    def add(self, frame: int, result: Result) -> Iterator[SplineKey]:
         editor = self._editor
         occluded = editor.marks_occlusion and result.state is State.OCCLUDED
         keys = {
-            one.first_id: Key(
+            one.first_id: SplineKey(
                 result.object, one.track, frame, editor.shape(one), one.hole, occluded
             )
             for one in self._follower.follow(result)
@@ -108,11 +108,11 @@ class _Keyer:
         if len(self._run) > _LONGEST_SPAN:
             yield from self._advance()
 
-    def end(self) -> Iterator[Key]:
+    def end(self) -> Iterator[SplineKey]:
         while self._run:
             yield from self._advance()
 
-    def _advance(self) -> Iterator[Key]:
+    def _advance(self) -> Iterator[SplineKey]:
         """Give the keys of the run's first frame, and move on to the next keyframe."""
         first = self._run[0]
         del self._run[: self._reach()]
