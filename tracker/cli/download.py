@@ -17,12 +17,13 @@ def command(
     """Fetch the guide, the network behind --quality balanced and best, ahead of time."""
     import shutil
 
-    from tracker.guide import load
+    from tracker.guide import load, settle_quality
     from tracker.guide.weights import FILE, fetch_from_hub, fetch_weights, is_whole
     from tracker.media.outputs import replacing, writing
 
     if folder is None:
         path = fetch_weights(say)
+        settle_quality("balanced")  # says so if it cannot be run here
         load()
         say(f"The guide is ready: {path}")
         return

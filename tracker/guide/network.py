@@ -105,7 +105,7 @@ class Network:
         `mask` is an earlier answer's logits, or `View.logits` of an outline, to be refined.
         """
         corners = [] if box is None else [box[:2], np.add(box[:2], box[2:])]
-        groups = [np.reshape(group, (-1, 2)) for group in (corners, points, exclude)]
+        groups = [np.asarray(group).reshape(-1, 2) for group in (corners, points, exclude)]
         labels = [_TOP_LEFT, _BOTTOM_RIGHT][: len(corners)]
         labels += [_ON] * len(groups[1]) + [_OFF] * len(groups[2])
         features = encoding.features

@@ -1,7 +1,7 @@
 """Which quality a job runs at, given what was asked for and what this machine has."""
 
 from collections.abc import Callable
-from importlib.util import find_spec
+from importlib import import_module
 
 from tracker.errors import TrackerError
 
@@ -23,8 +23,7 @@ def settle_quality(asked: str | None, notify: Callable[[str], None] | None = Non
     from tracker.guide.weights import fetch_weights
 
     try:
-        if find_spec("onnxruntime") is None:
-            raise TrackerError("the guide needs ONNX Runtime; run `pip install onnxruntime`")
+        _check_runtime()
         fetch_weights(notify)
     except TrackerError as error:
         if asked is not None:
@@ -33,3 +32,12 @@ def settle_quality(asked: str | None, notify: Callable[[str], None] | None = Non
             notify(f"Going on with --quality fast: {error}.")
         return "fast"
     return asked or "balanced"
+
+
+def _check_runtime() -> None:
+    try:
+        import_module("tracker.guide.runtime")
+    except ImportError as error:
+        raise TrackerError(
+            "the guide needs ONNX Runtime, which did not load; run `pip install onnxruntime`"
+        ) from error

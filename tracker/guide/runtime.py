@@ -17,7 +17,6 @@ _GPUS = (
     "CUDAExecutionProvider",
     "ROCMExecutionProvider",
     "MIGraphXExecutionProvider",
-    "DmlExecutionProvider",
 )  # each comes only with a wheel that the user has chosen
 _ERRORS_ONLY = 3
 

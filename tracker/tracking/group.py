@@ -43,9 +43,9 @@ class MultiTracker:
         self._guidance: Any = None
         self._worker = None
         if background and self._settings.quality != "fast":
-            from tracker.tracking.guidance.background import BackgroundGuided, Worker
+            from tracker.tracking.guidance.background import BackgroundGuided, GuideThread
 
-            self._worker = Worker()
+            self._worker = GuideThread()
             self._guidance = partial(BackgroundGuided, worker=self._worker)
 
     @property

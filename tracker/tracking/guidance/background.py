@@ -18,7 +18,7 @@ from tracker.tracking.result import Result
 _CATCHING_UP = 3  # missed frames that are replayed in each new one
 
 
-class Worker:
+class GuideThread:
     """One thread for all of a group's looks. It has no queue, in which a frame would grow stale."""
 
     def __init__(self) -> None:
@@ -43,7 +43,7 @@ class BackgroundGuided(Guided):
     about, and replays the frames since, a few at a time; the engine then takes the twin's outline.
     """
 
-    def __init__(self, engine: Engine, frame: Frame, effort: Effort, worker: Worker) -> None:
+    def __init__(self, engine: Engine, frame: Frame, effort: Effort, worker: GuideThread) -> None:
         super().__init__(engine, frame, effort)
         self._worker, self._room = worker, frames_that_fit(frame)
         self._missed: deque[tuple[Frame, float, Sequence[Curves]]] = deque()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tracker.cues import Cue
 from tracker.cues.evidence import EvidenceSettings, combine
 from tracker.cues.guide import BorderColourCue, CarriedOutline, OutlineCue
 from tracker.imaging.frame import Frame
@@ -53,7 +54,7 @@ class _Carried(NamedTuple):
     """The flow back to the frame from which it has just come."""
 
 
-class Span:
+class Interval:
     """Consecutive frames, with a key in the first and in the last."""
 
     def __init__(self, moments: Sequence[Moment], first: Key, last: Key, side: float) -> None:
@@ -84,7 +85,8 @@ class Span:
             along, ahead = i / self._end, self._ahead.get(i)
             sides = (1 - along, self._first, ahead), (along, self._last, behind.get(i))
             carried = [(weight, key, side.odds) for weight, key, side in sides if side]
-            odds = [cue.log_odds(window) for cue in (colours, *self._tracks(i, bool(carried)))]
+            cues: list[Cue] = [colours, *self._tracks(i, bool(carried))]
+            odds = [cue.log_odds(window) for cue in cues]
             weights = [1.0] * len(odds) + [weight for weight, _, _ in carried]
             odds += [side for _, _, side in carried]
             evidence = combine(odds, weights, 0, 0, window, _EVIDENCE)

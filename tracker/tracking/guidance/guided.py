@@ -260,4 +260,4 @@ def drift_from(frame: Frame, curves: Curves, look: Look) -> float:
     ours, theirs = distance_into(curves, window), distance_into(look.curves, window)
     play = _PLAY * max(look.cell, 1) / window.pose.scale
     wrong = ((ours > 0) & (theirs < -play)) | ((theirs > 0) & (ours < -play))
-    return np.count_nonzero(wrong) / max(np.count_nonzero((ours > 0) | (theirs > 0)), 1)
+    return int(wrong.sum()) / max(int(np.sum((ours > 0) | (theirs > 0))), 1)

@@ -93,7 +93,7 @@ class Guide:
             merits += [_AGREEMENT * mask_overlap(logits > 0, region) for logits in masks.logits]
         choice = int(merits.argmax())
         logits = masks.logits[choice] + _GENEROSITY
-        sure, possible = (np.count_nonzero(logits > level) for level in (_UNSURE, -_UNSURE))
+        sure, possible = (int(np.sum(logits > level)) for level in (_UNSURE, -_UNSURE))
         certainty = min(float(masks.overlaps[choice]), 0.3 + sure / max(possible, 1))
         look = Look(
             encoding.view.outline(logits),

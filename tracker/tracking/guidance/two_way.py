@@ -13,7 +13,7 @@ from tracker.tracking.disputes import apart
 from tracker.tracking.engine import Engine
 from tracker.tracking.group import MultiTracker
 from tracker.tracking.guidance.effort import Effort
-from tracker.tracking.guidance.filling import Key, Moment, Span
+from tracker.tracking.guidance.filling import Interval, Key, Moment
 from tracker.tracking.guidance.guided import (
     Finding,
     Guided,
@@ -95,7 +95,7 @@ class TwoWayGuided(Guided):
         moments, side, look = self._moments(opinion), self._effort.fill_side, opinion.look
         first = Key(self._steps[0].result.curves, self._certainty)
         last = Key(look.curves, look.certainty)
-        span = Span(moments, first, last, side)
+        span = Interval(moments, first, last, side)
         # What the flow foresees, such as detail too fine for the template, needs no more looks.
         drift = min(opinion.drift, drift_from(moments[-1].frame, span.foreseen(), look))
         if opinion.finding is Finding.CORRECTED:
@@ -104,9 +104,9 @@ class TwoWayGuided(Guided):
         half = len(moments) // 2
         overdue = self._effort.interval_for(drift / self.pending) < _OVERDUE * self.pending
         if overdue and half >= self._effort.soonest and (middle := self._look_back(half, moments)):
-            early = Span(moments[: half + 1], first, middle, side).results()
+            early = Interval(moments[: half + 1], first, middle, side).results()
             joint = moments[half]._replace(forward=early[-1])
-            return early + Span([joint, *moments[half + 1 :]], middle, last, side).results()
+            return early + Interval([joint, *moments[half + 1 :]], middle, last, side).results()
         return span.results()
 
     def _doubted(self) -> list[Result]:
