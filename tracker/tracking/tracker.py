@@ -109,7 +109,7 @@ class Tracker:
 
     def panels(self) -> Panels | None:
         """The latest frame's potential, or None where there was none."""
-        return self._engine and self._engine.panels()
+        return self._engine.panels() if self._engine else None
 
     def territory(self, frames_ahead: int) -> Curves:
         """Where the object is, or soon will be, hidden parts included."""
