@@ -66,6 +66,13 @@ def test_a_ball_that_outruns_its_own_size_is_followed():
         assert result.centroid == pytest.approx(place, abs=1)
 
 
+def test_a_jump_straight_after_the_start_is_no_cut():
+    balls = [ellipse(20 + 12 * i, 30 + 3.6 * i, 4, 4) for i in range(5)]
+    frames = [cv2.blur(frame, (3, 3)) for frame in painted(balls, (320, 240), (60, 230))]
+    results = follow(frames, box=(14, 24, 12, 12))
+    assert [(result.state, result.refound) for result in results] == [("tracked", False)] * 5
+
+
 def test_a_larva_that_rests_darts_and_turns_is_followed():
     rings = [ellipse(60 + 30 * (i // 8), 120, 8, 3, 0.9 * (i // 8)) for i in range(56)]
     results = follow(painted(rings, (320, 240), (200, 90)), box=(50, 115, 20, 10))

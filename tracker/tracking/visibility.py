@@ -49,7 +49,9 @@ class Visibility:
     """Each frame is compared with what has been usual for this object."""
 
     def __init__(self, exact: bool, first: FitStatistics) -> None:
-        self._exact, self.usual, self.last = exact, first, first
+        self._exact, self.usual = exact, first
+        # One frame cannot show that the scene was calm, so the next is no sudden change from it.
+        self.last = first._replace(residual_outside=math.inf)
         self._first = first.histograms[0]
         self._rate = 1.0  # the start, compared with itself, looks better than any frame will
         self._odds: float | None = None
