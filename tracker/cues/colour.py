@@ -230,7 +230,7 @@ def _likeness(
 def _doubted(odds: np.ndarray, shape: np.ndarray, conviction: np.float32) -> np.ndarray:
     out = np.empty(odds.shape, F32)
     for y in range(len(out)):
-        for x in range(out.shape[1]):
+        for x in range(odds.shape[1]):
             doubt = conviction * min(max(F32(-2) * shape[y, x], F32(0)), F32(1))
             out[y, x] = odds[y, x] - doubt * max(odds[y, x], F32(0))
     return out

@@ -109,7 +109,7 @@ def _odds(
 ) -> np.ndarray:
     out = np.empty(distance.shape, F32)
     for y in range(len(out)):
-        for x in range(out.shape[1]):
+        for x in range(distance.shape[1]):
             d, sure = distance[y, x], F32(6) / (F32(6) + residual[y, x]) - F32(0.6)
             beyond = min(F32(1) - shape[y, x], F32(1)) * min(max(d + F32(4), F32(-12)), F32(0))
             out[y, x] = (

@@ -140,7 +140,9 @@ def _match(
 
 
 @inline
-def _copy_row(source: np.ndarray, j: int, i: int, to: np.ndarray, y: int, x: int) -> None:
+def _copy_row(
+    source: np.ndarray, j: np.uint64, i: np.uint64, to: np.ndarray, y: np.uint64, x: np.uint64
+) -> None:
     """A patch's row. All of it is read before any is written, so that it moves as one vector."""
     u = np.uint64
     a, b, c, d = source[j, i], source[j, i + u(1)], source[j, i + u(2)], source[j, i + u(3)]

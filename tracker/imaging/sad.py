@@ -24,7 +24,7 @@ def sad(length: int) -> Any:
 def looped_sad(length: int) -> Any:
     @inline
     def function(a: np.ndarray, i: int, b: np.ndarray, j: int) -> np.int32:
-        total = 0
+        total = np.int64(0)
         for k in range(length // a.itemsize):
             ours, theirs = np.int64(a.flat[i + k]), np.int64(b.flat[j + k])
             for shift in range(0, 8 * a.itemsize, 8):

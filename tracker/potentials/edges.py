@@ -48,7 +48,7 @@ class EdgePotential:
 
 
 @inline
-def agreement(u: float, v: float, cosine: np.float32, sine: np.float32) -> float:
+def agreement(u: np.float32, v: np.float32, cosine: np.float32, sine: np.float32) -> float:
     """`strength * cos⁸ β` for an edge `(u, v)` and a direction, both with doubled angles."""
     strength = np.sqrt(u * u + v * v) + np.float32(1e-6)
     square = np.float32(0.5) + np.float32(0.5) * (u * cosine + v * sine) / strength

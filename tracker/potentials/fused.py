@@ -132,10 +132,10 @@ def _factors(
             strongest = max(strongest, slope[first + k])
         half = F32(s.gradient_half**2) + F32(s.rivalry) * strongest
         for k in range(out.shape[2]):
-            i = np.uint64(first + k)
-            edge = slope[i] / (slope[i] + half) if s.gradient_half else F32(1)
-            out[0, n, k], out[1, n, k], out[2, n, k] = edge, motion[i], colour[i]
-            both = (F32(s.motion_floor) + motion[i]) * (F32(s.colour_floor) + colour[i])
+            at = np.uint64(first + k)
+            edge = slope[at] / (slope[at] + half) if s.gradient_half else F32(1)
+            out[0, n, k], out[1, n, k], out[2, n, k] = edge, motion[at], colour[at]
+            both = (F32(s.motion_floor) + motion[at]) * (F32(s.colour_floor) + colour[at])
             out[3, n, k] = edge * both
     return out
 
@@ -152,7 +152,7 @@ def _costs(
     mixed = F32(s.mixing * (1 + s.rivalry) if s.gradient_half else 0)
     for n in range(len(costs)):
         taken = before = F32(0)
-        for k in range(costs.shape[1]):
+        for k in range(factors.shape[2]):
             here = sample(evidence, places[0, n, k + _SIDE], places[1, n, k + _SIDE])
             here *= max(F32(1) - mixed * factors[0, n, k], F32(0))
             taken += (before + here) * step * F32(0.5)

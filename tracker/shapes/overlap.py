@@ -43,7 +43,7 @@ def box_overlap(a: Box, b: Box) -> float:
 
 
 def mask_overlap(a: np.ndarray, b: np.ndarray) -> float:
-    return _over_union(*map(np.count_nonzero, (a & b, a, b)))
+    return _over_union(*(int(np.count_nonzero(mask)) for mask in (a & b, a, b)))
 
 
 def region_overlap(a: Curves, b: Curves) -> float:

@@ -79,7 +79,7 @@ def _held(evidence: np.ndarray, distance: np.ndarray, hold: float) -> np.ndarray
     """Positive inside the carried outline, except where the evidence overrules it."""
     out = np.empty(evidence.shape, F32)
     for y in range(len(out)):
-        for x in range(out.shape[1]):
+        for x in range(evidence.shape[1]):
             out[y, x] = evidence[y, x] + F32(hold) * min(
                 max(F32(2) * distance[y, x], F32(-1)), F32(1)
             )

@@ -76,7 +76,7 @@ def measure_fit(
     ratio = area / max(expected, _LEAST_IN_VIEW * whole)
     pixels, motion = seen.window.levels[0], seen.motion
     maps = seen.distance, seen.shape, seen.colour, seen.flow, motion.residual, pixels
-    return FitStatistics(
+    fields = (
         ratio,
         ratio * min(state.motion.shrinkage, 1),
         expected / whole,
@@ -88,6 +88,7 @@ def measure_fit(
         *_means(outline.distance, *maps),
         _histograms(outline.distance, pixels, _UNTEXTURED if seen.potential.frame.grey else _ALL),
     )
+    return FitStatistics._make(fields)
 
 
 def resemblance(a: np.ndarray, b: np.ndarray) -> float:
