@@ -1,4 +1,4 @@
-"""Time every feature: python -m scripts.benchmarks.features [FEATURE...] [start]
+"""Time every feature: python -m scripts.benchmarks.features [FEATURE...] [start] [--earlier DIR]
 
 Each runs through the command line (launch included) and through Python (in a process that has
 used it once), on a small input and on one ten times larger. The inputs are synthetic, and made
@@ -8,13 +8,13 @@ here. `start` times `--help` and the very first run, which compiles.
 import argparse
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from contextlib import chdir
-from itertools import count, cycle, islice
+from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,89 +22,149 @@ import cv2
 import numpy as np
 from PIL import Image
 
-import tracker
 from scripts import make_scene, scenes
 from scripts.benchmarks.pipeline import seconds, seconds_to_first_frame
 from scripts.make_clips import save_video
 from tracker.results.masks import save_labels
 
-TRACKER = (sys.executable, "-m", "tracker")
 FRAMES, EXAMPLES, SCENES, PHOTOS = 30, 10, 2, 20  # in the small input
 RATE = 150  # frames a second at which a file stands in for a camera
 
 
 class Feature(NamedTuple):
-    small: int
-    unit: str
+    small: str
     command: str
-    """`{}` stands for a fresh name for the output."""
-    call: Callable[[str], object]
+    call: str
+    """In both, `OUT` stands for a fresh name for the output, and `FAST` for that quality."""
+    new: bool = False
+    """Whether the earlier version lacks it."""
 
 
+CLIP, ZONE = f"{FRAMES} frames", "a:300,100 600,100 600,400"
+TRACK = "track_video('clip.mp4', csv='OUT.csv', "
 FEATURES = {
-    "track": Feature(
-        FRAMES,
-        "frames",
-        "track clip.mp4 --mask start.png -o {}.mp4",
-        lambda out: tracker.track_video("clip.mp4", mask="start.png", output=f"{out}.mp4").finish(),
+    "track-csv": Feature(
+        CLIP,
+        "track clip.mp4 --mask start.png --csv OUT.csv FAST",
+        TRACK + "mask='start.png', FAST).finish()",
+    ),
+    "track-video": Feature(
+        CLIP,
+        "track clip.mp4 --mask start.png -o OUT.mp4 FAST",
+        "track_video('clip.mp4', mask='start.png', output='OUT.mp4', FAST).finish()",
+    ),
+    "track-click": Feature(
+        CLIP,
+        "track clip.mp4 --point 426,240 --csv OUT.csv FAST",
+        TRACK + "point=(426, 240), FAST).finish()",
+    ),
+    "track-balanced": Feature(
+        CLIP,
+        "track clip.mp4 --point 426,240 --csv OUT.csv",
+        TRACK + "point=(426, 240)).finish()",
+        new=True,
     ),
     "live": Feature(
-        FRAMES,
-        "frames",
-        f"live clip.mp4 --mask start.png --rate {RATE} --no-window --csv {{}}.csv",
-        lambda out: tracker.track_live(
-            "clip.mp4", mask="start.png", rate=RATE, csv=f"{out}.csv"
-        ).finish(),
+        CLIP,
+        f"live clip.mp4 --mask start.png --rate {RATE} --no-window --csv OUT.csv FAST",
+        f"track_live('clip.mp4', mask='start.png', rate={RATE}, csv='OUT.csv', FAST).finish()",
     ),
-    "render": Feature(
-        FRAMES,
-        "frames",
-        "render clip.jsonl --effect blur -o {}.mp4",
-        lambda out: tracker.render_result("clip.jsonl", f"{out}.mp4", "blur"),
+    "blur": Feature(
+        CLIP,
+        "render clip.jsonl --effect blur -o OUT.mp4",
+        "render_result('clip.jsonl', 'OUT.mp4', 'blur')",
     ),
-    "export": Feature(
-        FRAMES,
-        "frames",
-        "export clip.jsonl -o {}.xml",
-        lambda out: tracker.export_result("clip.jsonl", f"{out}.xml"),
+    "cutout": Feature(
+        CLIP,
+        "render clip.jsonl --effect cutout -o OUT.mov",
+        "render_result('clip.jsonl', 'OUT.mov', 'cutout')",
     ),
-    "plot": Feature(
-        FRAMES,
-        "frames",
-        "plot clip.jsonl -o {}.png",
-        lambda out: tracker.plot_result("clip.jsonl", f"{out}.png"),
+    "background": Feature(
+        CLIP,
+        "render clip.jsonl --background green -o OUT.mp4",
+        "render_result('clip.jsonl', 'OUT.mp4', background='green')",
+        new=True,
+    ),
+    "export-cvat": Feature(
+        CLIP, "export clip.jsonl -o OUT.xml", "export_result('clip.jsonl', 'OUT.xml')"
+    ),
+    "export-coco": Feature(
+        CLIP,
+        "export clip.jsonl --format coco -o OUT.json",
+        "export_result('clip.jsonl', 'OUT.json', 'coco')",
+    ),
+    "summary": Feature(
+        CLIP,
+        f"export clip.jsonl --format summary --zone '{ZONE}' -o OUT.csv",
+        f"export_result('clip.jsonl', 'OUT.csv', 'summary', zones='{ZONE}')",
+        new=True,
+    ),
+    "plot": Feature(CLIP, "plot clip.jsonl -o OUT.png", "plot_result('clip.jsonl', 'OUT.png')"),
+    "plot-edge": Feature(
+        CLIP,
+        "plot clip.jsonl --kind edge -o OUT.png",
+        "plot_result('clip.jsonl', 'OUT.png', 'edge')",
+        new=True,
     ),
     "locate": Feature(
-        SCENES,
-        "pictures",
+        f"{SCENES} pictures",
         "locate sketch.png scenes --angles -30,30",
-        lambda _: tracker.locate_files("sketch.png", ["scenes"], angles=(-30, 30)),
+        "locate_files('sketch.png', ['scenes'], angles=(-30, 30))",
     ),
     "learn": Feature(
-        EXAMPLES,
-        "examples",
-        "learn masks --video clip.mp4 -o {}.npz",
-        lambda out: tracker.learn("masks", f"{out}.npz", images="clip.mp4", figure=f"{out}.svg"),
+        f"{EXAMPLES} examples",
+        "learn masks --video clip.mp4 -o OUT.npz",
+        "learn('masks', 'OUT.npz', images='clip.mp4', figure='OUT.svg')",
     ),
     "index": Feature(
-        PHOTOS,
-        "pictures",
-        "index photos -o {}.db",
-        lambda out: tracker.Index.build("photos", f"{out}.db"),
+        f"{PHOTOS} pictures", "index photos -o OUT.db", "Index.build('photos', 'OUT.db')"
     ),
     "search": Feature(
-        PHOTOS,
-        "pictures",
+        f"{PHOTOS} pictures",
         "search photos.db --like photos/0.jpg",
-        lambda _: tracker.Index.open("photos.db").search(like="photos/0.jpg"),
+        "Index.open('photos.db').search(like='photos/0.jpg')",
     ),
     "search-sketch": Feature(
-        PHOTOS,
-        "pictures",
+        f"{PHOTOS} pictures",
         "search photos.db --sketch sketch.png",
-        lambda _: tracker.Index.open("photos.db").search(sketch="sketch.png"),
+        "Index.open('photos.db').search(sketch='sketch.png')",
     ),
 }
+# Calls a feature once to load it, and prints the seconds that it then takes in each folder.
+TIMER = """
+import os, sys, time, tracker
+for number, folder in enumerate(sys.argv[2:]):
+    os.chdir(folder)
+    began = time.perf_counter()
+    eval("tracker." + sys.argv[1].replace("OUT", f"out-{time.time_ns()}"))
+    print(time.perf_counter() - began if number else "")
+"""
+
+
+class Version(NamedTuple):
+    """A checkout of the project, and the folders with its inputs."""
+
+    root: Path
+    folders: list[Path]
+
+    def run(self, *words: str | Path, cwd: Path, **more: str) -> str:
+        env = os.environ | {"PYTHONPATH": str(self.root), **more}
+        return subprocess.check_output(
+            [sys.executable, *words], cwd=cwd, env=env, text=True, stderr=subprocess.DEVNULL
+        )
+
+    def launch(self, command: str, folder: Path) -> float:
+        command = command.replace("OUT", f"out-{time.time_ns()}").replace("FAST", self.fast)
+        return seconds(lambda: self.run("-m", "tracker", *shlex.split(command), cwd=folder))
+
+    def times(self, feature: Feature) -> list[float]:
+        call = feature.call.replace("FAST", "quality='fast'" if self.fast else "")
+        called = self.run("-c", TIMER, call, self.folders[0], *self.folders, cwd=self.root).split()
+        return [*(self.launch(feature.command, f) for f in self.folders), *map(float, called)]
+
+    @property
+    def fast(self) -> str:
+        return "--quality fast" if (self.root / "tracker" / "guide").exists() else ""
 
 
 def make_inputs(times: int) -> None:
@@ -124,8 +184,6 @@ def make_inputs(times: int) -> None:
         Image.fromarray(snapshot(table, number, (640, 480))).save(f"scenes/{number}.jpg")
     for number in range(PHOTOS * times):
         Image.fromarray(snapshot(table, number, (384, 256))).save(f"photos/{number}.jpg")
-    tracker.track_video("clip.mp4", mask="start.png", result="clip.jsonl").finish()
-    tracker.Index.build("photos", "photos.db")
 
 
 def snapshot(picture: np.ndarray, seed: int, size: tuple[int, int]) -> np.ndarray:
@@ -137,46 +195,55 @@ def snapshot(picture: np.ndarray, seed: int, size: tuple[int, int]) -> np.ndarra
     return cv2.warpAffine(picture, matrix, size, borderMode=cv2.BORDER_REFLECT)
 
 
-def launch(command: str) -> None:
-    subprocess.run([*TRACKER, *shlex.split(command)], check=True, capture_output=True)
-
-
-def features(names: list[str], work: Path) -> None:
-    small, large = work / "small", work / "large"
-    for folder, times in ((small, 1), (large, 10)):
-        if not folder.exists():
-            folder.mkdir()
-            with chdir(folder):
+def prepared(root: Path, work: Path, name: str) -> Version:
+    version = Version(root, [work / f"{name}-{times}" for times in (1, 10)])
+    for folder, times in zip(version.folders, (1, 10), strict=True):
+        if not (inputs := work / f"inputs-{times}").exists():
+            inputs.mkdir()
+            with chdir(inputs):
                 make_inputs(times)
-    outputs = (f"out-{time.time_ns()}" for _ in count())
-    print("| feature | small input | command, s | x10 | Python, s | x10 | growth in Python |")
-    print("|---|---|---|---|---|---|---|")
+        if not folder.exists():
+            shutil.copytree(inputs, folder)
+            version.launch("track clip.mp4 --mask start.png --result clip.jsonl FAST", folder)
+            version.launch("index photos -o photos.db", folder)
+    return version
+
+
+def features(names: list[str], versions: list[Version]) -> None:
+    print("| feature | small input | command | ten times larger | Python | ten times larger |")
     for name in names:
-        feature, typed, called = FEATURES[name], [], []
-        with chdir(small):
-            feature.call(next(outputs))
-        for folder in (small, large):
-            with chdir(folder):
-                typed.append(seconds(launch, feature.command.format(next(outputs))))
-                called.append(seconds(feature.call, next(outputs)))
-        cells = " | ".join([*(f"{t:.2f}" for t in typed), *(f"{t:.3f}" for t in called)])
-        growth = called[1] / called[0]
-        print(f"| {name} | {feature.small} {feature.unit} | {cells} | {growth:.1f} |", flush=True)
+        feature = FEATURES[name]
+        now, *earlier = (version.times(feature) for version in versions[: 1 if feature.new else 2])
+        cells = [f"{t:.2f}" + "".join(f" ({e[i]:.2f})" for e in earlier) for i, t in enumerate(now)]
+        print("|", " | ".join([name, feature.small, *cells]), "|", flush=True)
 
 
-def start(work: Path) -> None:
-    print(f"--help: {np.median([seconds(launch, '--help') for _ in range(5)]):.2f} s")
-    clip = make_scene.CLIPS / "blob"
-    words = [*TRACKER, "track", f"{clip}.mp4", "--mask", str(clip / "00000.png"), "--to", "1"]
-    with tempfile.TemporaryDirectory(dir=work) as cache:
-        env = os.environ | {"NUMBA_CACHE_DIR": cache}
-        for run in ("very first", "second"):
-            print(f"To a tracked frame, {run} run: {seconds_to_first_frame(words, env):.2f} s")
+def start(version: Version) -> None:
+    folder = version.folders[0]
+    helping = np.median([version.launch("--help", folder) for _ in range(5)])
+    words = [
+        sys.executable,
+        "-m",
+        "tracker",
+        "track",
+        "clip.mp4",
+        "--point",
+        "426,240",
+        "--to",
+        "1",
+    ]
+    with tempfile.TemporaryDirectory() as cache, chdir(folder):
+        env = os.environ | {"NUMBA_CACHE_DIR": cache, "PYTHONPATH": str(version.root)}
+        first, second = (
+            seconds_to_first_frame(words + version.fast.split(), env) for _ in range(2)
+        )
+    print(f"--help {helping:.2f} s; to a tracked frame {second:.2f} s, and at first {first:.1f} s")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(FEATURES)} and start")
+    parser.add_argument("--earlier", type=Path, help="a checkout of 0.2.0, to time beside this one")
     parser.add_argument("--work", type=Path, help="keep the inputs here, for the next run")
     arguments = parser.parse_args()
     parts = arguments.parts or [*FEATURES, "start"]
@@ -185,10 +252,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.work or Path(scratch)).resolve()
         work.mkdir(parents=True, exist_ok=True)
-        if names := [name for name in FEATURES if name in parts]:
-            features(names, work)
-        if "start" in parts:
-            start(work)
+        roots = {"now": Path(__file__).parents[2], "earlier": arguments.earlier}
+        versions = [prepared(root.resolve(), work, name) for name, root in roots.items() if root]
+        features([name for name in FEATURES if name in parts], versions)
+        for version in versions if "start" in parts else ():
+            start(version)
 
 
 if __name__ == "__main__":
