@@ -9,6 +9,7 @@ from tracker.tracking.statistics import FitStatistics, resemblance
 CONFIDENCE = (-5.19, 0.93, -1.57, 2.3, 1.59, -1.02, 4.42, 4.01, -4.47, 1.9)
 CAUTION = 1.3
 """Taken off those log odds in what users see, since their clips are harder than a benchmark's."""
+_PLAIN = 4.0  # a separation of colours
 _UNCHANGED = 0.85  # an overlap with the remembered shape that only a rigid outline keeps up
 SMOOTHING = 0.4  # the newest frame's share in the confidence
 _SUSPECT, _SURE, _FAIR, _HOPELESS = 0.7, 0.5, 0.3, 0.05  # chances
@@ -130,8 +131,10 @@ class Visibility:
 
 
 def features(fit: FitStatistics, exact: bool) -> tuple[float, ...]:
-    # A guessed outline that never changes is more often held in place than borne out.
+    # A guessed outline that never changes is more often held in place than borne out, unless
+    # its colours set it plainly apart.
     held = 0 if exact else 7 * max(fit.prior_overlap - _UNCHANGED, 0)
+    held *= min(max(_PLAIN - fit.separation, 0), 1)
     edge = math.log((fit.edge + 2) / (fit.detail + 2))
     cues = fit.colour_inside / 3, fit.flow_inside, fit.flow_outside, fit.response
     return 1, min(fit.visible, 1), not exact, *cues, fit.prior_overlap, held, edge
