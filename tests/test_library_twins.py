@@ -11,9 +11,9 @@ from skimage import measure
 
 from scripts import scenes
 from tracker.imaging import sad
-from tracker.imaging.frame import Frame
 from tracker.imaging.motion import Motion, MotionSettings, difference, measure_motion
 from tracker.imaging.pixels import packed, recoloured, with_gradient
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.sampling import probe, shrink
 from tracker.imaging.smoothing import smooth
 from tracker.imaging.window import crop
@@ -97,7 +97,7 @@ def test_smoothing_on_even_colour_is_an_exponential_mean():
 def test_the_flow_is_that_of_dense_inverse_search():
     photo = scenes.photograph("gravel")[:160, :200]
     moved = cv2.warpAffine(photo, cv2.getRotationMatrix2D((80, 100), 2, 1.02), (200, 160))
-    before, now = (crop(Frame.of(p), (32, 32, 128, 96), 1, 0) for p in (photo, moved))
+    before, now = (crop(FrameSampler.of(p), (32, 32, 128, 96), 1, 0) for p in (photo, moved))
     inside = np.ones((96, 128), np.float32)
     motion = measure_motion(now.levels, before.levels, inside, [Pose()] * 2, MotionSettings())
     grey = (window.pixels[..., 0].copy() for window in (now, before))

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.media.video import open_video
 from tracker.parsing import Point
 from tracker.segmentation.regions import ellipse
@@ -24,8 +24,8 @@ _FEWEST = 200  # pixels of an object that is worth marking
 class Example:
     set: str
     clip: str
-    frame: Frame
-    later: Frame
+    frame: FrameSampler
+    later: FrameSampler
     mask: np.ndarray
 
     def overlap(self, rings: Curves) -> float:
@@ -47,7 +47,7 @@ def examples(data: Path, count: int) -> Iterator[Example]:
                 if index in chosen:
                     labels = np.array(Image.open(chosen[index]))
                     labels = labels if name == "crowd" else labels > 0
-                    frame, later = (Frame.of(each.rgb()) for each in pair)
+                    frame, later = (FrameSampler.of(each.rgb()) for each in pair)
                     for label in np.unique(labels)[1:]:
                         if (mask := labels == label).sum() >= _FEWEST:
                             yield Example(name, video.stem, frame, later, mask)
@@ -59,7 +59,7 @@ def box_examples(data: Path, count: int) -> Iterator[Example]:
         boxes = np.loadtxt(video.with_suffix(".txt"), delimiter=",")[::50][:count]
         pairs = islice(pairwise(open_video(video).frames()), 0, None, 50)
         for box, pair in zip(boxes, pairs, strict=False):
-            frame, later = (Frame.of(each.rgb()) for each in pair)
+            frame, later = (FrameSampler.of(each.rgb()) for each in pair)
             yield Example("boxes", video.stem, frame, later, fill(ellipse(box), frame.size))
 
 
@@ -79,7 +79,7 @@ def drawn_example(seed: int) -> Example:
     for shift in (0, complex(*random.normal(0, 1.5, 2)) * (seed % 3 > 0)):
         share = coverage(rings.moved(Pose(1, shift)), size)[..., None]
         picture = share * colour + (1 - share) * (ground + mottle[..., None])
-        frames.append(Frame.of(random.normal(picture, 2).clip(0, 255).astype(np.uint8)))
+        frames.append(FrameSampler.of(random.normal(picture, 2).clip(0, 255).astype(np.uint8)))
     return Example("drawn", f"shape {seed}", *frames, fill(rings, size))
 
 

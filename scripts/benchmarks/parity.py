@@ -14,7 +14,7 @@ from scripts.benchmarks import sam2
 from scripts.benchmarks.datasets import Clip, bounds
 from tracker.guide.network import Network
 from tracker.guide.view import View
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes.overlap import mask_overlap
 
 
@@ -23,7 +23,7 @@ def ours(network: Network, frames: list[np.ndarray], **prompt) -> list[np.ndarra
     size = frames[0].shape[1::-1]
     memories, logits = [], []
     for frame in frames:
-        encoding = network.encode(Frame.of(frame), View((0, 0, *size), size))
+        encoding = network.encode(FrameSampler.of(frame), View((0, 0, *size), size))
         if memories:
             masks = network.recall(encoding, memories[:1], memories[:0:-1])
         else:

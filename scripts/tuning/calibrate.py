@@ -15,7 +15,7 @@ from scipy.special import expit
 
 from scripts.benchmarks.datasets import Clip, clips, start_from
 from scripts.benchmarks.measures import box_overlap, region_overlap
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import fill
 from tracker.tracking import Tracker, visibility
 
@@ -91,7 +91,7 @@ def match(everything: list[Clip]) -> None:
             twin = follower._engine.fork()
             twin.lose(visibility.Verdict.VANISHED)
             for picture, truth in later + elsewhere:
-                frame = twin.state.photometry.applied(Frame.of(picture))
+                frame = twin.state.photometry.applied(FrameSampler.of(picture))
                 if trial := twin.redetection.trial(frame, twin.state, twin.appearance, []):
                     rows.append(twin.redetection.features(trial))
                     overlaps.append(region_overlap(fill(trial.outline.curves, size), truth))

@@ -19,8 +19,8 @@ from scipy.special import expit, softmax
 
 from scripts.benchmarks import marks
 from scripts.benchmarks.marks import Example
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import warp
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window
 from tracker.segmentation import ranking, weights
 from tracker.segmentation.fast import detail, hints, segmenter
@@ -34,7 +34,7 @@ _NUDGE = 0.01  # of a weight, for finite differences
 
 @dataclass(frozen=True)
 class Model:
-    cases: Callable[[Example, Frame | None, Random], Iterator[Any]]
+    cases: Callable[[Example, FrameSampler | None, Random], Iterator[Any]]
     fit: Callable[[list[Any], Weights], Weights]
     score: Callable[[Any, Weights], float]
 
@@ -50,19 +50,19 @@ def _labelled(example: Example, field: Field) -> tuple[Field, np.ndarray, np.nda
     return field, regions.mean(_truth(example, window)), areas
 
 
-def _boxed(example: Example, later: Frame | None, random: Random) -> Field:
+def _boxed(example: Example, later: FrameSampler | None, random: Random) -> Field:
     slack = 0.25 if example.set == "drawn" else random.choice([0, 0, 0.1])
     box = marks.careless_box(example.mask, random, -slack / 5, slack)
     return hints.from_box(example.frame, later, box, Prompt())
 
 
-def drawn_fields(example: Example, later: Frame | None, random: Random) -> Iterator[Any]:
+def drawn_fields(example: Example, later: FrameSampler | None, random: Random) -> Iterator[Any]:
     yield _labelled(example, _boxed(example, later, random))
     if random.random() < 0.4 and (rings := marks.careless_polygon(example.mask, random)).area > 0:
         yield _labelled(example, hints.from_outline(example.frame, later, rings, Prompt()))
 
 
-def corrected_fields(example: Example, later: Frame | None, random: Random) -> Iterator[Any]:
+def corrected_fields(example: Example, later: FrameSampler | None, random: Random) -> Iterator[Any]:
     """The outline from a poor box, with a click on its worst error."""
     box = marks.careless_box(example.mask, random, -0.25, 0.2)
     field = hints.from_box(example.frame, None, box, Prompt())
@@ -78,7 +78,7 @@ def _clicks(example: Example, random: Random) -> Iterator[Prompt]:
     yield Prompt(point=(marks.careless_click(example.mask, random),))
 
 
-def clicked_fields(example: Example, later: Frame | None, random: Random) -> Iterator[Any]:
+def clicked_fields(example: Example, later: FrameSampler | None, random: Random) -> Iterator[Any]:
     for prompt in _clicks(example, random):
         reach = max(marks.tight_box(example.mask)[2:]) * random.uniform(0.55, 1)
         view = segmenter.view_round(prompt, reach)
@@ -111,7 +111,7 @@ def score_field(case: Any, fitted: Weights) -> float:
     return (areas * truth) @ found / (1 + (areas * (1 - truth)) @ found)
 
 
-def pixel_rows(example: Example, later: Frame | None, random: Random) -> Iterator[Any]:
+def pixel_rows(example: Example, later: FrameSampler | None, random: Random) -> Iterator[Any]:
     """Every 17th pixel's terms and label, and the share of the object that each stands for."""
     field = _boxed(example, later, random)
     if ((chances := field.chances(weights.DRAWN)) > 0.5).any():
@@ -142,7 +142,7 @@ def score_pixels(case: Any, fitted: Weights) -> float:
 
 
 def _choices(propose: Callable[..., list[ranking.Candidate]]) -> Callable[..., Iterator[Any]]:
-    def cases(example: Example, later: Frame | None, random: Random) -> Iterator[Any]:
+    def cases(example: Example, later: FrameSampler | None, random: Random) -> Iterator[Any]:
         for prompt in _clicks(example, random):
             if found := propose(example.frame, later, prompt):
                 traits = [ranking.traits(example.frame, later, prompt, c, found) for c in found]

@@ -4,11 +4,11 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 
 from scripts import scenes
-from tracker.cues.colour import ColourMemory, ColourSettings
+from tracker.cues.colour import ColourHistograms, ColourSettings
 from tracker.cues.reliability import separation
-from tracker.imaging.frame import Frame
 from tracker.imaging.motion import MotionSettings, measure_motion
 from tracker.imaging.pixels import packed, warp
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.smoothing import smooth
 from tracker.imaging.window import crop, signed_distance
 from tracker.potentials.colour_distance import ColourDistance
@@ -18,7 +18,7 @@ GRID = np.array([[8 / 96, 0, 0], [0, 8 / 64, 0]])
 
 
 def window(picture):
-    return crop(Frame.of(picture), (24, 24, 128, 96), 1, 0)
+    return crop(FrameSampler.of(picture), (24, 24, 128, 96), 1, 0)
 
 
 def halves(left, right):
@@ -50,7 +50,7 @@ def test_the_motions_of_object_and_camera_are_told_apart(seed):
 
 def test_colour_evidence_has_the_sign_of_the_side_that_showed_the_colour():
     pixels, inside, depth = halves((200, 60, 60), (40, 160, 200))
-    memory = ColourMemory(packed(pixels), depth, GRID, ColourSettings())
+    memory = ColourHistograms(packed(pixels), depth, GRID, ColourSettings())
     for _ in range(120):  # past the point where the fading factor is folded in
         memory.learn(packed(pixels), depth, GRID)
     swapped = np.ascontiguousarray(pixels[:, ::-1])
@@ -60,7 +60,7 @@ def test_colour_evidence_has_the_sign_of_the_side_that_showed_the_colour():
 def test_the_colour_distance_ignores_a_few_stray_pixels():
     pixels, inside, _ = halves((104, 64, 64), (104, 64, 160))
     pixels[::5, :48:5] = pixels[0, -1]  # under a tenth of the object has the background's colour
-    frame = Frame(pixels[..., :3], (96, 64), np.eye(3, 4, dtype=np.float32))
+    frame = FrameSampler(pixels[..., :3], (96, 64), np.eye(3, 4, dtype=np.float32))
     distance = ColourDistance(frame, Pose(), inside, trace(inside), GRID)
     found = distance.measure(packed(pixels)[32:33, [44, 53]].copy(), np.array([[48.0, 32]]), GRID)
     assert found[0] == pytest.approx([0, 96], abs=2)

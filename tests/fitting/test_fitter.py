@@ -33,9 +33,7 @@ def test_a_rigid_template_finds_the_true_pose():
 def test_stiffness_decides_how_far_a_spline_bends():
     potential = DistanceTo(flower(petals=0.35))
     start = Template.of(flower(), spline_basis(flower(), 4))
-    limp, stiff = (
-        fit(start, potential, [Pass(reach=5, stiffness=stiffness)] * 3) for stiffness in (0.01, 1e4)
-    )
+    limp, stiff = (fit(start, potential, [Pass(reach=5, ridge=ridge)] * 3) for ridge in (0.01, 1e4))
     assert np.sqrt(energy(limp, potential)).max() < 0.1
     assert np.abs(stiff.coefficients).max() < 0.01
 
@@ -47,7 +45,7 @@ def test_projection_recovers_pose_and_coefficients(seed):
     truth = Template.of(flower(), basis, Pose.of(4, -9, 20, 1.3), random.normal(size=5))
     found = Template.of(flower(), basis)
     for _ in range(5):
-        found = project(found, truth.curves.points, Pass(0, stiffness=1e-9, grip=1))
+        found = project(found, truth.curves.points, Pass(0, ridge=1e-9, grip=1))
     assert np.allclose(found.coefficients, truth.coefficients, atol=1e-4)
     assert np.allclose(found.pose.matrix, truth.pose.matrix, atol=1e-4)
 

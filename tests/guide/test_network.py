@@ -6,7 +6,7 @@ import pytest
 from scripts import scenes
 from tracker.guide import load
 from tracker.guide.view import View
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Curves, fill
 from tracker.shapes.overlap import mask_overlap
 
@@ -22,7 +22,7 @@ WHOLE = View((0, 0, *SCENE.size), (352, 224))
 
 @pytest.fixture(scope="module")
 def encoding():
-    return load().encode(Frame.of(SCENE.frame(0)), WHOLE)
+    return load().encode(FrameSampler.of(SCENE.frame(0)), WHOLE)
 
 
 def overlap(view, logits, frame, object):
@@ -51,7 +51,9 @@ def test_a_memory_finds_its_own_object_in_a_view_of_another_shape(encoding):
     pointer = network.decode(encoding, mask=WHOLE.logits(marked)).pointers[0]
     memory = network.memorise(encoding, WHOLE.coverage(marked), pointer)
     view = View.of((30, 40, 400, 220), 256)
-    masks = network.recall(network.encode(Frame.of(SCENE.frame(20)), view, snug=True), [memory])
+    masks = network.recall(
+        network.encode(FrameSampler.of(SCENE.frame(20)), view, snug=True), [memory]
+    )
     assert masks.presence > 0 and overlap(view, masks.logits[0], 20, 1) > 0.9
 
 

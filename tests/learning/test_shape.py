@@ -42,14 +42,14 @@ def test_the_modes_are_the_ways_in_which_the_examples_vary():
     assert flat @ flat.T == pytest.approx(np.eye(len(flat)), abs=1e-6)
     unseen = face_points(0.9, -0.8)
     start = Template.of(model.mean, model.basis, Pose.between(model.mean.points, unseen))
-    fitted = project(start, unseen, Pass(0, stiffness=1e-3, grip=1))
+    fitted = project(start, unseen, Pass(0, ridge=1e-3, grip=1))
     assert fitted.curves.points == pytest.approx(unseen, abs=0.1)
 
 
 def test_a_mode_stops_at_three_standard_deviations():
     model = learn_shape(faces(40), Curves.of([face_points(0, 0)], False))
     wild = model.mean.points + 10 * model.deviations[0] * model.modes[0]
-    fitted = project(Template.of(model.mean, model.basis), wild, Pass(0, stiffness=1e-6, grip=1))
+    fitted = project(Template.of(model.mean, model.basis), wild, Pass(0, ridge=1e-6, grip=1))
     assert fitted.coefficients[0] == pytest.approx(3 * model.deviations[0])
 
 

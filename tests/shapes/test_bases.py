@@ -13,7 +13,7 @@ from tracker.shapes.wavelet import wavelet_basis
 def residual(curves, basis, targets):
     template = Template.of(curves, basis)
     for _ in range(3):
-        template = project(template, targets, Pass(0, stiffness=1e-6, grip=1))
+        template = project(template, targets, Pass(0, ridge=1e-6, grip=1))
     return np.abs(template.curves.points - targets).max()
 
 

@@ -50,7 +50,7 @@ class ColourCue(NamedTuple):
         )
 
 
-class ColourMemory:
+class ColourHistograms:
     """Each bin holds four masses: object and background, as first seen and as seen lately.
 
     Recent masses fade by a common factor that is applied on reading, so that learning touches only

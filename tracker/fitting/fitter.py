@@ -24,7 +24,7 @@ class Pass:
     """The cost of neighbours moving unlike each other, times their difference squared."""
     inertia: float = 0.0
     """The cost of moving at all, times the move squared."""
-    stiffness: float = 1.0
+    ridge: float = 1.0
     """The weight of the deformation cost against the sum of the points' squared misses."""
     grip: float = 0.1
     """How much a miss along the curve counts: 0 lets points slide, 1 pins them."""
@@ -68,7 +68,7 @@ def project(
         np.ones(len(targets)) if weights is None else weights,
         template.curves.normals() if normals is None else normals,
         settings.grip,
-        settings.stiffness,
+        settings.ridge,
         settings.pose_damping,
     )
 

@@ -14,7 +14,7 @@ def solve_ridge(
     weights: np.ndarray,
     normals: np.ndarray,
     grip: float,
-    stiffness: float,
+    ridge: float,
     pose_damping: tuple[float, float, float],
 ) -> Template:
     """Minimise the weighted squared misses, in the prototype's units, plus the prior's cost."""
@@ -33,7 +33,7 @@ def solve_ridge(
         basis.columns,
         basis.vectors,
         basis.precision,
-        float(stiffness),
+        float(ridge),
         template.coefficients,
         float(grip),
         (float(position), float(position), float(size), float(angle)),
@@ -64,7 +64,7 @@ def _normal_equations(
     columns: np.ndarray,
     vectors: np.ndarray,
     precision: np.ndarray,
-    stiffness: float,
+    ridge: float,
     coefficients: np.ndarray,
     grip: float,
     damping: tuple[float, float, float, float],
@@ -118,8 +118,8 @@ def _normal_equations(
                 at = heads[max(index[j], index[k])] + min(index[j], index[k])
                 matrix[np.uint64(at)] += a * across[k] + b * along[k]
     for row in range(free):
-        matrix[heads[row] + row] += stiffness * precision[row]
-        right[row] -= stiffness * precision[row] * coefficients[row]
+        matrix[heads[row] + row] += ridge * precision[row]
+        right[row] -= ridge * precision[row] * coefficients[row]
     for j in range(freedoms):
         matrix[heads[free + j] + free + j] *= 1 + damping[j] + 1e-6
     return matrix, heads, firsts, right, centre

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tracker.guide import positions
 from tracker.guide.runtime import Runtime
 from tracker.guide.view import View
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Box
 
 _OFF, _ON, _TOP_LEFT, _BOTTOM_RIGHT, _PADDING = range(5)
@@ -75,7 +75,7 @@ class Network:
     def __init__(self, int8: bool | None = None) -> None:
         self._runtime = Runtime(int8)
 
-    def encode(self, frame: Frame, view: View, snug: bool = False) -> Encoding:
+    def encode(self, frame: FrameSampler, view: View, snug: bool = False) -> Encoding:
         """The costly step, in proportion to the view's pixels.
 
         `snug` fits the attention windows to the view, where the trained ones would be padded.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.sampling import shrink
 from tracker.shapes import Box, Curves, Size, coverage, trace
 
@@ -28,11 +28,11 @@ class View:
         height = max(round((side / _STRIDE) ** 2 / width), 2)
         return cls(box, (width * _STRIDE, height * _STRIDE))
 
-    def pixels(self, frame: Frame) -> np.ndarray:
+    def pixels(self, frame: FrameSampler) -> np.ndarray:
         """(H, W, 3) RGB."""
         channels = shrink(frame.picture, self.box, self.size).view(np.uint8)
         channels = cv2.cvtColor(channels.reshape(*self.size[::-1], 4), cv2.COLOR_RGBA2RGB)
-        return Frame(channels, self.size, frame.colours).rgb()
+        return FrameSampler(channels, self.size, frame.colours).rgb()
 
     def fractions(self, points: np.ndarray) -> np.ndarray:
         """The frame's points as fractions of the box's width and height."""

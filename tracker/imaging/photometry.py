@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window
 
 _GREY = 2.0  # a spread of chroma, in levels, that is only noise
@@ -35,7 +35,7 @@ class Photometry(NamedTuple):
         background = float(np.median(colours[~inside | inside.all(), 0])) if grey else None
         return cls(1.0, float(colours[inside, 0].mean()), background)
 
-    def applied(self, frame: Frame) -> Frame:
+    def applied(self, frame: FrameSampler) -> FrameSampler:
         # In steps, since a gain that crept would move every level's rounding in a still scene.
         gain = round(self.gain, 2)
         chroma: tuple[float, ...] = 0, gain, 0, 128 * (1 - gain), 0, 0, gain, 128 * (1 - gain)

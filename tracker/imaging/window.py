@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracker.imaging.flow import pyramid
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
+from tracker.imaging.sampler import FrameSampler
 from tracker.jit import kernel
 from tracker.shapes import Box, Pose, Size
 
@@ -38,7 +38,7 @@ class Window:
         return corner.real, corner.imag, width * step, height * step
 
 
-def crop(frame: Frame, box: Box, step: float, margin: float) -> Window:
+def crop(frame: FrameSampler, box: Box, step: float, margin: float) -> Window:
     """`box` and `margin` window pixels round it, at `step` picture pixels to the window pixel.
 
     Windows with one step share one grid, so a still scene gives the same pixels every time.

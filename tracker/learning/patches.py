@@ -59,8 +59,8 @@ class PatchFilters:
         back = view.inverse()
         cells, origins = look(image, view, size), back.apply(start.curves.points)
         likelihoods = self._responses(windows(cells, origins, PATCH + 2 * _REACH), level)
-        stiffness = _PRIOR_WEIGHT * (SIZE / LEVELS[level]) ** 2
-        settings = Pass(_REACH + 1, 0.5, smoothness=0, stiffness=stiffness, grip=0, contrast=1)
+        ridge = _PRIOR_WEIGHT * (SIZE / LEVELS[level]) ** 2
+        settings = Pass(_REACH + 1, 0.5, smoothness=0, ridge=ridge, grip=0, contrast=1)
         corners, basis = self._pins[level]
         pinned = Template.of(corners, basis, back @ start.pose, start.coefficients[: len(basis)])
         for spread in _SPREADS:

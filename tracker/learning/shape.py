@@ -42,7 +42,7 @@ class ShapeModel:
 
     @cached_property
     def basis(self) -> Basis:
-        """At a stiffness of 1, it expects misses of a pixel on an object `SIZE` pixels across."""
+        """At a ridge of 1, it expects misses of a pixel on an object `SIZE` pixels across."""
         return self.coarse(None)
 
     def coarse(self, count: int | None) -> Basis:

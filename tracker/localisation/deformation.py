@@ -29,8 +29,8 @@ _LIMB = (0.1, 0.3)  # and of each limb's turn and lengthening
 _LONG = 36  # points to a piece: longer than the object is wide
 _HELD = 1e6  # pose damping that forbids a change
 _PASSES = tuple(
-    Pass(reach, smoothness=0.03, inertia=0.002, stiffness=stiffness, grip=0.05, contrast=0.1)
-    for reach, stiffness in ((5, 4.0), (4, 2.0), (3, 1.0), (2, 1.0))
+    Pass(reach, smoothness=0.03, inertia=0.002, ridge=ridge, grip=0.05, contrast=0.1)
+    for reach, ridge in ((5, 4.0), (4, 2.0), (3, 1.0), (2, 1.0))
 )
 
 

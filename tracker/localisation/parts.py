@@ -30,7 +30,7 @@ _ALONE = (
 _TOGETHER = 3.0  # log odds that two halves gain for meeting
 _GAP, _UNLIKE = 0.15, 1.3  # the most that they may be apart, of the size, and differ in scale
 _FOLD = 80.0  # degrees between them, at most
-_FOLLOW = (Pass(0, stiffness=0.05, grip=1),) * 2
+_FOLLOW = (Pass(0, ridge=0.05, grip=1),) * 2
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -99,7 +99,7 @@ def _joined(
     whole = placed(
         pattern, search, Pose.between(whole.prototype.points[seen > 0], targets[seen > 0])
     )
-    for settings in _FOLLOW if len(team) > 1 else (replace(_FOLLOW[0], stiffness=1),):
+    for settings in _FOLLOW if len(team) > 1 else (replace(_FOLLOW[0], ridge=1),):
         whole = project(whole, targets, settings, seen)
     first = team[0][1]
     start = replace(first.start, pose=whole.pose, coefficients=())

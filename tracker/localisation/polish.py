@@ -17,7 +17,7 @@ _LARGEST = 700.0  # px across: beyond this, an object's pose gains nothing
 _FAINT = 40.0  # high, so that strong edges do not saturate and their peaks stay sharp
 _MARGIN = 12  # px round the outline, in each stage
 _BENDING = tuple(
-    Pass(reach, 0.5, smoothness=0.1, inertia=0.003, stiffness=0.1, grip=0.02, contrast=0.03)
+    Pass(reach, 0.5, smoothness=0.1, inertia=0.003, ridge=0.1, grip=0.02, contrast=0.03)
     for reach in (3, 2)
 )
 _RIGID = tuple(

@@ -20,9 +20,7 @@ _DETAIL = 1.5 * SIZE  # px across an object when its edges are chosen
 _EDGE_LENGTH = 8.0  # times its size: the total length of the edges kept, at most
 _FAINTEST = 24.0  # Sobel units
 _RIM = 16  # px of a photo that are kept round its object
-_SNAP = (
-    Pass(2, 0.5, inertia=0.003, stiffness=0.03, contrast=0.03, pose_damping=(1e6, 1e6, 1e6)),
-) * 2
+_SNAP = (Pass(2, 0.5, inertia=0.003, ridge=0.03, contrast=0.03, pose_damping=(1e6, 1e6, 1e6)),) * 2
 
 
 def from_curves(curves: Curves) -> Pattern:

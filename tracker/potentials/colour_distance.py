@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32, colour_bin
+from tracker.imaging.sampler import FrameSampler
 from tracker.jit import kernel
 from tracker.shapes import Curves, Pose
 
@@ -23,7 +23,7 @@ class ColourDistance:
     """
 
     def __init__(
-        self, frame: Frame, window: Pose, inside: np.ndarray, rings: Curves, grid: np.ndarray
+        self, frame: FrameSampler, window: Pose, inside: np.ndarray, rings: Curves, grid: np.ndarray
     ) -> None:
         anchors = rings.points[np.linspace(0, len(rings.points), _ANCHORS, False).astype(int)]
         centres = (np.array(np.nonzero(inside)[::-1]) + 0.5).astype(F32)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32, byte, colour_gap, packed, sample
+from tracker.imaging.sampler import FrameSampler
 from tracker.jit import inline, kernel
 from tracker.potentials.colour_distance import ColourDistance
 from tracker.shapes import Curves, Pose
@@ -42,7 +42,7 @@ class FusedPotential(NamedTuple):
     Curves are in the pixels of the window, which `window` maps to the frame's.
     """
 
-    frame: Frame
+    frame: FrameSampler
     window: Pose
     evidence: np.ndarray
     background: np.ndarray

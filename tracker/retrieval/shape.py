@@ -19,9 +19,9 @@ _FEWEST_FITS = 20
 _FIT_POINTS = 120
 _EDGE_WIDTH = 1.5  # figure units
 _PASSES = tuple(
-    Pass(reach, reach / 3, smoothness=0.01, inertia=0.003, stiffness=stiffness, grip=0.05,
+    Pass(reach, reach / 3, smoothness=0.01, inertia=0.003, ridge=ridge, grip=0.05,
          contrast=0.05, pose_damping=(0, 0.1, 0))
-    for reach, stiffness in ((6, 0.1), (3, 0.03))
+    for reach, ridge in ((6, 0.1), (3, 0.03))
 )  # fmt: skip
 _HALF_SCORE = 0.04  # the product of the distances that scores 0.5
 _OBJECTIVE = 0.4  # the power of the fit's objective in that product

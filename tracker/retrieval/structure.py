@@ -17,7 +17,7 @@ _SHORTLIST = 500
 _FEWEST_FITS = 30
 _EDGE_WIDTH = 2.0
 _PASSES = tuple(
-    Pass(reach, reach / 4, smoothness=0.01, inertia=0.002, stiffness=0.03, grip=0.05, contrast=0.2)
+    Pass(reach, reach / 4, smoothness=0.01, inertia=0.002, ridge=0.03, grip=0.05, contrast=0.2)
     for reach in (8, 5, 3)
 )
 

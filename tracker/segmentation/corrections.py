@@ -2,7 +2,7 @@
 
 import math
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.parsing import Point
 from tracker.segmentation.fast.segmenter import second_opinion
 from tracker.segmentation.prompt import Prompt
@@ -20,7 +20,9 @@ def corrected(rings: Curves, opinion: Curves, prompt: Prompt, click: Point) -> C
     return changed if changed.area > 0 and wrong < set(prompt.contradicted_by(rings)) else rings
 
 
-def heeding_clicks(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Curves:
+def heeding_clicks(
+    frame: FrameSampler, later: FrameSampler | None, rings: Curves, prompt: Prompt
+) -> Curves:
     for click in prompt.contradicted_by(rings):
         if click in prompt.contradicted_by(rings):
             opinion = second_opinion(frame, later, rings, prompt, click)

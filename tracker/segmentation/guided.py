@@ -8,7 +8,7 @@ import numpy as np
 from tracker import guide
 from tracker.guide.network import Encoding
 from tracker.guide.view import View
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.segmentation import weights
 from tracker.segmentation.corrections import corrected
 from tracker.segmentation.fast.segmenter import FastSegmenter
@@ -49,10 +49,12 @@ class GuidedSegmenter:
     def __init__(self) -> None:
         self._first_clicks, self._fallback = FirstClicks(_choices), FastSegmenter()
 
-    def prepare(self, frame: Frame) -> None:
+    def prepare(self, frame: FrameSampler) -> None:
         _encoded(frame, _whole(frame))
 
-    def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+    def segment(
+        self, frame: FrameSampler, prompt: Prompt, later: FrameSampler | None
+    ) -> list[Curves]:
         if prompt.outline and prompt.exact:
             view = _view_for(frame, prompt.outline.box, prompt)
             return [_refined(frame, view, prompt.outline, prompt)]
@@ -60,7 +62,9 @@ class GuidedSegmenter:
         found = _within(frame, drawn, prompt) if drawn else self._clicked(frame, prompt, later)
         return found or self._fallback.segment(frame, prompt, later)
 
-    def _clicked(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+    def _clicked(
+        self, frame: FrameSampler, prompt: Prompt, later: FrameSampler | None
+    ) -> list[Curves]:
         """Further clicks correct what the first gave: two alone often outline just two parts."""
         choices = self._first_clicks.get(frame, prompt, later)
         if not choices or len(prompt.point + prompt.exclude) == 1:
@@ -70,7 +74,7 @@ class GuidedSegmenter:
         return [_refined(frame, view, base.outline, prompt)]
 
 
-def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> list[Answer]:
+def candidates(frame: FrameSampler, later: FrameSampler | None, prompt: Prompt) -> list[Answer]:
     """The network's readings of one click. They seldom span a rider and a bicycle, so it is also
     asked for what fills the box of whatever moves with the click."""
     found = _answers(frame, _whole(frame), prompt, None, None, slice(1, 4))
@@ -80,7 +84,7 @@ def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> list[Answer
     return [answer for answer in found if answer.outline.area > 0]
 
 
-def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Answer]:
+def _choices(frame: FrameSampler, prompt: Prompt, later: FrameSampler | None) -> list[Answer]:
     """What a first click may mean, the likeliest first; nothing where the network is no use."""
     choices = ranked(frame, later, prompt, candidates(frame, later, prompt), weights.GUIDED_CHOICE)
     if not choices or _is_tiny(choices[0].outline):
@@ -91,7 +95,7 @@ def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Answer]:
     return choices if any(each.certainty > _UNSURE for each in choices) else []
 
 
-def _within(frame: Frame, drawn: Curves, prompt: Prompt) -> list[Curves]:
+def _within(frame: FrameSampler, drawn: Curves, prompt: Prompt) -> list[Curves]:
     """The object in a box or a rough polygon, and no more: a boxed face does not become a head."""
     if _is_tiny(drawn):
         return []
@@ -116,7 +120,7 @@ def _within(frame: Frame, drawn: Curves, prompt: Prompt) -> list[Curves]:
     return [rings]
 
 
-def _refined(frame: Frame, view: View, rings: Curves, prompt: Prompt) -> Curves:
+def _refined(frame: FrameSampler, view: View, rings: Curves, prompt: Prompt) -> Curves:
     """`rings`, with the network's word taken only for the parts that the clicks are on."""
     if not prompt.contradicted_by(rings):
         return rings
@@ -130,7 +134,12 @@ def _refined(frame: Frame, view: View, rings: Curves, prompt: Prompt) -> Curves:
 
 
 def _answers(
-    frame: Frame, view: View, prompt: Prompt, box: Box | None, mask: np.ndarray | None, which: slice
+    frame: FrameSampler,
+    view: View,
+    prompt: Prompt,
+    box: Box | None,
+    mask: np.ndarray | None,
+    which: slice,
 ) -> list[Answer]:
     masks = guide.load().decode(_encoded(frame, view), prompt.point, prompt.exclude, box, mask)
     answers = []
@@ -142,16 +151,16 @@ def _answers(
     return answers
 
 
-def _encoded(frame: Frame, view: View) -> Encoding:
+def _encoded(frame: FrameSampler, view: View) -> Encoding:
     key = checksum(frame), view
     return _ENCODINGS[view.size[0]].get(key, lambda: guide.load().encode(frame, view))
 
 
-def _whole(frame: Frame) -> View:
+def _whole(frame: FrameSampler) -> View:
     return View((0, 0, *frame.size), (_WHOLE, _WHOLE))
 
 
-def _view_for(frame: Frame, box: Box, prompt: Prompt) -> View:
+def _view_for(frame: FrameSampler, box: Box, prompt: Prompt) -> View:
     """The whole frame, whose encoding all objects share, unless this one would be small in it."""
     if math.sqrt(box[2] * box[3] / math.prod(frame.size)) * _WHOLE >= _SMALL:
         return _whole(frame)

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import crop
 from tracker.shapes import Curves
 
@@ -19,7 +19,7 @@ _NOISE = 2.0  # levels
 _BLUR = 0.25  # squared pixels, from the pixels' own width and from interpolating between them
 
 
-def matted(frame: Frame, rings: Curves) -> Curves:
+def matted(frame: FrameSampler, rings: Curves) -> Curves:
     """A pixel on an edge mixes the two colours by area, so the shares along a normal add up to
     the distance to the edge. Where either side is not plain, the outline stays as it is."""
     window = crop(frame, rings.box, max(max(rings.box[2:]) / _MOST_ACROSS, 1), 8)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import crop
 from tracker.picture import Picture
 from tracker.segmentation.corrections import heeding_clicks
@@ -27,10 +27,10 @@ _FLAT = 3.0  # levels: a region with no stronger detail shows only noise and sha
 
 
 def first_outlines(
-    frame: Frame | Picture,
+    frame: FrameSampler | Picture,
     start: Start,
     quality: str = "fast",
-    later: Frame | Picture | None = None,
+    later: FrameSampler | Picture | None = None,
 ) -> list[Curves]:
     """The object's outline in `frame`, followed by any others that the start may mean.
 
@@ -69,7 +69,7 @@ def first_outlines(
     return [heeding_clicks(frame, later, rings, prompt).within(frame.size) for rings in outlines]
 
 
-def prepare(frame: Frame | Picture, quality: str) -> None:
+def prepare(frame: FrameSampler | Picture, quality: str) -> None:
     """Do the slow part of `first_outlines` for this picture now, before the user has clicked."""
     _segmenter(quality != "fast").prepare(_as_frame(frame))
 
@@ -90,11 +90,11 @@ def _segmenter(guided: bool) -> Segmenter:
     return GuidedSegmenter()
 
 
-def _as_frame(frame: Frame | Picture) -> Frame:
-    return frame if isinstance(frame, Frame) else Frame.of(frame)
+def _as_frame(frame: FrameSampler | Picture) -> FrameSampler:
+    return frame if isinstance(frame, FrameSampler) else FrameSampler.of(frame)
 
 
-def _check_holds(frame: Frame, what: str, rings: Curves) -> None:
+def _check_holds(frame: FrameSampler, what: str, rings: Curves) -> None:
     """Refuse a region that has too few pixels, or too little in them, to be followed."""
     if rings.area < _FEWEST or min(rings.box[2:]) < 2:
         raise TrackerError(f"the {what} is too small to hold on to; mark at least 4x4 pixels")

@@ -12,7 +12,7 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import signed_distance
 from tracker.segmentation.fast.motion import parallax
 from tracker.segmentation.fast.scene import (
@@ -52,8 +52,8 @@ C = TypeVar("C", bound=Candidate)
 
 
 def ranked(
-    frame: Frame,
-    later: Frame | None,
+    frame: FrameSampler,
+    later: FrameSampler | None,
     prompt: Prompt,
     candidates: Sequence[C],
     weights: dict[str, float],
@@ -79,7 +79,7 @@ def distinct(outlines: Sequence[Curves]) -> list[Curves]:
     return kept
 
 
-def weakest_edge(frame: Frame, rings: Curves) -> float:
+def weakest_edge(frame: FrameSampler, rings: Curves) -> float:
     """The contrast, in levels, that all but a twentieth of an outline has."""
     window = window_round(frame, rings.box, 2 * _ACROSS, _MARGIN)
     slopes = cv2.dilate(cv2.extractChannel(window.pixels, 3), np.ones((3, 3), np.uint8))
@@ -89,8 +89,8 @@ def weakest_edge(frame: Frame, rings: Curves) -> float:
 
 
 def traits(
-    frame: Frame,
-    later: Frame | None,
+    frame: FrameSampler,
+    later: FrameSampler | None,
     prompt: Prompt,
     candidate: Candidate,
     rivals: Sequence[Candidate],

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.picture import Planes
 from tracker.segmentation.prompt import Prompt
 
@@ -20,7 +20,7 @@ T = TypeVar("T")
 _OBJECTS = 8  # that a user goes back and forth between
 
 
-def checksum(frame: Frame) -> Hashable:
+def checksum(frame: FrameSampler) -> Hashable:
     picture = frame.picture
     planes = (picture.y, picture.u, picture.v) if isinstance(picture, Planes) else (picture,)
     return frame.size, *(zlib.crc32(np.ascontiguousarray(a).data) for a in (*planes, frame.colours))
@@ -46,10 +46,12 @@ class Recent(Generic[T]):
 class FirstClicks(Generic[T]):
     """What `find` gives for a prompt's first click alone, found once for all that follow it."""
 
-    def __init__(self, find: Callable[[Frame, Prompt, Frame | None], list[T]]) -> None:
+    def __init__(
+        self, find: Callable[[FrameSampler, Prompt, FrameSampler | None], list[T]]
+    ) -> None:
         self._find, self._recent = find, Recent[list[T]](_OBJECTS)
 
-    def get(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[T]:
+    def get(self, frame: FrameSampler, prompt: Prompt, later: FrameSampler | None) -> list[T]:
         first = Prompt(point=prompt.point[:1])
         key = checksum(frame), later and checksum(later), first.point
         return list(self._recent.get(key, lambda: self._find(frame, first, later)))

@@ -2,16 +2,18 @@
 
 from typing import Protocol
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.segmentation.prompt import Prompt
 from tracker.shapes import Curves
 
 
 class Segmenter(Protocol):
-    def prepare(self, frame: Frame) -> None:
+    def prepare(self, frame: FrameSampler) -> None:
         """Do ahead of time whatever work on a frame does not depend on the prompt."""
 
-    def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+    def segment(
+        self, frame: FrameSampler, prompt: Prompt, later: FrameSampler | None
+    ) -> list[Curves]:
         """The outlines that the prompt may mean, the likeliest first; none if nothing stands out.
 
         What moves together between `frame` and a `later` one is probably one object.

@@ -2,10 +2,10 @@
 
 import math
 
-from tracker.cues.colour import ColourMemory
+from tracker.cues.colour import ColourHistograms
 from tracker.cues.prior import ShapePrior
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import warp
+from tracker.imaging.sampler import FrameSampler
 from tracker.potentials.colour_distance import ColourDistance
 from tracker.shapes import Curves, Pose
 from tracker.tracking.correlation import CELLS, CorrelationFilter
@@ -25,7 +25,7 @@ _MOSTLY_IN_VIEW = 0.6  # with less of the object, the filter would learn the pic
 class Appearance:
     def __init__(
         self,
-        frame: Frame,
+        frame: FrameSampler,
         state: TrackState,
         stiffness: Stiffness,
         tuning: Tuning,
@@ -66,7 +66,9 @@ class Appearance:
         """The first shape at this pose, hidden parts and all."""
         return self.prior.prototype.moved(pose)
 
-    def learn(self, frame: Frame, state: TrackState, statistics: FitStatistics) -> TrackState:
+    def learn(
+        self, frame: FrameSampler, state: TrackState, statistics: FitStatistics
+    ) -> TrackState:
         """Take in a frame. Returns the state with its pose and control points put right by it."""
         self._frames += 1
         if not self.exact and self._frames in _SETTLING:
@@ -89,17 +91,17 @@ class Appearance:
             motion=motion, outline=outline._replace(spline=outline.spline.at(controls.points))
         )
 
-    def memorise(self, frame: Frame, state: TrackState) -> None:
+    def memorise(self, frame: FrameSampler, state: TrackState) -> None:
         """Take this view as the first, for colour and shape."""
         window, rings, distance = state.window, state.outline.rings, state.outline.distance
         self.prior = ShapePrior(window, rings, distance, state.pose, self.tuning.prior)
         grid, inside = self.prior.grid(window, state.pose), distance >= min(0.4, distance.max())
-        self.colours = ColourMemory(
+        self.colours = ColourHistograms(
             window.levels[0], distance, grid, self.tuning.colour, frame.grey
         )
         self.colour_distance = ColourDistance(frame, window.pose, inside, rings.resampled(1), grid)
 
-    def _teach_filter(self, frame: Frame, state: TrackState) -> complex:
+    def _teach_filter(self, frame: FrameSampler, state: TrackState) -> complex:
         view, window = self.filter.view(state.pose), state.window.pose
         view[:, 2] -= window.shift.real, window.shift.imag
         distance = warp(state.outline.distance, view / window.scale, (CELLS, CELLS), -30)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Pose
 from tracker.tracking.exemplar import Exemplar
 
@@ -29,7 +29,11 @@ class Candidates:
         self._luma = exemplar.picture(view, self._cover.shape[::-1])[..., 0].astype(np.uint8)
 
     def by_appearance(
-        self, frame: Frame, last: Pose, tile: int, likeness: Callable[[np.ndarray], np.ndarray]
+        self,
+        frame: FrameSampler,
+        last: Pose,
+        tile: int,
+        likeness: Callable[[np.ndarray], np.ndarray],
     ) -> list[complex]:
         """The best two places by colour, and the best two by the pattern of light and dark."""
         view, size = _tile(frame, last.shift, last.scale / _ACROSS, _THUMBNAIL, tile, _ACROSS)
@@ -51,7 +55,7 @@ class Candidates:
                 cv2.circle(merit, (x, y), _ACROSS * 2 // 3, -1e9, -1)
         return places
 
-    def by_shape(self, frame: Frame, last: Pose, tile: int) -> list[complex]:
+    def by_shape(self, frame: FrameSampler, last: Pose, tile: int) -> list[complex]:
         """Where the localiser finds the outline."""
         from tracker.localisation import EdgePyramid, Search, from_rings, propose
 
@@ -68,7 +72,7 @@ class Candidates:
 
 
 def _tile(
-    frame: Frame, centre: complex, step: float, side: int, index: int, overlap: int
+    frame: FrameSampler, centre: complex, step: float, side: int, index: int, overlap: int
 ) -> tuple[Pose, tuple[int, int]]:
     """One of the overlapping tiles that cover the frame at `step` pixels to one.
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from tracker.imaging.features import CELL, describe
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
+from tracker.imaging.sampler import FrameSampler
 from tracker.jit import kernel
 from tracker.shapes import Pose
 
@@ -70,7 +70,7 @@ class CorrelationFilter:
         return np.array([[x.real, y.real, corner.real], [x.imag, y.imag, corner.imag]])
 
     def find(
-        self, frame: Frame, pose: Pose, likeness: Callable[[np.ndarray], np.ndarray]
+        self, frame: FrameSampler, pose: Pose, likeness: Callable[[np.ndarray], np.ndarray]
     ) -> tuple[complex, float, float]:
         """The object's centre near `pose`, the response there (1 for the view last learned),
         and that response with the colours' say added."""
@@ -87,7 +87,7 @@ class CorrelationFilter:
         x, y, strength = _summit(response, best)
         return complex(*(self.view(pose) @ (x, y, 1))), strength, float(merit.flat[best])
 
-    def learn(self, frame: Frame, pose: Pose, mask: np.ndarray) -> complex:
+    def learn(self, frame: FrameSampler, pose: Pose, mask: np.ndarray) -> complex:
         """Blend in this view, where `mask` covers the object's cells.
 
         Returns the way in which the pose should grow (real) and turn (imaginary) to fit better.
@@ -108,7 +108,7 @@ class CorrelationFilter:
         )
         return twist
 
-    def _look(self, frame: Frame, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
+    def _look(self, frame: FrameSampler, pose: Pose) -> tuple[np.ndarray, np.ndarray]:
         across, s = CELLS * CELL, self._settings
         pixels = frame.glance(self.view(pose, across), (across, across))
         features = describe(pixels, s.luma, s.chroma, s.flat)

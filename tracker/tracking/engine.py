@@ -10,8 +10,8 @@ import numpy as np
 
 from tracker.cues import Cue
 from tracker.cues.reliability import Reliability
-from tracker.imaging.frame import Frame
 from tracker.imaging.photometry import Photometry
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import crop
 from tracker.segmentation import Start
 from tracker.shapes import Curves, Pose, Spline
@@ -50,7 +50,7 @@ class Engine:
 
     def __init__(
         self,
-        frame: Frame,
+        frame: FrameSampler,
         curves: Curves,
         exact: bool,
         who: Start,
@@ -85,7 +85,11 @@ class Engine:
         self._report(State.TRACKED, 1.0)
 
     def update(
-        self, frame: Frame, pace: float = 1, taken: Sequence[Curves] = (), cues: Sequence[Cue] = ()
+        self,
+        frame: FrameSampler,
+        pace: float = 1,
+        taken: Sequence[Curves] = (),
+        cues: Sequence[Cue] = (),
     ) -> Result:
         """Follow the object into the next frame, keeping out of the regions `taken` by others."""
         state, appearance = self.state, self.appearance
@@ -123,7 +127,7 @@ class Engine:
         return result
 
     def refit(
-        self, frame: Frame, curves: Curves, cues: Sequence[Cue] = (), anew: bool = False
+        self, frame: FrameSampler, curves: Curves, cues: Sequence[Cue] = (), anew: bool = False
     ) -> Result:
         """Fit the latest frame again, from `curves` and with further cues, and go on from there.
 
@@ -160,7 +164,7 @@ class Engine:
         self._learn(frame, fit)
         return result
 
-    def takes_as_part(self, frame: Frame, curves: Curves) -> bool:
+    def takes_as_part(self, frame: FrameSampler, curves: Curves) -> bool:
         """Go on from a correction that marks what little shows of an object that is mostly hidden.
 
         Starting afresh from that would forget the rest of the object.
@@ -182,6 +186,12 @@ class Engine:
         self.visibility.resume(fit)
         self._report(State.TRACKED, 1.0)
         return True
+
+    def vouch(self) -> None:
+        """The outline has been borne out. That ends the doubt about a box or polygon, but not about
+        a click, which may have meant more than was outlined."""
+        if self._who.box is not None or self._who.outline is not None:
+            self.visibility.exact = True
 
     def lose(self, cause: Verdict) -> Result:
         """Give up the outline, and search for the object from the next frame on."""
@@ -241,7 +251,7 @@ class Engine:
         self.state = advance(start, self.appearance, seen, outline, fit, self._size, whole)
         self.redetection = None
 
-    def _learn(self, frame: Frame, fit: FitStatistics) -> None:
+    def _learn(self, frame: FrameSampler, fit: FitStatistics) -> None:
         if not self._learning or fit.in_view <= _LEARNABLE:
             return
         self.state = state = self.appearance.learn(frame, self.state, fit)
@@ -251,7 +261,7 @@ class Engine:
     def _begin_search(self, cause: Verdict) -> None:
         self.redetection = Redetection(self.exemplars, self._centre, self.visibility.usual, cause)
 
-    def _search(self, frame: Frame, taken: Sequence[Curves]) -> Result:
+    def _search(self, frame: FrameSampler, taken: Sequence[Curves]) -> Result:
         """Look for a lost object. The light may have changed since it was last seen."""
         state, window = self.state, self.state.window
         now = crop(state.photometry.applied(frame), window.box, window.pose.scale, 0)
@@ -259,7 +269,9 @@ class Engine:
         found = self._redetect(state.photometry.applied(frame), state, taken)
         return found or self._report(State.LOST, 0)
 
-    def _redetect(self, frame: Frame, state: TrackState, taken: Sequence[Curves]) -> Result | None:
+    def _redetect(
+        self, frame: FrameSampler, state: TrackState, taken: Sequence[Curves]
+    ) -> Result | None:
         search = self.redetection
         trial = search and search.trial(frame, state, self.appearance, taken)
         if not (search and trial and search.proves(trial, state.motion)):
@@ -276,12 +288,12 @@ class Engine:
             self.state = state._replace(motion=state.motion._replace(velocity=leap))
         return self._report(State.TRACKED, self.visibility.confidence, refound=not never_lost)
 
-    def _placed(self, frame: Frame, curves: Curves, pose: Pose) -> TrackState:
+    def _placed(self, frame: FrameSampler, curves: Curves, pose: Pose) -> TrackState:
         return self.state.placed(
             frame, curves, pose, self.appearance.stiffness, self.appearance.tuning.window
         )
 
-    def _at_rest(self, frame: Frame, state: TrackState, response: float) -> FitStatistics:
+    def _at_rest(self, frame: FrameSampler, state: TrackState, response: float) -> FitStatistics:
         seen = observe_at_rest(frame, state, self.appearance, response)
         return measure_fit(state, self.appearance.prior, seen, state.outline, self._size)
 

@@ -15,9 +15,9 @@ from tracker.shapes import Curves, Pose, Template, coverage, trace
 from tracker.tracking.observation import Observation
 from tracker.tracking.state import SPACING, Outline, TrackState
 
-_CARRY = Pass(0, stiffness=0.1, grip=0.5)
+_CARRY = Pass(0, ridge=0.1, grip=0.5)
 _PASSES = tuple(
-    Pass(reach, step, smoothness=0.1, inertia=0.01, stiffness=0.3, grip=0.02, contrast=1.0)
+    Pass(reach, step, smoothness=0.1, inertia=0.01, ridge=0.3, grip=0.02, contrast=1.0)
     for reach, step in ((6, 1), (3, 1), (1.5, 0.5))
 )
 _EDGE_PASSES = tuple(
@@ -119,7 +119,7 @@ class ModelFit:
 def _through(rest: Template, match: Match) -> Template:
     points = match.curves.points
     placed = reposed(rest, Pose.between(rest.curves.points, points))
-    return project(placed, points, Pass(0, stiffness=0.01, grip=1))
+    return project(placed, points, Pass(0, ridge=0.01, grip=1))
 
 
 def _visible(whole: Curves, evidence: np.ndarray) -> Curves:

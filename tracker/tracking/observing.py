@@ -12,9 +12,9 @@ from tracker.cues.evidence import combine
 from tracker.cues.motion import MotionCue
 from tracker.cues.prior import PriorCue
 from tracker.cues.reliability import separation
-from tracker.imaging.frame import Frame
 from tracker.imaging.motion import Motion, measure_motion
 from tracker.imaging.pixels import warp
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window
 from tracker.potentials.fused import FusedPotential
 from tracker.shapes import Curves, Pose
@@ -29,7 +29,7 @@ _UNBENDING = 1.02  # just above the greatest stiffness, where the shape then out
 
 
 def observe(
-    frame: Frame,
+    frame: FrameSampler,
     state: TrackState,
     appearance: Appearance,
     window: Window,
@@ -85,7 +85,7 @@ def observe(
 
 
 def observe_at_rest(
-    frame: Frame,
+    frame: FrameSampler,
     state: TrackState,
     appearance: Appearance,
     response: float,

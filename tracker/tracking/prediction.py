@@ -1,6 +1,6 @@
 """The first steps of a frame: where the object has probably gone, and the window round there."""
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window, crop
 from tracker.shapes import Curves, Pose
 from tracker.tracking.appearance import FILTER_EVERY, Appearance
@@ -16,7 +16,9 @@ _STEADY = 1.08
 _DART = 0.5  # sizes a frame: from where it was, a faster object is out of the filter's sight
 
 
-def predict(frame: Frame, state: TrackState, appearance: Appearance, pace: float) -> Prediction:
+def predict(
+    frame: FrameSampler, state: TrackState, appearance: Appearance, pace: float
+) -> Prediction:
     """`pace` is the time since the last frame, over the time between the two before."""
     s, pose, ahead = appearance.tuning.pose, state.pose, state.motion.velocity * pace
     if state.calm and appearance.beat % FILTER_EVERY:
@@ -36,7 +38,7 @@ def predict(frame: Frame, state: TrackState, appearance: Appearance, pace: float
 
 
 def window_for(
-    frame: Frame, state: TrackState, appearance: Appearance, prediction: Prediction
+    frame: FrameSampler, state: TrackState, appearance: Appearance, prediction: Prediction
 ) -> Window:
     s, region = appearance.tuning.window, state.curves
     if state.area_ratio <= _SLIVER or not len(region):

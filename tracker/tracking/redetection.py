@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Curves, Pose
 from tracker.shapes.pose import as_complex
 from tracker.tracking.appearance import Appearance
@@ -79,7 +79,11 @@ class Redetection:
         self._frames = 0
 
     def trial(
-        self, frame: Frame, state: TrackState, appearance: Appearance, taken: Sequence[Curves]
+        self,
+        frame: FrameSampler,
+        state: TrackState,
+        appearance: Appearance,
+        taken: Sequence[Curves],
     ) -> Trial | None:
         """Try the likeliest place that is not `taken` by another object."""
         found = self._likeliest(frame, appearance, taken)
@@ -109,7 +113,12 @@ class Redetection:
         )
 
     def _fitted(
-        self, frame: Frame, state: TrackState, appearance: Appearance, pose: Pose, response: float
+        self,
+        frame: FrameSampler,
+        state: TrackState,
+        appearance: Appearance,
+        pose: Pose,
+        response: float,
     ) -> Trial | None:
         t, curves = appearance.tuning, self._candidates.curves.moved(pose)
         start = state.placed(frame, curves, pose, appearance.stiffness, t.window)
@@ -142,7 +151,7 @@ class Redetection:
         )
 
     def _likeliest(
-        self, frame: Frame, appearance: Appearance, taken: Sequence[Curves]
+        self, frame: FrameSampler, appearance: Appearance, taken: Sequence[Curves]
     ) -> tuple[float, Pose] | None:
         """The correlation filter's response at the candidate that it likes best, and that pose."""
         count, likeness, turn = self._frames, appearance.colours.likeness, self._pose.turn

@@ -7,9 +7,9 @@ import numpy as np
 
 from tracker.cues.background import remember
 from tracker.cues.reliability import Reliability
-from tracker.imaging.frame import Frame
 from tracker.imaging.photometry import Photometry
 from tracker.imaging.pixels import warp
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window, crop, signed_distance, step_for
 from tracker.shapes import Box, Curves, Pose, Spline, coverage
 from tracker.tracking.motion_model import MotionModel
@@ -78,7 +78,7 @@ class TrackState(NamedTuple):
         return self.outline.spline.moved(self.window.pose)
 
     def placed(
-        self, frame: Frame, curves: Curves, pose: Pose, stiffness: float, s: WindowSettings
+        self, frame: FrameSampler, curves: Curves, pose: Pose, stiffness: float, s: WindowSettings
     ) -> "TrackState":
         """The same template put at rest within `curves`, at another pose."""
         spline, model = self.spline.moved(pose @ self.pose.inverse()), self.outline.model
@@ -97,7 +97,7 @@ class TrackState(NamedTuple):
 
 
 def place(
-    frame: Frame,
+    frame: FrameSampler,
     photometry: Photometry,
     curves: Curves,
     spline: Spline,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tracker.errors import TrackerError
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.picture import Picture
 from tracker.segmentation import Start, first_outlines, is_exact, resolve
 from tracker.shapes import Curves, Spline, trace
@@ -45,7 +45,7 @@ class Tracker:
     guided: "Guided | None" = None
     """The engine with its guide, where the quality asks for one."""
     _engine: Engine | None = None
-    _rough: tuple[Frame, Start] | None = None
+    _rough: tuple[FrameSampler, Start] | None = None
 
     def __init__(
         self,
@@ -66,7 +66,7 @@ class Tracker:
         self._settings = settings or Settings(stiffness, cues, quality)
         self._tuning, self._bgr = tuning.with_cues(self._settings.cues), bgr
         self._identity = start = resolve(start, where)
-        self._size = Frame.of(frame, bgr).size
+        self._size = FrameSampler.of(frame, bgr).size
         self._time, self._interval = time, 0.0
         self.correct(frame, start)
 
@@ -127,7 +127,7 @@ class Tracker:
 
     def _begin(
         self,
-        view: Frame,
+        view: FrameSampler,
         curves: Curves,
         exact: bool,
         spline: Spline | None = None,
@@ -150,27 +150,27 @@ class Tracker:
         self.guided = None if self._settings.quality == "fast" or model else self._guide(view)
         return self._engine.result
 
-    def _guide(self, view: Frame) -> "Guided":
+    def _guide(self, view: FrameSampler) -> "Guided":
         from tracker.tracking.guidance.effort import effort_for
         from tracker.tracking.guidance.guided import Guided
 
         assert self._engine is not None
         return (self._guidance or Guided)(self._engine, view, effort_for(self._settings))
 
-    def _outline_again(self, first: Frame, start: Start, later: Frame) -> None:
+    def _outline_again(self, first: FrameSampler, start: Start, later: FrameSampler) -> None:
         """The second frame shows what moves, so a rough start is outlined again with its help."""
         self._rough = None
         with suppress(TrackerError):  # the first outline stands
             curves = first_outlines(first, start, self._settings.quality, later)[0]
             self._begin(first, curves, exact=False)
 
-    def _watch(self, view: Frame, taken: Sequence[Curves] = ()) -> Result:
+    def _watch(self, view: FrameSampler, taken: Sequence[Curves] = ()) -> Result:
         """Wait for the template to appear."""
         match = self._watcher.look(view, taken)
         found = match and self._lock_on(view, match)
         return found or named(self._identity, State.LOST, 0, self._size)
 
-    def _lock_on(self, view: Frame, match: Any) -> Result | None:
+    def _lock_on(self, view: FrameSampler, match: Any) -> Result | None:
         """Start from a match of the template. A learned model goes on being fitted."""
         from tracker.tracking.learned import ModelFit
 
@@ -179,8 +179,8 @@ class Tracker:
             model = ModelFit.of(self._template, match, self._settings.stiffness)
         return self._begin(view, rings, True, model=model) if len(rings) else None
 
-    def _read(self, frame: Picture) -> Frame:
-        view = Frame.of(frame, self._bgr)
+    def _read(self, frame: Picture) -> FrameSampler:
+        view = FrameSampler.of(frame, self._bgr)
         if view.size != self._size:
             sizes = ("x".join(map(str, size)) for size in (view.size, self._size))
             raise TrackerError("this frame is {} but the first was {}; resize it".format(*sizes))

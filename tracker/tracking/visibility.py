@@ -50,7 +50,7 @@ class Visibility:
     """Each frame is compared with what has been usual for this object."""
 
     def __init__(self, exact: bool, first: FitStatistics) -> None:
-        self._exact, self.usual = exact, first
+        self.exact, self.usual = exact, first
         # One frame cannot show that the scene was calm, so the next is no sudden change from it.
         self.last = first._replace(residual_outside=math.inf)
         self._first = first.histograms[0]
@@ -69,7 +69,7 @@ class Visibility:
 
     def judge(self, fit: FitStatistics) -> Verdict:
         was_sure = self.chance > _SURE and not self._hidden
-        odds = sum(w * x for w, x in zip(CONFIDENCE, features(fit, self._exact), strict=True))
+        odds = sum(w * x for w, x in zip(CONFIDENCE, features(fit, self.exact), strict=True))
         self._odds = odds if self._odds is None else self._odds + SMOOTHING * (odds - self._odds)
         hopeless = not self._hidden and self._is_hopeless(fit)
         self._doubts = self._doubts + 1 if hopeless else 0

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Curves
 from tracker.shapes.overlap import shared_area
 
@@ -30,10 +30,10 @@ class Watcher:
         self._wait = 0
         self._searched = np.full((_THUMBNAIL, _THUMBNAIL, 3), np.inf, np.float32)
 
-    def look(self, frame: Frame, taken: Sequence[Curves] = ()) -> "Match | None":
+    def look(self, frame: FrameSampler, taken: Sequence[Curves] = ()) -> "Match | None":
         return self.search(frame, taken) if self.is_due(frame) else None
 
-    def is_due(self, frame: Frame) -> bool:
+    def is_due(self, frame: FrameSampler) -> bool:
         """Whether this frame is worth a search, which is then taken to be made."""
         self._wait -= 1
         if self._wait > 0:
@@ -44,7 +44,7 @@ class Watcher:
         self._wait, self._searched = _EVERY, thumbnail.astype(np.float32)
         return True
 
-    def search(self, frame: Frame, taken: Sequence[Curves] = ()) -> "Match | None":
+    def search(self, frame: FrameSampler, taken: Sequence[Curves] = ()) -> "Match | None":
         """The best match that is not on a region which another object has `taken`."""
         from tracker.localisation import locate
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.parsing import Point
 from tracker.segmentation.fast.scene import window_round
 from tracker.segmentation.regions import clicked_pieces
@@ -16,7 +16,7 @@ _FEWEST = 30  # window pixels; the closest view round a click finds smaller thin
 _MOST = 0.4  # of the frame: more of one colour is the background
 
 
-def plain_region(frame: Frame, click: Point) -> Curves | None:
+def plain_region(frame: FrameSampler, click: Point) -> Curves | None:
     """The maximally stable region (Matas et al. 2002) of the clicked colour, if there is one."""
     window = window_round(frame, (0, 0, *frame.size), _ACROSS, 0)
     colours = cv2.medianBlur(window.pixels, 3)[..., :3].astype(np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window, signed_distance
 from tracker.segmentation.fast.field import Field
 from tracker.segmentation.fast.scene import Scene, cover_of, enriched, window_round, within_border
@@ -16,14 +16,16 @@ _SLACK = 12  # window pixels by which a rough outline may cut into its object
 _PAST_CLICK = 1.5  # a missed part reaches this far past its click, in gaps to the outline
 
 
-def from_box(frame: Frame, later: Frame | None, box: Box, prompt: Prompt) -> Field:
+def from_box(frame: FrameSampler, later: FrameSampler | None, box: Box, prompt: Prompt) -> Field:
     frame, window, second = _windows(frame, later, box, _ACROSS, _MARGIN)
     scene = Scene.of(frame, window, second, cover_of(window, rectangle(box), frame) > 0.5)
     radii = np.square((scene.places - box[:2]) / box[2:] * 2 - 1).sum(axis=1)
     return _field(scene, prompt, np.clip(1.1 - 0.6 * radii, 0, 1), {"off centre": radii})
 
 
-def from_outline(frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt) -> Field:
+def from_outline(
+    frame: FrameSampler, later: FrameSampler | None, rings: Curves, prompt: Prompt
+) -> Field:
     """The object is near the outline, or near a click that the outline has missed."""
     gaps = [(click, -depth_at(rings, click)) for click in prompt.point]
     missed = [disc(click, _PAST_CLICK * gap).within(frame.size) for click, gap in gaps if gap > 0]
@@ -46,7 +48,9 @@ def from_outline(frame: Frame, later: Frame | None, rings: Curves, prompt: Promp
     return _field(scene, prompt, (0.5 + side / 2 + pull).clip(0, 1), hints)
 
 
-def from_clicks(frame: Frame, later: Frame | None, view: Box, prompt: Prompt) -> Field:
+def from_clicks(
+    frame: FrameSampler, later: FrameSampler | None, view: Box, prompt: Prompt
+) -> Field:
     """Supposing that the object lies well within `view`."""
     frame, window, second = _windows(frame, later, view, _VIEW, 0)
     scene = Scene.of(frame, window, second, within_border(window, 4))
@@ -61,8 +65,8 @@ def from_clicks(frame: Frame, later: Frame | None, view: Box, prompt: Prompt) ->
 
 
 def _windows(
-    frame: Frame, later: Frame | None, box: Box, across: float, margin: float
-) -> tuple[Frame, Window, Window | None]:
+    frame: FrameSampler, later: FrameSampler | None, box: Box, across: float, margin: float
+) -> tuple[FrameSampler, Window, Window | None]:
     frame, later = enriched(frame, later, box)
     second = window_round(later, box, across, margin) if later else None
     return frame, window_round(frame, box, across, margin), second

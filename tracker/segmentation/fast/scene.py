@@ -7,8 +7,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
 from tracker.imaging.pixels import F32
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window, crop
 from tracker.segmentation.fast.motion import Parallax, parallax
 from tracker.segmentation.fast.superpixels import Superpixels
@@ -22,13 +22,15 @@ _GREY = 2.0  # a spread of chroma, in levels, that is only noise
 _STRETCH = 4  # by which an idle chroma channel magnifies the shades round the background's
 
 
-def window_round(frame: Frame, box: Box, across: float, margin: float) -> Window:
+def window_round(frame: FrameSampler, box: Box, across: float, margin: float) -> Window:
     """A window in which `box` has as many pixels as a square that is `across` wide."""
     long, short = max(box[2:]), min(box[2:])
     return crop(frame, box, math.sqrt(long * max(short, long / _SLIMMEST)) / across, margin)
 
 
-def enriched(frame: Frame, later: Frame | None, box: Box) -> tuple[Frame, Frame | None]:
+def enriched(
+    frame: FrameSampler, later: FrameSampler | None, box: Box
+) -> tuple[FrameSampler, FrameSampler | None]:
     """The frames with texture and faint shades in place of colour, if they are grey round `box`."""
     window = window_round(frame, box, 32, 8)
     if window.pixels[..., 1:3].std(axis=(0, 1)).max() >= _GREY:
@@ -42,7 +44,7 @@ def within_border(window: Window, width: int) -> np.ndarray:
     return np.pad(np.ones(np.subtract(window.size[::-1], 2 * width), np.bool_), width)
 
 
-def cover_of(window: Window, rings: Curves, frame: Frame) -> np.ndarray:
+def cover_of(window: Window, rings: Curves, frame: FrameSampler) -> np.ndarray:
     """The share of each pixel inside the rings, which go on past the frame's edge where they
     touch it. The window repeats that edge, and the copies must not be taken for background."""
     step = window.pose.scale
@@ -66,7 +68,7 @@ def histogram(bins: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    frame: Frame
+    frame: FrameSampler
     window: Window
     allowed: np.ndarray
     """The window's pixels that may be the object's."""
@@ -74,7 +76,9 @@ class Scene:
     motion: Parallax
 
     @classmethod
-    def of(cls, frame: Frame, window: Window, later: Window | None, allowed: np.ndarray) -> "Scene":
+    def of(
+        cls, frame: FrameSampler, window: Window, later: Window | None, allowed: np.ndarray
+    ) -> "Scene":
         if allowed.all():  # something has to serve as the background
             allowed = within_border(window, 3)
         regions = Superpixels.of(cv2.medianBlur(window.pixels, 3), SPACING, allowed)

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.parsing import Point
 from tracker.segmentation import weights
 from tracker.segmentation.fast.detail import coarse_outline, fine_outline
@@ -36,10 +36,12 @@ class FastSegmenter:
     def __init__(self) -> None:
         self._first_clicks = FirstClicks(_choices)
 
-    def prepare(self, frame: Frame) -> None:
+    def prepare(self, frame: FrameSampler) -> None:
         """Nothing is worth doing ahead of the prompt."""
 
-    def segment(self, frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+    def segment(
+        self, frame: FrameSampler, prompt: Prompt, later: FrameSampler | None
+    ) -> list[Curves]:
         if prompt.box:
             field = from_box(frame, later, prompt.box, prompt)
             return [_outline(field, prompt, weights.DRAWN, ellipse(prompt.box))]
@@ -55,7 +57,7 @@ class FastSegmenter:
         return [min(choices, key=lambda rings: len(prompt.missed_by(rings)))]
 
 
-def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
+def _choices(frame: FrameSampler, prompt: Prompt, later: FrameSampler | None) -> list[Curves]:
     """What a first click may mean, the likeliest first."""
     fields = candidates(frame, later, prompt)
     choices = ranked(frame, later, prompt, [*fields], weights.FAST_CHOICE)[:_CHOICES]
@@ -73,7 +75,7 @@ def _choices(frame: Frame, prompt: Prompt, later: Frame | None) -> list[Curves]:
 
 
 def _reframed(
-    frame: Frame, later: Frame | None, prompt: Prompt, rings: Curves, times: int
+    frame: FrameSampler, later: FrameSampler | None, prompt: Prompt, rings: Curves, times: int
 ) -> Curves:
     """The object found again in a box round a first guess, which shows it better than a view round
     a click does. Where it reaches a side of that box, it may go on, so this may be repeated."""
@@ -87,7 +89,7 @@ def _reframed(
 
 
 def second_opinion(
-    frame: Frame, later: Frame | None, rings: Curves, prompt: Prompt, click: Point
+    frame: FrameSampler, later: FrameSampler | None, rings: Curves, prompt: Prompt, click: Point
 ) -> Curves:
     """The object found afresh round an outline that a click contradicts, or round the click
     alone if that is on a piece far from the rest."""
@@ -96,7 +98,9 @@ def second_opinion(
     return _outline(from_outline(frame, later, rings, prompt), prompt, weights.CORRECTED, rings)
 
 
-def candidates(frame: Frame, later: Frame | None, prompt: Prompt) -> dict[Candidate, Field]:
+def candidates(
+    frame: FrameSampler, later: FrameSampler | None, prompt: Prompt
+) -> dict[Candidate, Field]:
     """What stands out round the clicks in each view."""
     found = {}
     for share in VIEWS:

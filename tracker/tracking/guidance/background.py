@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from tracker.guide import load
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Curves
 from tracker.tracking.engine import Engine
 from tracker.tracking.guidance.effort import Effort
@@ -43,14 +43,16 @@ class BackgroundGuided(Guided):
     about, and replays the frames since, a few at a time; the engine then takes the twin's outline.
     """
 
-    def __init__(self, engine: Engine, frame: Frame, effort: Effort, worker: GuideThread) -> None:
+    def __init__(
+        self, engine: Engine, frame: FrameSampler, effort: Effort, worker: GuideThread
+    ) -> None:
         super().__init__(engine, frame, effort)
         self._worker, self._room = worker, frames_that_fit(frame)
-        self._missed: deque[tuple[Frame, float, Sequence[Curves]]] = deque()
+        self._missed: deque[tuple[FrameSampler, float, Sequence[Curves]]] = deque()
         self._twin: Engine | None = None
         self._answer: Future[Opinion] | None = None
 
-    def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
+    def update(self, frame: FrameSampler, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
         if self.engine.result.refound:  # an answer about the time before is no use now
             self._drop()
@@ -62,11 +64,11 @@ class BackgroundGuided(Guided):
             self._answer = self._worker.start(self._consult, self._shown, self.engine.result, taken)
         return self._reported()
 
-    def marked(self, frame: Frame) -> None:
+    def marked(self, frame: FrameSampler) -> None:
         super().marked(frame)
         self._drop()
 
-    def _take_up(self, twin: Engine, frame: Frame) -> None:
+    def _take_up(self, twin: Engine, frame: FrameSampler) -> None:
         if self._answer is not None:
             if not self._answer.done():
                 # On a slow machine, every other frame is kept, as if the camera were slower.
@@ -89,7 +91,7 @@ class BackgroundGuided(Guided):
                 self._checked, self._search = self.engine.result, None
         self._drop()
 
-    def _adopt(self, frame: Frame, look: Look) -> None:
+    def _adopt(self, frame: FrameSampler, look: Look) -> None:
         assert self._twin is not None
         self._refit(self._twin, frame, look)
         self._correction = look

@@ -11,8 +11,8 @@ import numpy as np
 from tracker.cues import Cue
 from tracker.cues.evidence import EvidenceSettings, combine
 from tracker.cues.guide import BorderColourCue, CarriedOutline, OutlineCue
-from tracker.imaging.frame import Frame
 from tracker.imaging.motion import Motion, MotionSettings, measure_motion
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import Window, crop, step_for
 from tracker.shapes import Curves, Pose, Spline, trace
 from tracker.shapes.overlap import boxes_meet, mask_overlap
@@ -41,7 +41,7 @@ class Key(NamedTuple):
 class Moment(NamedTuple):
     """One frame of a span, and the template's two tracks through it, which may be one."""
 
-    frame: Frame
+    frame: FrameSampler
     camera: Pose
     """From this frame back to the one before."""
     forward: Result

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tracker.cues.guide import OutlineCue, distance_into
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import crop, step_for
 from tracker.picture import Planes
 from tracker.shapes import Box, Curves
@@ -67,7 +67,7 @@ class Opinion(NamedTuple):
 class Guided:
     """Takes an `Engine` from frame to frame, starting in `frame`, and has the guide check it."""
 
-    def __init__(self, engine: Engine, frame: Frame, effort: Effort) -> None:
+    def __init__(self, engine: Engine, frame: FrameSampler, effort: Effort) -> None:
         self.engine, self._effort = engine, effort
         self._marked = copy.deepcopy(frame), engine.result.curves  # callers reuse their buffers
         self._interval, self._since = float(effort.first), 0
@@ -80,13 +80,13 @@ class Guided:
         """Whether the template has found a lost object, and the guide has yet to agree."""
         self._trust = Trust()
 
-    def update(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> Result:
+    def update(self, frame: FrameSampler, pace: float, taken: Sequence[Curves]) -> Result:
         self._follow(frame, pace, taken)
         if self._is_due():
             self._heed(frame, self._consult(frame, self.engine.result, taken))
         return self._reported()
 
-    def marked(self, frame: Frame) -> None:
+    def marked(self, frame: FrameSampler) -> None:
         """The user has given the engine's latest outline, as a part of the same object."""
         self._checked, self._search = self.engine.result, None
         self._since, self._denials, self._returned = 0, 0, False
@@ -96,7 +96,7 @@ class Guided:
         """It is made at the first look, since a start is often replaced before then."""
         return Guide(*self._marked, self._effort)
 
-    def _follow(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> None:
+    def _follow(self, frame: FrameSampler, pace: float, taken: Sequence[Curves]) -> None:
         before = self.engine.result
         result = self.engine.update(frame, pace, taken)
         self._since += 1
@@ -123,7 +123,7 @@ class Guided:
         doubt = now.confidence < _SURE <= then.confidence
         return doubt or change > math.log(_STARTLING)
 
-    def _consult(self, frame: Frame, result: Result, taken: Sequence[Curves]) -> Opinion:
+    def _consult(self, frame: FrameSampler, result: Result, taken: Sequence[Curves]) -> Opinion:
         """The costly step. It changes what the guide knows, and nothing about the template."""
         opinion = self._check(frame, result) if len(result.curves) else None
         # A confident template is not moved to something else on the strength of one look.
@@ -134,7 +134,7 @@ class Guided:
             self._guide.remember(opinion.look)
         return opinion
 
-    def _check(self, frame: Frame, result: Result) -> Opinion:
+    def _check(self, frame: FrameSampler, result: Result) -> Opinion:
         curves, trust = result.curves, self._trust
         look = self._guide.look(frame, self._expected_box(curves), curves)
         # In a view that is much too wide, the object has too few pixels for the guide to be sure.
@@ -155,7 +155,7 @@ class Guided:
         negligible = drift < self._effort.tolerance
         return Opinion(Finding.CONFIRMED if negligible else Finding.CORRECTED, look, drift)
 
-    def _seek(self, frame: Frame, taken: Sequence[Curves]) -> Opinion:
+    def _seek(self, frame: FrameSampler, taken: Sequence[Curves]) -> Opinion:
         search = self._search = self._search or Search(self.engine, self._last_box)
         look = self._guide.scan(frame, search.next_box(frame))
         scanned = look.presence
@@ -169,7 +169,7 @@ class Guided:
         )
         return Opinion(Finding.FOUND, look, 1.0) if proved else Opinion(Finding.ABSENT, look)
 
-    def _is_proved(self, frame: Frame, look: Look) -> bool:
+    def _is_proved(self, frame: FrameSampler, look: Look) -> bool:
         """Whether what has turned up is the missing object."""
         alike = self._search is None or self._search.proves(frame, look)
         return alike and self._trust.recognises(look)
@@ -186,7 +186,7 @@ class Guided:
         wider, taller = np.maximum(self._extent - (w, h), 0).tolist()
         return x - wider, y - taller, w + 2 * wider, h + 2 * taller
 
-    def _heed(self, frame: Frame, opinion: Opinion) -> None:
+    def _heed(self, frame: FrameSampler, opinion: Opinion) -> None:
         engine, (finding, look, _) = self.engine, opinion
         if finding in (Finding.CORRECTED, Finding.FOUND):
             self._adopt(frame, look)
@@ -195,6 +195,8 @@ class Guided:
         elif opinion.sighted:
             self._search, self._denials, self._last_box = None, 0, look.curves.box
             self._extent = np.maximum(_FADING * self._extent, self._last_box[2:])
+            if look.certainty > _CLEAR:
+                engine.vouch()
         elif finding is Finding.ABSENT and len(engine.result.curves):
             self._denials += 1
             hopeless = self._denials > 1 and engine.result.confidence < _SURE
@@ -206,10 +208,10 @@ class Guided:
         self._checked, self._elapsed, self._since = engine.result, max(self._since, 1), 0
         self._schedule(opinion)
 
-    def _adopt(self, frame: Frame, look: Look) -> None:
+    def _adopt(self, frame: FrameSampler, look: Look) -> None:
         self._refit(self.engine, frame, look)
 
-    def _refit(self, engine: Engine, frame: Frame, look: Look) -> None:
+    def _refit(self, engine: Engine, frame: FrameSampler, look: Look) -> None:
         cue = OutlineCue(look.curves, _WEIGHT * look.certainty)
         engine.refit(frame, look.curves, [cue], anew=self._is_whole(look))
 
@@ -241,7 +243,7 @@ def doubted(result: Result) -> Result:
     return replace(result, confidence=min(result.confidence, _DENIED))
 
 
-def frames_that_fit(frame: Frame) -> int:
+def frames_that_fit(frame: FrameSampler) -> int:
     """How many frames like this one may be kept."""
     size = frame.size[0] * frame.size[1] * (1.5 if isinstance(frame.picture, Planes) else 3)
     return int(np.clip(_MOST_BYTES / size, 2, _MOST_FRAMES))
@@ -251,7 +253,7 @@ def same_thing(a: Curves, b: Curves) -> bool:
     return shared_area(a, b) > _SAME_THING * min(a.area, b.area)
 
 
-def drift_from(frame: Frame, curves: Curves, look: Look) -> float:
+def drift_from(frame: FrameSampler, curves: Curves, look: Look) -> float:
     """The share of the two outlines' union on which they differ by more than the guide can tell."""
     if not len(curves):
         return 1.0

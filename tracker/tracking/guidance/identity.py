@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.imaging.window import crop, step_for
 from tracker.shapes import Box, Curves, Pose
 from tracker.tracking.engine import Engine
@@ -40,14 +40,14 @@ class Search:
         self.warm = False
         """Whether the latest scan found something near that may yet prove to be the object."""
 
-    def next_box(self, frame: Frame) -> Box:
+    def next_box(self, frame: FrameSampler) -> Box:
         """Round the place where it was last seen, and the whole frame, in turn."""
         self._scans += 1
         if self.warm or self._scans % 2:
             return grown(self._trail, self._size)
         return 0, 0, *frame.size
 
-    def proves(self, frame: Frame, look: Look) -> bool:
+    def proves(self, frame: FrameSampler, look: Look) -> bool:
         self.warm = False
         if not look.found or look.certainty < _CERTAIN:
             return False
@@ -67,7 +67,7 @@ class Search:
             return False  # markings could tell, once more of them are in the picture
         return self._markings(frame, look.curves) > (bar if plausible else max(bar, _DISTINCTIVE))
 
-    def _markings(self, frame: Frame, curves: Curves) -> float:
+    def _markings(self, frame: FrameSampler, curves: Curves) -> float:
         box, toned = curves.box, self._engine.state.photometry.applied(frame)
         window = crop(toned, box, step_for(box[2], box[3], _WINDOW, _RIM), _RIM)
         turn = self._exemplars[-1].pose.turn

@@ -9,7 +9,7 @@ import numpy as np
 
 from tracker.guide import load
 from tracker.guide.view import View
-from tracker.imaging.frame import Frame
+from tracker.imaging.sampler import FrameSampler
 from tracker.shapes import Box, Curves
 from tracker.shapes.overlap import mask_overlap, shared_box
 from tracker.tracking.guidance.effort import Effort
@@ -64,7 +64,7 @@ class Look(NamedTuple):
 class Guide:
     """The network, with its memory of one object: the `marked` outline and a few later looks."""
 
-    def __init__(self, frame: Frame, marked: Curves, effort: Effort) -> None:
+    def __init__(self, frame: FrameSampler, marked: Curves, effort: Effort) -> None:
         self._network, self._effort = load(), effort
         self._recent: deque[Memory] = deque(maxlen=effort.memories)
         self._side = self._side_for(marked)
@@ -73,7 +73,7 @@ class Guide:
         pointer = self._network.decode(encoding, mask=view.logits(marked)).pointers[0]
         self._marked = self._network.memorise(encoding, view.coverage(marked), pointer)
 
-    def look(self, frame: Frame, box: Box, expected: Curves | None = None) -> Look:
+    def look(self, frame: FrameSampler, box: Box, expected: Curves | None = None) -> Look:
         """Outline the object, which is thought to fill `box` and to have an `expected` outline."""
         box = surroundings(box)
         for _ in range(_TRIES):
@@ -83,7 +83,7 @@ class Guide:
                 break
         return look
 
-    def scan(self, frame: Frame, box: Box, expected: Curves | None = None) -> Look:
+    def scan(self, frame: FrameSampler, box: Box, expected: Curves | None = None) -> Look:
         """Outline whatever in `box` is most like the object."""
         encoding = self._encode(frame, box)
         masks = self._network.recall(encoding, [self._marked], self._recent)
@@ -111,7 +111,7 @@ class Guide:
         self._recent.appendleft(self._network.memorise(look.encoding, mask, look.pointer))
         self._side = self._side_for(look.curves)
 
-    def _encode(self, frame: Frame, box: Box) -> "Encoding":
+    def _encode(self, frame: FrameSampler, box: Box) -> "Encoding":
         view = View.of(shared_box(box, (0, 0, *frame.size)), self._side)
         return self._network.encode(frame, view, snug=True)
 
@@ -139,7 +139,7 @@ def surroundings(box: Box) -> Box:
     return grown(box, max(_MARGIN * size_of(box), (_LEAST_VIEW - size_of(box)) / 2))
 
 
-def _widened(look: Look, frame: Frame) -> Box:
+def _widened(look: Look, frame: FrameSampler) -> Box:
     """The look's view, with more on each side where it, and not the frame, cuts the object off."""
     inside, box = look.logits > 0, look.encoding.view.box
     edges = inside[:, 0], inside[0], inside[:, -1], inside[-1]

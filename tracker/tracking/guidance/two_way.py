@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from tracker.imaging.frame import Frame
 from tracker.imaging.photometry import Photometry
+from tracker.imaging.sampler import FrameSampler
 from tracker.picture import Picture
 from tracker.segmentation import Start
 from tracker.shapes import Curves, Pose
@@ -31,7 +31,7 @@ _FOLLOWED = 0.15  # with less drift than this, the forward track needs no backwa
 
 
 class _Step(NamedTuple):
-    frame: Frame
+    frame: FrameSampler
     taken: Sequence[Curves]
     photometry: Photometry
     camera: Pose
@@ -41,7 +41,7 @@ class _Step(NamedTuple):
 class TwoWayGuided(Guided):
     """Keeps the frames since the last look, and fits them again when the next one corrects it."""
 
-    def __init__(self, engine: Engine, frame: Frame, effort: Effort) -> None:
+    def __init__(self, engine: Engine, frame: FrameSampler, effort: Effort) -> None:
         super().__init__(engine, frame, effort)
         room = frames_that_fit(frame)  # older ones stand as they were tracked
         self._steps: deque[_Step] = deque(maxlen=room + 1)
@@ -65,15 +65,15 @@ class TwoWayGuided(Guided):
             self._heed(frame, self._consult(frame, result, taken))
         self._restart(frame, self._reported())
 
-    def marked(self, frame: Frame) -> None:
+    def marked(self, frame: FrameSampler) -> None:
         super().marked(frame)
         self._restart(frame, self.engine.result)
 
-    def _follow(self, frame: Frame, pace: float, taken: Sequence[Curves]) -> None:
+    def _follow(self, frame: FrameSampler, pace: float, taken: Sequence[Curves]) -> None:
         super()._follow(frame, pace, taken)
         self._steps.append(self._step(frame, taken, self._reported()))
 
-    def _heed(self, frame: Frame, opinion: Opinion) -> None:
+    def _heed(self, frame: FrameSampler, opinion: Opinion) -> None:
         finding, look, _ = opinion
         super()._heed(frame, opinion)
         if finding in (Finding.CORRECTED, Finding.FOUND):
@@ -140,10 +140,10 @@ class TwoWayGuided(Guided):
         borne_out = look.usable and any(same_thing(look.curves, curves) for curves in tracks)
         return Key(look.curves, look.certainty) if borne_out else None
 
-    def _step(self, frame: Frame, taken: Sequence[Curves], result: Result) -> _Step:
+    def _step(self, frame: FrameSampler, taken: Sequence[Curves], result: Result) -> _Step:
         return _Step(frame, taken, self.engine.state.photometry, self.engine.state.camera, result)
 
-    def _restart(self, frame: Frame, result: Result, certainty: float = 1.0) -> None:
+    def _restart(self, frame: FrameSampler, result: Result, certainty: float = 1.0) -> None:
         self._steps.clear()
         self._steps.append(self._step(frame, (), result))
         self._certainty = certainty

@@ -16,7 +16,9 @@ _CHROMA = 2.2  # chroma varies far less than luma, and says more about what a th
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Frame:
+class FrameSampler:
+    """A picture, and the map from its channels to the tracker's."""
+
     picture: Picture
     size: Size
     colours: np.ndarray
@@ -25,16 +27,16 @@ class Frame:
     """Whether `read` puts texture in place of the second chroma."""
 
     @classmethod
-    def of(cls, picture: Picture, bgr: bool = False) -> "Frame":
+    def of(cls, picture: Picture, bgr: bool = False) -> "FrameSampler":
         if isinstance(picture, Planes):
             colours = _from_yuv(picture.bt709, picture.full_range)
         else:
             picture, colours = _checked(picture), _from_rgb(bgr)
         return cls(picture, (picture.shape[1], picture.shape[0]), colours)
 
-    def toned(self, tone: tuple[float, ...], grey: bool) -> "Frame":
+    def toned(self, tone: tuple[float, ...], grey: bool) -> "FrameSampler":
         """The same frame with a 3x4 affine map, given row by row, applied to its colours."""
-        return Frame(self.picture, self.size, _product(tone, self.colours.tobytes()), grey)
+        return FrameSampler(self.picture, self.size, _product(tone, self.colours.tobytes()), grey)
 
     def rgb(self) -> np.ndarray:
         """The whole frame, for the localiser."""
