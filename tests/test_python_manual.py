@@ -66,7 +66,9 @@ def test_edit_and_render():
     shutil.copy("run.jsonl", "occlusion.tracked.jsonl")
     names = run("edit.md")
     assert names["first"] <= 60 <= names["last"] and names["editing"].saved.exists()
-    assert run("render.md")["report"].frames == 75 and Path("motion.png").exists()
+    assert run("render.md")["report"].frames == 75
+    run("measure.md")
+    assert "feeder" in Path("feeder.csv").read_text("utf-8") and Path("feeder.png").exists()
 
 
 def test_live(monkeypatch):
@@ -77,4 +79,4 @@ def test_live(monkeypatch):
 
 def test_batch():
     Path("jobs.csv").write_text('video,box,to\nclips/blob.mp4,"246,121,157,127",3\n')
-    assert run("batch.md")["outcome"].status == "done" and Path("out/blob.tracked.csv").exists()
+    assert run("batch.md")["job"].status == "done" and Path("out/blob.tracked.csv").exists()

@@ -38,6 +38,7 @@ _JITTER = 0.05  # of the object's size; the margin allows for an outline that la
 _LACKING = 1.2  # times what it lacks beyond that, since the whole is itself an estimate
 _ZOOM = 1.5  # the fastest that the log of an object's size really changes, in a second
 _COLLAPSE = 2.0  # up to this factor, an outline that shrank faster than that is made up for
+_SHEDDING = 4.0  # times what it lacked at first: the share of its shrinking that is disbelieved
 _SLOWEST = 1.5  # sizes a second at which even a resting object may stray
 _LEAST_DOUBT = 0.25  # of that speed, for an outline that is only just unsure
 _FASTEST = 4.0  # picture diagonals a second; anything faster is only a streak
@@ -173,7 +174,10 @@ def _as_drawn(rows: np.ndarray, own: np.ndarray, seconds: np.ndarray) -> np.ndar
     growth = np.diff(np.log(sizes(own)), prepend=0)
     gradual = np.cumsum(np.clip(growth, -_ZOOM * seconds, _ZOOM * seconds))
     scale = np.clip(np.exp(np.minimum(gradual - gradual[mark], 0)), scale, _COLLAPSE * scale)
-    return (extents(rows["drawn"][mark]) * scale[:, None]).astype(np.float32)
+    # An outline that never filled what was drawn may be shedding more as it shrinks.
+    as_drawn = extents(rows["drawn"][mark])
+    shedding = np.clip(_SHEDDING * (1 - (own[mark] / as_drawn).min(axis=1)), 0, 0.5)
+    return (as_drawn * np.maximum(scale, scale ** (1 - shedding))[:, None]).astype(np.float32)
 
 
 def _strayed(steps: np.ndarray, sure: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from tracker.errors import TrackerError
-from tracker.imaging import frame as imaging
+from tracker.imaging.sampler import FrameSampler
 from tracker.media.backlog import Backlog
 from tracker.media.video import Frame
 from tracker.results import FrameResults, Header, Subject
@@ -103,7 +103,7 @@ class LiveObjects:
         if self._search:
             self._search[1].add(self.frame)
         elif missing:
-            view = imaging.Frame.of(self.frame.picture)
+            view = FrameSampler.of(self.frame.picture)
             if due := {id: w for id in sorted(missing) if (w := self._watchers[id]).is_due(view)}:
                 self._search = self._pool.submit(_find, due, view, results), Backlog(self.frame)
         if self._search and (wait or self._search[0].done()):
@@ -146,7 +146,7 @@ class LiveObjects:
 
 
 def _find(
-    watchers: dict[int, Watcher], view: imaging.Frame, results: FrameResults
+    watchers: dict[int, Watcher], view: FrameSampler, results: FrameResults
 ) -> "dict[int, Match]":
     taken, found = [result.curves for result in results if len(result.curves)], {}
     for id, watcher in watchers.items():
