@@ -1,6 +1,6 @@
 """Time and memory of outputs.
 
-python -m scripts.benchmarks.export DATA [transcode] [features] [memory]
+python -m scripts.benchmarks.export DATA [transcode] [memory]
 
 `transcode` needs `ffmpeg`. The footage is that of `pipeline`.
 """
@@ -22,11 +22,7 @@ from tracker.results import FrameResults, Header, ResultWriter, Source, Subject
 from tracker.results.source import fingerprint
 from tracker.shapes import Curves
 
-EFFECTS = ("blur", "pixelate", "blur-background", "matte", "crop", "cutout")
-EXPORTS = {
-    "csv": "a.csv", "mot": "a.txt", "coco": "a.json", "cvat": "a.xml", "imagej": "a.zip",
-    "davis": "davis", "yolo": "yolo",
-}  # fmt: skip
+EXPORTS = {"csv": "a.csv", "coco": "a.json"}
 
 
 def words(*arguments: object) -> list[str]:
@@ -66,27 +62,6 @@ def transcode(data: Path, work: Path, repeats: int) -> None:
     print(f"Untouched pixels change by {np.mean(levels):.2f} levels on average.")
 
 
-def features(data: Path, work: Path, _: int) -> None:
-    """From Python, once kernels are loaded."""
-    jobs = {"render": partial(tracker.render_result, output=work / "a.mp4")}
-    for name in EFFECTS:
-        jobs[f"render {name}"] = partial(tracker.render_result, output=work / "a.mov", effect=name)
-    jobs["render on a picture"] = partial(jobs["render"], background=data / "davis/bear/00000.png")
-    for name, output in EXPORTS.items():
-        jobs[f"export {name}"] = partial(tracker.export_result, output=work / output, format=name)
-    jobs["plot"] = partial(tracker.plot_result, output=work / "a.png")
-    video, mask = footage(data, work, "480p", 1)
-    results = [work / f"{frames}.jsonl" for frames in (2, 100)]
-    for path in results:
-        tracker.track_video(
-            video, mask=mask, last=int(path.stem) - 1, quality="fast", result=path, overwrite=True
-        ).finish()
-    print("| 100 frames at 480p | seconds |\n|---|---|")
-    for name, job in jobs.items():
-        _, taken = (seconds(partial(job, path, overwrite=True)) for path in results)
-        print(f"| {name} | {taken:.2f} |", flush=True)
-
-
 def long_result(work: Path, minutes: int) -> Path:
     """A tiny video at 30 frames a second, with a disc that goes round and a result that fits."""
     video, path = work / f"{minutes}min.mp4", work / f"{minutes}min.jsonl"
@@ -115,7 +90,7 @@ def memory(_: Path, work: Path, __: int) -> None:
     """The picture is tiny, so that anything kept for each frame would show."""
     jobs = {
         "render --effect blur": ("render", "-o", work / "a.mp4", "--effect", "blur"),
-        **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in ("csv", "coco")},
+        **{f"export {n}": ("export", "-o", work / EXPORTS[n]) for n in EXPORTS},
     }
     results = [long_result(work, minutes) for minutes in (1, 10)]
     print("| peak MB | a minute | ten minutes |\n|---|---|---|")
@@ -125,4 +100,4 @@ def memory(_: Path, work: Path, __: int) -> None:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, transcode, features, memory)
+    run_parts(__doc__, transcode, memory)
